@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import hpi_teach as hpi
-from hpi_teach.course import progress
+from hpi_teach.course.checks import progress
 
 matplotlib.use("agg")
 os.environ.pop("MPLBACKEND", None)  # kernels started by tests must draw inline

@@ -11,7 +11,8 @@ import pytest
 from nbformat.v4 import new_markdown_cell, new_notebook, new_raw_cell
 
 from hpi_teach.cli import main
-from hpi_teach.course import colab, notebooks
+from hpi_teach.course import notebooks
+from hpi_teach.course.delivery import colab
 
 REPOSITORY = "https://github.com/school/course"
 WHEEL = "https://example.edu/hpi_teach-0.1.0-py3-none-any.whl"

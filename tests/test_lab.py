@@ -17,8 +17,8 @@ from release import unpack
 from hpi_teach.cli import main
 from hpi_teach.commands import lab as command
 from hpi_teach.course import notebooks
-from hpi_teach.course.fingerprints import fingerprint
-from hpi_teach.course.work_folder import RECORD, WorkFolder
+from hpi_teach.course.delivery.fingerprints import fingerprint
+from hpi_teach.course.delivery.work_folder import RECORD, WorkFolder
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 from release import run_cells, unpack
 
-from hpi_teach.course import progress
+from hpi_teach.course.checks import progress
 from hpi_teach.course.notebooks import topic
 from hpi_teach.course.syllabus import all_lessons
 

@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 
 import hpi_teach as hpi
 from hpi_teach.cli import main
+from hpi_teach.course.delivery.publishing import publishing
 from hpi_teach.course.lesson import Lesson
-from hpi_teach.course.publishing import publishing
 from hpi_teach.course.site import building, frames, pages
 from hpi_teach.course.syllabus import all_lessons
 from hpi_teach.views.widget import Explorer

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from hpi_teach.course import progress
-from hpi_teach.course.quiz import Quiz
+from hpi_teach.course.checks import progress
+from hpi_teach.course.checks.quiz import Quiz
 from hpi_teach.views.widget import Explorer
 
 

@@ -7,7 +7,7 @@ never replaced, so run this again when a student joins late.
 import argparse
 from pathlib import Path
 
-from hpi_teach.course import colab
+from hpi_teach.course.delivery import colab
 
 
 def add_class_arguments(parser: argparse.ArgumentParser) -> None:

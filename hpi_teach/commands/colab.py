@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from hpi_teach.commands import assign
-from hpi_teach.course import colab
+from hpi_teach.course.delivery import colab
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hpi_teach.course.publishing import publishing
+    from hpi_teach.course.delivery.publishing import publishing
 
     with publishing(args.folder, "colab") as draft:
         colab.write_course(draft, args.address)

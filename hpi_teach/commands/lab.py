@@ -14,7 +14,7 @@ from hpi_teach.course import notebooks
 from hpi_teach.data.errors import InputError
 
 if TYPE_CHECKING:
-    from hpi_teach.course.work_folder import Changes
+    from hpi_teach.course.delivery.work_folder import Changes
 
 # Jupyter's own kind of settings folder: no news or update checks, and the course's extension.
 SETTINGS = Path(notebooks.__file__).parent / "jupyter"
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _update(folder: Path) -> None:
-    from hpi_teach.course.work_folder import WorkFolder
+    from hpi_teach.course.delivery.work_folder import WorkFolder
 
     work = WorkFolder(folder)
     try:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hpi_teach.course import colab
+from hpi_teach.course.delivery import colab
 from hpi_teach.data.errors import InputError
 
 if TYPE_CHECKING:

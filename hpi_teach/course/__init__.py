@@ -1,1 +1,1 @@
-"""Exercises, quizzes, progress, assignments and grading."""
+"""The course: its lessons and assignments, and all that checks, delivers and grades them."""

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hpi_teach.course import progress
+from hpi_teach.course.checks import progress
 from hpi_teach.course.checks.exercise import Exercise, prose
 from hpi_teach.course.checks.givens import Givens
+from hpi_teach.course.checks.quiz import OpenQuestions, Question, Quiz
 from hpi_teach.course.checks.worksheet import Worksheet
-from hpi_teach.course.quiz import OpenQuestions, Question, Quiz
 from hpi_teach.data.errors import require_known
 from hpi_teach.views.card import Card
 from hpi_teach.views.style import BLUE, GREEN, GREY, ORANGE

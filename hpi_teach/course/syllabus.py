@@ -6,7 +6,8 @@ import pkgutil
 
 from IPython.display import HTML
 
-from hpi_teach.course import lessons, progress
+from hpi_teach.course import lessons
+from hpi_teach.course.checks import progress
 from hpi_teach.course.lesson import Lesson
 
 

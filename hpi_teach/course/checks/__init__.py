@@ -1,1 +1,1 @@
-"""How an answer to an exercise is judged."""
+"""Judge the answers to exercises and quizzes, and remember the right ones."""

@@ -11,9 +11,10 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from hpi_teach.course import colab, notebooks
+from hpi_teach.course import notebooks
+from hpi_teach.course.delivery import colab
+from hpi_teach.course.delivery.publishing import publishing
 from hpi_teach.course.lesson import Lesson
-from hpi_teach.course.publishing import publishing
 from hpi_teach.course.site import pages
 from hpi_teach.course.site.figures import Figures
 from hpi_teach.course.syllabus import all_lessons

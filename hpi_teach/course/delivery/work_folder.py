@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hpi_teach.course import notebooks
-from hpi_teach.course.fingerprints import fingerprint, is_cut_short
+from hpi_teach.course.delivery.fingerprints import fingerprint, is_cut_short
 from hpi_teach.data.saving import replacing
 
 RECORD = ".hpi_teach_record"

@@ -1,0 +1,1 @@
+"""Get the notebooks to a learner: into a work folder, onto Colab, or into a folder to publish."""
