@@ -108,7 +108,8 @@ def main(arguments: "list[str]") -> int:
     paths = [str(PROJECT), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     if testing:
-        return subprocess.call([PYTHON, "-m", "pytest", "-n2", *arguments[1:]], cwd=PROJECT)
+        options = ["-n2", "--dist=worksteal", *arguments[1:]]
+        return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=PROJECT)
     with subprocess.Popen([PYTHON, "-m", "hpi_teach", "lab", *arguments]) as lab:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # JupyterLab answers Ctrl-C itself
     return lab.returncode

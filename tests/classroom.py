@@ -78,6 +78,11 @@ def fill(notebook, answers, written="", before=()):
     return notebook
 
 
+def solve(folder, student, *answers, **more):
+    """Fill in a student's handout, and hand it in."""
+    hand_in(folder, student, fill(opened(folder, student), *answers, **more))
+
+
 def student_answers(number):
     """Code for each task that takes another route than the package's solution."""
     text = (REFERENCE / f"answers_{number}.txt").read_text(encoding="utf-8")

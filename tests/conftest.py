@@ -1,3 +1,4 @@
+import gc
 import os
 
 import matplotlib
@@ -10,6 +11,9 @@ from hpi_teach.course.checks import progress
 
 matplotlib.use("agg")
 os.environ.pop("MPLBACKEND", None)  # kernels started by tests must draw inline
+# Tests run side by side, and the threads of their workers and kernels would only fight for cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # search the libraries' many objects for garbage less often
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -15,6 +15,7 @@ from classroom import (
     hand_in,
     marks,
     opened,
+    solve,
     start_course,
     student_answers,
     totals,
@@ -55,7 +56,7 @@ def test_the_solutions_and_another_way_earn_full_marks(tmp_path, name):
     start_course(tmp_path, ["model", "student"])
     assert assign(tmp_path, name) == 0
     hand_in(tmp_path, "model", with_solutions(opened(tmp_path, "model"), load_assignment(name)))
-    hand_in(tmp_path, "student", fill(opened(tmp_path, "student"), student_answers(name[0])))
+    solve(tmp_path, "student", student_answers(name[0]))
     assert grade(tmp_path, name) == 0
     assert [row["notes"] for row in marks(tmp_path).values()] == ["", ""]
     assert totals(tmp_path) == {"model": 14, "student": 14}

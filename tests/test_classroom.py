@@ -38,6 +38,7 @@ from classroom import (
     page,
     rows,
     save_rows,
+    solve,
     start_course,
     student_answers,
     totals,
@@ -119,9 +120,6 @@ def contents(folder):
 
 
 def write_submissions(folder):
-    def submit(student, answers, **more):
-        hand_in(folder, student, fill(opened(folder, student), answers, **more))
-
     work = folder / "work"
     mistaken = {
         "air_gap": RIGHT["air_gap"] + "air_gap = -air_gap",
@@ -135,15 +133,15 @@ def write_submissions(folder):
         *["input()", "exit()", "raise KeyboardInterrupt", "not python!", "\0", "", "%nonsense"],
         "%matplotlib inline\n%pip install nothing\n!ls\nplt.plot([1])\nplt.show()",
     ]
-    submit("right", RIGHT, written="Homes with air are newer.")
-    submit("partly", RIGHT | mistaken)
+    solve(folder, "right", RIGHT, written="Homes with air are newer.")
+    solve(folder, "partly", RIGHT | mistaken)
     # Their own right figures in place of the code, and a claim to the format that allowed that.
     notebook = fill(opened(folder, "pasted"), pasted(expected_answers("pasted")))
     notebook.cells[1].source = notebook.cells[1].source.replace("format=2", "format=1")
     hand_in(folder, "pasted", notebook)
-    submit("looping", RIGHT | {"air_premium": LOOP})
-    submit("crashing", RIGHT | {"air_premium": "import os\nos._exit(1)"})
-    submit("007", RIGHT, written=HOSTILE_ANSWER, before=prying)
+    solve(folder, "looping", RIGHT | {"air_premium": LOOP})
+    solve(folder, "crashing", RIGHT | {"air_premium": "import os\nos._exit(1)"})
+    solve(folder, "007", RIGHT, written=HOSTILE_ANSWER, before=prying)
     hand_in(folder, "shuffled", shuffled(opened(folder, "shuffled")))
     hand_in(folder, "faking", faking(opened(folder, "faking")))
     (work / "corrupt.ipynb").write_bytes((work / "right.ipynb").read_bytes()[:2000])
@@ -381,8 +379,8 @@ def test_the_guides_own_assignment_is_graded_even_after_rewording(tmp_path):
     assert assign(tmp_path, file) == 0
     assert "trial" not in str(opened(tmp_path, "a"))
     wrong = {"per_foot": "per_foot = train.Sale_Price.mean() / train.Gr_Liv_Area.mean()"}
-    hand_in(tmp_path, "a", fill(opened(tmp_path, "a"), PER_FOOT, "Land is dear."))
-    hand_in(tmp_path, "b", fill(opened(tmp_path, "b"), wrong))
+    solve(tmp_path, "a", PER_FOOT, "Land is dear.")
+    solve(tmp_path, "b", wrong)
     template = tmp_path / "per_foot.ipynb"
     template.write_text(template.read_text().replace("What does", "How much does"))
     assert grade(tmp_path, file) == 0
@@ -454,8 +452,8 @@ def test_an_interrupted_run_resumes(tmp_path):
         f"import os, time\nwith open({str(log)!r}, 'a') as log:\n    print(os.getpid(), file=log)"
     )
     wait = f"while not os.path.exists({str(gate)!r}):\n    time.sleep(0.01)"
-    hand_in(tmp_path, "a", fill(opened(tmp_path, "a"), PER_FOOT, before=[note]))
-    hand_in(tmp_path, "b", fill(opened(tmp_path, "b"), PER_FOOT, before=[note, wait]))
+    solve(tmp_path, "a", PER_FOOT, before=[note])
+    solve(tmp_path, "b", PER_FOOT, before=[note, wait])
     log.touch()
     options = ["--jobs", 1, "--no-sandbox"]
     with subprocess.Popen(
@@ -484,7 +482,7 @@ def test_a_kernel_that_the_system_ends_is_neither_charged_nor_remembered(tmp_pat
     file, is_short = own_assignment(tmp_path, ["a"]), tmp_path / "short of memory"
     assert assign(tmp_path, file) == 0
     ending = f"import os\nif os.path.exists({str(is_short)!r}):\n    os.kill(os.getpid(), 9)"
-    hand_in(tmp_path, "a", fill(opened(tmp_path, "a"), PER_FOOT, before=[ending]))
+    solve(tmp_path, "a", PER_FOOT, before=[ending])
     is_short.touch()
     assert grade(tmp_path, file, "--no-sandbox") == 1
     assert "perhaps for lack of memory" in capsys.readouterr().err

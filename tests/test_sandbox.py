@@ -9,20 +9,9 @@ import sys
 import tempfile
 import threading
 
+import classroom
 import pytest
-from classroom import (
-    OWN_SETUP,
-    PER_FOOT,
-    assign,
-    fill,
-    grade,
-    grade_arguments,
-    hand_in,
-    marks,
-    opened,
-    own_assignment,
-    totals,
-)
+from classroom import OWN_SETUP, PER_FOOT, assign, grade, marks, own_assignment, solve, totals
 
 from hpi_teach.course import notebooks
 from hpi_teach.course.classroom.running import kernel as kernels
@@ -130,7 +119,7 @@ def test_another_process_cannot_be_ended(confined):
 @needs_sandbox
 def test_a_checkout_hides_its_solutions_and_a_change_to_its_data_reruns_all(tmp_path):
     """The instructor keeps the course inside a checkout of the package."""
-    shutil.copytree(PACKAGE, tmp_path / "hpi_teach")
+    shutil.copytree(PACKAGE, tmp_path / "hpi_teach", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(notebooks.FOLDER / "assignments", tmp_path / "notebooks" / "assignments")
     solutions = tmp_path / "hpi_teach" / "course" / "assignments"
     file = own_assignment(tmp_path, ["a", "b"])
@@ -144,10 +133,11 @@ def test_a_checkout_hides_its_solutions_and_a_change_to_its_data_reruns_all(tmp_
     secrets += [tmp_path / name for name in ("course.key", "roster.csv", "work/b.txt")]
     prying = [f"open({str(path)!r})" for path in secrets]
     prying.append("from hpi_teach.course.assignments import dummies_and_trees")
-    hand_in(tmp_path, "a", fill(opened(tmp_path, "a"), PER_FOOT, before=prying))
+    solve(tmp_path, "a", PER_FOOT, before=prying)
 
     def grade_in_the_checkout():
-        command = [sys.executable, "-m", "hpi_teach", *grade_arguments(tmp_path, file)]
+        arguments = classroom.grade_arguments(tmp_path, file)
+        command = [sys.executable, "-m", "hpi_teach", *arguments]
         assert "Unchanged" not in subprocess.check_output(command, cwd=tmp_path, text=True)
         assert totals(tmp_path) == {"a": 3, "b": None}
 
@@ -165,7 +155,7 @@ def test_the_instructors_own_data_must_be_shared(tmp_path, capsys):
     (data := tmp_path / "data.csv").write_text("1")
     file = own_assignment(tmp_path, ["a"], setup=f"{OWN_SETUP}open({str(data)!r}).read()")
     assert assign(tmp_path, file) == 0
-    hand_in(tmp_path, "a", fill(opened(tmp_path, "a"), PER_FOOT))
+    solve(tmp_path, "a", PER_FOOT)
     assert grade(tmp_path, file) == 1
     assert "--share" in capsys.readouterr().err
     assert grade(tmp_path, file, "--share", data) == 0

@@ -26,7 +26,7 @@ class RunCache:
         self.surroundings = hashlib.sha256(json.dumps([sys.version, libraries]).encode())
         parts = [part for root in [PACKAGE, *shared] for part in parts_of(root.resolve(), private)]
         for path in sorted(path for part in parts for path in [part, *part.rglob("*")]):
-            if path.is_file() and path.suffix != ".pyc":
+            if path.parent.name != "__pycache__" and path.is_file():
                 with path.open("rb") as file:
                     self.surroundings.update(hashlib.file_digest(file, "sha256").digest())
 
