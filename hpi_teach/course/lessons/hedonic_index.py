@@ -95,7 +95,7 @@ def gave_a_fraction(homes_only: Any) -> float:
 
 @lesson.exercise(hint='Start from `fit.params["C(quarter)[T.2016Q4]"]`, which is a log.')
 def last_value(fit: Any) -> float:
-    """A home of a given size and grade sold for about half as much again as in 2010Q1."""
+    """A home of a given size and grade sold for about 50% more than in 2010Q1."""
     last_value = 100 * np.exp(fit.params["C(quarter)[T.2016Q4]"])
     return last_value
 
