@@ -260,3 +260,16 @@ def test_a_saved_index_reads_back_the_same(tmp_path_factory, levels, freq):
     again = hpi.read_index(path)
     pd.testing.assert_series_equal(again.values, index.values, atol=1e-6)
     assert again.base == index.base
+
+
+def test_two_indices_by_one_method_are_both_read_back(index):
+    hpi.write_index("both.csv", index, smoothed := index.smooth())
+    for name, saved in {"hedonic": index, "hedonic (2)": smoothed}.items():
+        again = hpi.read_index("both.csv", name)
+        np.testing.assert_allclose(again.local["east"].values, saved.local["east"].values)
+        assert again.method == "hedonic"
+
+
+def test_volatility_does_not_take_an_empty_period_for_one_without_change():
+    steady = pd.Series(np.exp(TREND), MONTHS).drop(MONTHS[20])
+    assert hpi.PriceIndex.from_series(steady).volatility() == pytest.approx(0, abs=1e-9)

@@ -94,8 +94,8 @@ def run(args: argparse.Namespace) -> None:
     from hpi_teach.commands.indexing import chosen_methods, chosen_sales, chosen_steps, outputs
 
     outputs.check_paths(args)
-    series = chosen_steps.read_series(args)
-    published = [index.method for index in series.published.values()]
+    others = chosen_steps.read_other_files(args)
+    published = [index.method for index in others.published.values()]
     methods = list(dict.fromkeys(args.method or published or DEFAULT_METHODS))
     chosen_methods.check_options(args, methods)
 
@@ -104,9 +104,9 @@ def run(args: argparse.Namespace) -> None:
     homes = chosen_sales.read_homes(args, methods)
     features = chosen_sales.choose_features(args, sales, methods, homes)
     indices, network = chosen_methods.fit(args, methods, sales, features, homes is not None)
-    indices = chosen_steps.apply(args, indices, series)
-    outputs.show(args, indices, series.official)
-    outputs.save(args, indices, network, series.official)
+    indices = chosen_steps.apply(args, indices, others)
+    outputs.show(args, indices, others.official)
+    outputs.save(args, indices, network, others.official)
 
 
 def _lag(text: str) -> int | str:

@@ -1,6 +1,5 @@
 """Line several indices up, to draw or judge them side by side."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +8,11 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.indices.methods import METHODS, method_named
-from hpi_teach.indices.price_index import OVERALL, PriceIndex
-from hpi_teach.indices.steps.base import can_be_base, reliable_periods
-from hpi_teach.stats.path_prior import periods_per_year
+from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.averaging import averaged
+from hpi_teach.indices.steps.base import rebase, reliable_periods
+from hpi_teach.indices.steps.estimate import OVERALL
+from hpi_teach.indices.steps.frequencies import frequency_of, is_longer, one_year
 
 
 def as_indices(given: Sequence[Any]) -> list[PriceIndex]:
@@ -32,28 +33,44 @@ def as_indices(given: Sequence[Any]) -> list[PriceIndex]:
 def distinct_names(indices: Sequence[PriceIndex]) -> list[str]:
     """Each index's name, with its market if they differ, and a number if it still repeats."""
     several_markets = len({index.market for index in indices}) > 1
-    names, seen = [], Counter[str]()
-    for index in indices:
-        local = several_markets and index.market != OVERALL
-        name = f"{index.name}, {index.by} {index.market}" if local else index.name
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
+    names = [
+        f"{index.name}, {index.by} {index.market}"
+        if several_markets and index.market != OVERALL
+        else index.name
+        for index in indices
+    ]
+    return numbered(names, indices)
+
+
+def numbered(names: Sequence[str], indices: Sequence[PriceIndex]) -> list[str]:
+    """The second index of one name and market gets "(2)" after that name, and so on."""
+    keys = [(name, index.market) for name, index in zip(names, indices, strict=True)]
+    counts = [keys[: position + 1].count(key) for position, key in enumerate(keys)]
+    return [name if n == 1 else f"{name} ({n})" for name, n in zip(names, counts, strict=True)]
 
 
 def on_one_base(indices: Sequence[PriceIndex]) -> list[PriceIndex]:
     """Rebase to the first index's base, or else to the first period in which all have a value.
 
-    With periods of several lengths, the base is one of the longest.
+    With periods of several lengths, the base is one of the longest. Local markets keep theirs.
     """
     valued = [index for index in indices if np.isfinite(index.log_path).any()]
     if not valued:
         return list(indices)
-    longest = min(valued, key=lambda index: periods_per_year(index.periods))
+    longest = min(valued, key=lambda index: one_year(index.periods))
     for base in [indices[0].base, *reliable_periods(longest)]:
-        if all(can_be_base(index, base) for index in valued):
-            return [index.rebase(base) if index in valued else index for index in indices]
+        if all(index.can_be_base(base) for index in valued):
+            return [rebase(index, base) for index in indices]
     return list(indices)
+
+
+def on_one_frequency(one: PriceIndex, other: PriceIndex) -> tuple[PriceIndex, PriceIndex]:
+    """The index with the shorter periods is averaged over those of the other."""
+    if is_longer(other.periods, one.periods):
+        return averaged(one, frequency_of(other.periods)), other
+    if is_longer(one.periods, other.periods):
+        return one, averaged(other, frequency_of(one.periods))
+    return one, other
 
 
 def most_trusted(indices: Sequence[PriceIndex]) -> PriceIndex:

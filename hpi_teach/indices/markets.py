@@ -13,9 +13,10 @@ from hpi_teach.data.choosing.tiers import price_tiers
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales, require_sales
-from hpi_teach.indices.price_index import OVERALL, LocalIndices, PriceIndex
+from hpi_teach.indices.price_index import LocalIndices, PriceIndex
 from hpi_teach.indices.recipe import Recipe, options_for_part
 from hpi_teach.indices.steps.base import later_base, rebase
+from hpi_teach.indices.steps.estimate import OVERALL
 
 
 def find_markets(sales: Sales, by: str) -> tuple[list[str], np.ndarray]:

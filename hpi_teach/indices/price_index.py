@@ -8,20 +8,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from hpi_teach.data.errors import InputError, require_known, require_whole
-from hpi_teach.data.features import Features
+from hpi_teach.data.errors import InputError, option, require_known, require_whole
 from hpi_teach.data.levels import label
-from hpi_teach.data.sales import FREQUENCIES, Sales
+from hpi_teach.data.sales import FREQUENCIES
 from hpi_teach.indices.methods import method_named
-from hpi_teach.indices.office.series import by_period, read_series
 from hpi_teach.indices.recipe import Recipe
+from hpi_teach.indices.series import by_period, read_series
+from hpi_teach.indices.steps import (
+    averaging,
+    frequencies,
+    real_prices,
+    seasons,
+    smoothing,
+    splicing,
+    stock,
+)
 from hpi_teach.indices.steps import base as bases
-from hpi_teach.indices.steps import frequencies, real_prices, seasons, smoothing, splicing, stock
-from hpi_teach.stats.path_prior import periods_per_year
-
-OVERALL = "all"
+from hpi_teach.indices.steps.estimate import OVERALL, Estimate
 
 
 class LocalIndices(Mapping[str, "PriceIndex"]):
@@ -54,7 +58,7 @@ class LocalIndices(Mapping[str, "PriceIndex"]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PriceIndex:
+class PriceIndex(Estimate):
     """A price level for every period, 100 in the base period, with a 90% interval (lesson 6).
 
     Attributes
@@ -84,34 +88,8 @@ class PriceIndex:
     [90.9, 100.0, 118.2]
     """
 
-    method: str
-    _counts: pd.Series
-    log_path: np.ndarray
-    covariance: np.ndarray
-    degrees_of_freedom: float = np.inf
-    base: Any = None
-    smoothed: bool = False
-    market: str = OVERALL
-    by: str | None = None
     local: LocalIndices = field(default_factory=LocalIndices)
-    notes: tuple[str, ...] = ()
-    features: Features | None = None
-    sales: Sales | None = None
     recipe: Recipe | None = None
-    source: str | None = None
-    variant: str | None = None
-    adjustments: tuple[str, ...] = ()
-    _filled: np.ndarray | None = None
-    # Once published, the values are exp(log_path) as it stands, and these are their bounds.
-    _published: np.ndarray | None = None
-    _tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.log_path.flags.writeable = self.covariance.flags.writeable = False
-        if self.sales is not None:
-            object.__setattr__(self, "source", self.sales.source)
-        if self._published is None and not bases.can_be_base(self, self.base):
-            object.__setattr__(self, "base", self.periods[self.measured.argmax()])
 
     @classmethod
     def from_series(cls, levels: pd.Series, method: str = "mine") -> "PriceIndex":
@@ -119,49 +97,6 @@ class PriceIndex:
         levels = by_period(levels)
         unknown = np.full((len(levels), len(levels)), np.nan)
         return cls(method, pd.Series(0, levels.index), np.log(levels.to_numpy()), unknown)
-
-    @property
-    def name(self) -> str:
-        parts = [self.method, self.variant, self.smoothed and "smoothed", *self.adjustments]
-        return ", ".join(part for part in parts if part)
-
-    @property
-    def periods(self) -> pd.PeriodIndex:
-        return self._counts.index
-
-    @property
-    def counts(self) -> pd.Series:
-        return self._counts.rename("sales")
-
-    @property
-    def values(self) -> pd.Series:
-        """The index itself."""
-        if self._published is not None:
-            return pd.Series(np.exp(self.log_path).round(12), self.periods, name="index")
-        return pd.Series(
-            100 * np.exp(self.log_path - self._base_level()[0]), self.periods, name="index"
-        )
-
-    @property
-    def lower(self) -> pd.Series:
-        """The low end of the 90% interval for the ratio to the base period."""
-        return pd.Series(self._bounds()[0], self.periods, name="lower", copy=True)
-
-    @property
-    def upper(self) -> pd.Series:
-        """The high end of that interval."""
-        return pd.Series(self._bounds()[1], self.periods, name="upper", copy=True)
-
-    @property
-    def filled(self) -> pd.Series:
-        """True where a value was bridged from other periods, not measured."""
-        flags = False if self._filled is None else self._filled
-        return pd.Series(flags, self.periods, name="filled", copy=True)
-
-    @property
-    def measured(self) -> np.ndarray:
-        """True where there is a value that was not bridged."""
-        return np.isfinite(self.log_path) & ~self.filled.to_numpy()
 
     @property
     def latest(self) -> pd.Period | None:
@@ -178,14 +113,6 @@ class PriceIndex:
         """The pairs of sales behind a repeat-sales index."""
         return self._table("pairs")
 
-    def to_series(self) -> pd.Series:
-        """The values, named after the method."""
-        return self.values.rename(self.name)
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row for each period: index, lower, upper, sales and filled."""
-        return pd.concat([self.values, self.lower, self.upper, self.counts, self.filled], axis=1)
-
     def volatility(self, window: int = 3) -> float:
         """The mean of `rolling_volatility`."""
         return float(self.rolling_volatility(window).mean())
@@ -193,23 +120,12 @@ class PriceIndex:
     def rolling_volatility(self, window: int = 3) -> pd.Series:
         """The standard deviation of the last `window` simple changes from period to period."""
         require_whole(window, "window", at_least=2)
-        return self.values.pct_change().rolling(window).std()
-
-    def change(self, periods: int | str = 1) -> pd.DataFrame:
-        """The percent change from so many `periods`, or a ``"year"``, before, with its interval."""
-        lag = round(periods_per_year(self.periods)) if periods == "year" else periods
-        require_whole(lag, 'periods, unless it is "year",', at_least=1)
-        step = pd.Series(self.log_path, self.periods).diff(lag)
-        variances = pd.Series(np.diag(self.covariance), self.periods)
-        shared = pd.Series(np.diag(self.covariance, int(lag)), self.periods[int(lag) :])
-        margin = self._margin(variances + variances.shift(lag) - 2 * shared.reindex(self.periods))
-        logs = {"change": step, "lower": step - margin, "upper": step + margin}
-        return 100 * np.expm1(pd.DataFrame(logs))
+        return self.values.pct_change(fill_method=None).rolling(window).std()
 
     def rebase(self, period: str | int | pd.Period) -> "PriceIndex":
         """The same index, with 100 in another period, or on average in a longer one: ``"2020"``."""
         base = bases.as_base(period, self.periods)
-        if not bases.can_be_base(self, base):
+        if not self.can_be_base(base):
             whole = "the whole of " if frequencies.is_longer(base, self.periods) else ""
             span = f"{self.periods[0]} to {self.periods[-1]}"
             raise InputError(f"The index has no value in {whole}{base}. It runs from {span}.")
@@ -232,7 +148,7 @@ class PriceIndex:
     def averaged(self, freq: str) -> "PriceIndex":
         """The mean of each whole ``"month"``, ``"quarter"`` or ``"year"``."""
         require_known(freq, FREQUENCIES, "frequency")
-        return self._after(lambda index: frequencies.averaged(index, freq), "averaged", freq)
+        return self._after(lambda index: averaging.averaged(index, freq), "averaged", freq)
 
     def deflate(self, cpi: "pd.Series | PriceIndex | str | Path") -> "PriceIndex":
         """Real prices. `cpi` is consumer prices at any frequency: a Series, an index or a file."""
@@ -258,10 +174,15 @@ class PriceIndex:
         if not isinstance(newer, PriceIndex):
             raise InputError(f"Expected the newer index, not a {type(newer).__name__}.")
         splicing.require_spliceable(self, newer)
+        if self.local and not newer.local:
+            raise InputError(
+                f"The published index has local markets. Give the newer one {option('by')}."
+            )
         extended = splicing.splice(self, newer)
-        local = splicing.splice_markets(self, newer)
+        parts = LocalIndices(splicing.splice_markets(self.local, newer.local, newer))
+        local = parts.map(lambda part: replace(part, by=newer.by, recipe=None))
         recipe = self.recipe and self.recipe.then("extend", newer)
-        return replace(extended, by=newer.by or self.by, local=LocalIndices(local), recipe=recipe)
+        return replace(extended, by=newer.by, local=local, recipe=recipe)
 
     def for_stock(self, homes: stock.Stock) -> "PriceIndex":
         """The index of all homes, sold or not: the local markets' indices with fixed weights.
@@ -273,11 +194,7 @@ class PriceIndex:
         weights = stock.market_weights(homes, self.by)
         given = Path(homes) if isinstance(homes, str | Path) else weights
         recipe = self.recipe and self.recipe.then("for_stock", given)
-        return replace(stock.weigh_markets(self, weights), recipe=recipe)
-
-    def noting(self, note: str) -> "PriceIndex":
-        """The same index with one more note."""
-        return replace(self, notes=(*self.notes, note))
+        return replace(stock.weigh_markets(self, self.local, weights), recipe=recipe)
 
     def _after(
         self, change: Callable[["PriceIndex"], "PriceIndex"], step: str, *arguments: Any
@@ -286,23 +203,6 @@ class PriceIndex:
         local = self.local.map(lambda index: index._after(change, step, *arguments))
         recipe = self.recipe and self.recipe.then(step, *arguments)
         return replace(change(self), local=local, recipe=recipe)
-
-    def _base_level(self) -> tuple[float, np.ndarray]:
-        return frequencies.mean_level(self.log_path, bases.in_base(self.periods, self.base))
-
-    def _bounds(self) -> np.ndarray:
-        """Var(x - w'x) = Var(x) - 2 Cov(x, w'x) + Var(w'x), where w weighs the base's periods."""
-        if self._published is not None:
-            return self._published
-        weights = self._base_level()[1]
-        used = weights > 0
-        with_base = self.covariance[:, used] @ weights[used]
-        variances = np.diag(self.covariance) - 2 * with_base + with_base[used] @ weights[used]
-        margin = np.where(weights == 1, 0, self._margin(variances))
-        return self.values.to_numpy() * np.exp([-margin, margin])
-
-    def _margin(self, variances: np.ndarray) -> np.ndarray:
-        return special.stdtrit(self.degrees_of_freedom, 0.95) * np.sqrt(np.maximum(variances, 0))
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:

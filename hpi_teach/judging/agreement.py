@@ -1,4 +1,4 @@
-"""Notice when methods tell different stories about the same sales."""
+"""Notice when two methods' indices of the same sales differ by far more than chance."""
 
 from itertools import combinations
 
@@ -7,7 +7,7 @@ import numpy as np
 from hpi_teach.indices.lineup import as_indices, distinct_names, lacks_features, trust_rank
 from hpi_teach.indices.methods import METHODS, method_named
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.base import reliable_periods
+from hpi_teach.indices.steps.base import rebase, reliable_periods
 
 FAR_APART = 0.05  # between the nearer ends of two intervals, in log price
 
@@ -35,7 +35,7 @@ def disagreement(*indices: PriceIndex) -> str | None:
         if shared.empty:
             continue
         one, two = (
-            index.rebase(shared[0]).to_frame().loc[shared[-1]] for index in (trusted, other)
+            rebase(index, shared[0]).to_frame().loc[shared[-1]] for index in (trusted, other)
         )
         apart = np.log(max(one["lower"] / two["upper"], two["lower"] / one["upper"]))
         if apart > widest:

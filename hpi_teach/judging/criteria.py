@@ -11,11 +11,10 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError, require_known, require_whole
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.lineup import as_indices
+from hpi_teach.indices.lineup import as_indices, on_one_frequency
 from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps import seasons
-from hpi_teach.indices.steps.frequencies import averaged, frequency_of, is_longer
 from hpi_teach.judging.refits import refit
 
 TESTS = ("in sample", "held out", "ahead")
@@ -107,10 +106,7 @@ def stl_volatility(index: PriceIndex | pd.Series) -> float:
 
 def gaps_from(index: PriceIndex, truth: PriceIndex) -> pd.Series:
     """Log index less log truth, in percent, around its mean. Shorter periods are averaged."""
-    if is_longer(truth.periods, index.periods):
-        index = averaged(index, frequency_of(truth.periods))
-    elif is_longer(index.periods, truth.periods):
-        truth = averaged(truth, frequency_of(index.periods))
+    index, truth = on_one_frequency(index, truth)
     gaps = 100 * (np.log(index.values) - np.log(truth.values))
     if gaps.count() < 2:
         raise InputError(

@@ -1,1 +1,1 @@
-"""The three steps of ``hpi-teach index``: its inputs, the fitting, and its outputs."""
+"""The parts of ``hpi-teach index``: its sales, its methods, the steps after them, its outputs."""

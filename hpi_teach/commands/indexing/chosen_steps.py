@@ -11,7 +11,7 @@ from hpi_teach.indices.steps.stock import STOCK
 
 
 @dataclass(frozen=True)
-class Series:
+class OtherFiles:
     """The indices in other files. They are read first, so that a fault in one costs no fit."""
 
     official: PriceIndex | None
@@ -19,25 +19,25 @@ class Series:
     published: dict[str, PriceIndex]
 
 
-def read_series(args: Namespace) -> Series:
+def read_other_files(args: Namespace) -> OtherFiles:
     for option in ("official", "deflate"):
         if getattr(args, f"{option}_column") and not getattr(args, option):
             raise InputError(f"--{option}-column needs --{option} FILE.")
     names = saved_methods(args.extend) if args.extend else []
     if args.extend and not names:
         raise InputError(f"--extend needs a table that --out wrote, and {args.extend} is not one.")
-    return Series(
+    return OtherFiles(
         args.official and read_index(args.official, column=args.official_column),
         args.deflate and read_index(args.deflate, column=args.deflate_column),
         {name: read_index(args.extend, name) for name in names},
     )
 
 
-def apply(args: Namespace, indices: list[PriceIndex], series: Series) -> list[PriceIndex]:
+def apply(args: Namespace, indices: list[PriceIndex], others: OtherFiles) -> list[PriceIndex]:
     """Each index after the steps, in the order of a statistical office."""
-    indices = [_adjusted(args, index, series.cpi) for index in indices]
+    indices = [_adjusted(args, index, others.cpi) for index in indices]
     if args.extend:
-        return _extended(args, indices, series.published)
+        return _extended(args, indices, others.published)
     return [index.rebase(args.base) if args.base else index for index in indices]
 
 

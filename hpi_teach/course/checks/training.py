@@ -21,6 +21,7 @@ from hpi_teach.course.checks.worksheet import Worksheet
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import Sales, as_names
 from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.judging.truth import Truth
 
 MOST_ROWS = 5_000  # enough for a regression to set the standard
 
@@ -59,7 +60,7 @@ class Checkup:
     @property
     def ends(self) -> str:
         ours, theirs = (index.values.dropna().iloc[-1] for index in (self.index, self.baseline))
-        rival = "truth" if self.baseline.method == "truth" else "baseline"
+        rival = "truth" if isinstance(self.baseline, Truth) else "baseline"
         return f"Your index ends at {ours:.1f}, and the {rival} at {theirs:.1f}."
 
     @property

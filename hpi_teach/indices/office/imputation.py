@@ -43,10 +43,10 @@ def imputation_index(
 ) -> PriceIndex:
     """A hedonic index in which each period has its own values of the features.
 
+    `sales`, `features` and `by` are as for `hedonic_index`.
+
     Parameters
     ----------
-    sales, features, by
-        As for `hedonic_index`.
     formula : {"fisher", "laspeyres", "paasche"}
         Price the homes of both periods, of the earlier one, or of the later one.
     chained : bool

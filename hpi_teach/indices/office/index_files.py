@@ -1,5 +1,6 @@
 """Save indices as one long table, and read that table or an official series back."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from hpi_teach.data.files.tables import read_table
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.numbers import parse_numbers
 from hpi_teach.data.saving import require_writable, write_csv
-from hpi_teach.indices.lineup import as_indices
+from hpi_teach.indices.lineup import as_indices, numbered
 from hpi_teach.indices.markets import with_markets
-from hpi_teach.indices.office.series import as_periods, series_in
-from hpi_teach.indices.price_index import OVERALL, PriceIndex
+from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
+from hpi_teach.indices.series import as_periods, series_in
+from hpi_teach.indices.steps.estimate import OVERALL
 from hpi_teach.indices.steps.frequencies import holding
 
 COLUMNS = ["method", "market", "period", "index", "lower", "upper", "sales"]
@@ -26,15 +28,16 @@ _ROUNDING = 1e-5  # the table has six decimals
 def write_index(path: str | Path, *indices: PriceIndex, change: int | str | None = None) -> None:
     """Save a CSV file with a row for each method, market and period, as ``--out`` does.
 
-    With `change`, as for `PriceIndex.change`, it also has that change and its interval.
+    A second index by one method is numbered, as in ``hedonic (2)``. With `change`, as for
+    `PriceIndex.change`, it also has that change and its interval.
     """
     if not isinstance(path, str | Path):
         raise InputError('Give the file first: write_index("index.csv", index, ...).')
     require_writable(path, [".csv"])
-    tables = []
-    for index in as_indices(indices):
+    tables, given = [], as_indices(indices)
+    for index, name in zip(given, numbered([*map(table_name, given)], given), strict=True):
         for part in [index, *index.local.values()]:
-            names = {"method": table_name(index), "market": part.market}
+            names = {"method": name, "market": part.market}
             table = part.to_frame().assign(**names, period=part.periods.map(str))[COLUMNS]
             if change is not None:
                 changes = part.change(change)
@@ -100,7 +103,7 @@ def _saved(rows: pd.DataFrame, source: str) -> PriceIndex:
     numbers = {name: parse_numbers(rows[name], _decimal(rows), money=False) for name in COLUMNS[3:]}
     every = pd.period_range(periods.min(), periods.max(), name="period")
     index = _as_published(pd.DataFrame(numbers).set_axis(periods).reindex(every), "")
-    method, *adjustments = rows["method"].iloc[0].split(", ")
+    method, *adjustments = re.sub(r" \(\d+\)$", "", rows["method"].iloc[0]).split(", ")
     return replace(
         index, method=method, adjustments=tuple(adjustments), market=rows["market"].iloc[0]
     )

@@ -18,9 +18,9 @@ from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import measure
 from hpi_teach.indices.office.links import join_links
 from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.frequencies import one_year
 from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.stats.estimable import NormalEquations, is_zero, rows_of
-from hpi_teach.stats.path_prior import periods_per_year
 
 
 def rolling_index(
@@ -47,7 +47,7 @@ def rolling_index(
     Features(...)
     """
     require_sales(sales)
-    window = round(periods_per_year(sales.periods)) + 1 if window is None else window
+    window = one_year(sales.periods) + 1 if window is None else window
     require_whole(window, "window", at_least=2)
     features = infer_features(sales.table, features)
     return measure(_rolling, sales, by, "rolling", features=features, window=window)

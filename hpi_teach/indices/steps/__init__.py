@@ -1,1 +1,1 @@
-"""What can be done to an index once it is made. Each step is a method of `PriceIndex`."""
+"""What can be done to an index once it is made. `PriceIndex` offers each step as a method."""

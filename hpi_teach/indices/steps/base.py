@@ -1,17 +1,13 @@
 """Choose the period in which an index is 100."""
 
 from dataclasses import replace
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError, listing
-from hpi_teach.indices.steps.frequencies import holding, is_longer
-
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.estimate import Estimate, Index
+from hpi_teach.indices.steps.frequencies import is_longer
 
 
 def as_base(period: str | int | pd.Period, periods: pd.PeriodIndex) -> pd.Period:
@@ -28,26 +24,9 @@ def as_base(period: str | int | pd.Period, periods: pd.PeriodIndex) -> pd.Period
         raise InputError(f"{period!r} is not a period like {str(periods[0])!r}.") from None
 
 
-def in_base(periods: pd.PeriodIndex, base: pd.Period) -> np.ndarray:
-    """Which periods make up the base: none, unless they cover all of it."""
-    return _in_base(periods[0], periods[-1], base)
-
-
-@lru_cache(maxsize=32)  # every local market asks, for each of its values and bounds
-def _in_base(first: pd.Period, last: pd.Period, base: pd.Period) -> np.ndarray:
-    periods = pd.period_range(first, last)
-    return (holding(periods, base.freqstr) if is_longer(base, periods) else periods) == base
-
-
-def can_be_base(index: "PriceIndex", base: object) -> bool:
-    return isinstance(base, pd.Period) and bool(
-        np.isfinite(index.log_path[in_base(index.periods, base)]).any()
-    )
-
-
-def rebase(index: "PriceIndex", base: pd.Period) -> "PriceIndex":
+def rebase(index: Index, base: pd.Period) -> Index:
     """The index on that base. A market that has no value there keeps its own."""
-    if base == index.base or not can_be_base(index, base):
+    if base == index.base or not index.can_be_base(base):
         return index
     return replace(index, base=base, _published=None)
 
@@ -62,20 +41,20 @@ def is_thin(counts: pd.Series) -> np.ndarray:
     return counts.to_numpy() < min(np.sqrt(typical), typical / 4)
 
 
-def reliable_periods(index: "PriceIndex") -> pd.PeriodIndex:
+def reliable_periods(index: Estimate) -> pd.PeriodIndex:
     """The periods with a value that rests on more than a handful of sales, if there are any."""
     known = np.isfinite(index.log_path)
     reliable = known & ~is_thin(index.counts)
     return index.periods[reliable if reliable.any() else known]
 
 
-def later_base(index: "PriceIndex") -> pd.Period | None:
+def later_base(index: Estimate) -> pd.Period | None:
     """A base in place of a thin first period, whose error would be in every value."""
     first = min(reliable_periods(index), default=None)
     return first if index._published is None and first != index.base else None
 
 
-def thin_ends(index: "PriceIndex") -> list[str]:
+def thin_ends(index: Estimate) -> list[str]:
     """A warning for each end of the index that rests on a handful of sales."""
     reliable, counts = reliable_periods(index), index.counts[index.measured]
     if reliable.empty:

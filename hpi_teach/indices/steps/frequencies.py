@@ -1,16 +1,12 @@
 """Move between periods of different lengths. A week belongs to the month that holds its middle."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import FREQUENCIES
-
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.stats.path_prior import periods_per_year
 
 _SHORTEST_FIRST = {code: name for name, code in FREQUENCIES.items()}
 
@@ -18,6 +14,11 @@ _SHORTEST_FIRST = {code: name for name, code in FREQUENCIES.items()}
 def frequency_of(periods: pd.PeriodIndex | pd.Period) -> str:
     """The name of their length: "week", "month", "quarter" or "year"."""
     return _SHORTEST_FIRST[periods.freqstr[0]]
+
+
+def one_year(periods: pd.PeriodIndex) -> int:
+    """The whole number of these periods that is nearest to a year: 52, 12, 4 or 1."""
+    return round(periods_per_year(periods))
 
 
 def is_longer(first: pd.PeriodIndex | pd.Period, second: pd.PeriodIndex | pd.Period) -> bool:
@@ -40,6 +41,17 @@ def holding(periods: pd.PeriodIndex, freq: str) -> pd.PeriodIndex:
     return longer[1:-1].where(~longer[1:-1].isin(longer[[0, -1]]))
 
 
+def in_base(periods: pd.PeriodIndex, base: pd.Period) -> np.ndarray:
+    """Which periods make up the base: none, unless they cover all of it."""
+    return _in_base(periods[0], periods[-1], base)
+
+
+@lru_cache(maxsize=32)  # every local market asks, for each of its values and bounds
+def _in_base(first: pd.Period, last: pd.Period, base: pd.Period) -> np.ndarray:
+    periods = pd.period_range(first, last)
+    return (holding(periods, base.freqstr) if is_longer(base, periods) else periods) == base
+
+
 def mean_level(log_path: np.ndarray, inside: np.ndarray) -> tuple[float, np.ndarray]:
     """The log of the mean price level in some periods, and its gradient for the delta method."""
     inside = inside & np.isfinite(log_path)
@@ -55,30 +67,3 @@ def propagate(gradients: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     used, unknown = (gradients != 0).astype(float), np.isnan(covariance)
     result = gradients @ np.where(unknown, 0, covariance) @ gradients.T
     return np.where(used @ unknown @ used.T > 0, np.nan, result)
-
-
-def averaged(index: "PriceIndex", freq: str) -> "PriceIndex":
-    """The mean level in each longer period that the index covers in full."""
-    longer = holding(index.periods, FREQUENCIES[freq])
-    periods = longer.dropna().unique().rename("period")
-    if periods.empty or is_longer(index.periods, periods):
-        raise InputError(
-            f"The {index.name} index has a value for each {frequency_of(index.periods)} from "
-            f"{index.periods[0]} to {index.periods[-1]}, so it has no average for a whole {freq}."
-        )
-    members = np.array([longer == period for period in periods])
-    levels, gradients = zip(*(mean_level(index.log_path, row) for row in members), strict=True)
-    covariance = propagate(np.array(gradients), index.covariance)
-    covariance[np.isnan(levels)] = covariance[:, np.isnan(levels)] = np.nan
-    base = index.base
-    if isinstance(base, pd.Period) and is_longer(periods, base):
-        base = longer[index.periods.get_loc(base)] if base in index.periods else None
-    return replace(
-        index,
-        _counts=pd.Series(members @ index.counts.to_numpy(), periods),
-        log_path=np.array(levels),
-        covariance=covariance,
-        base=base,
-        _filled=members @ index.filled.to_numpy(),
-        _published=None,
-    )

@@ -1,21 +1,18 @@
 """Real prices: the index divided by consumer prices."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError, listing
+from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.indices.steps.frequencies import frequency_of, holding, is_longer, middles
-
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
 
 REAL = "real"
 
 
-def deflate(index: "PriceIndex", cpi: pd.Series) -> "PriceIndex":
+def deflate(index: Index, cpi: pd.Series) -> Index:
     """Consumer prices are taken as exact, so the intervals keep their width."""
     path = index.log_path - _log_prices_in(index.periods, cpi)
     lost = index.periods[np.isnan(path) & np.isfinite(index.log_path)]
@@ -27,7 +24,7 @@ def deflate(index: "PriceIndex", cpi: pd.Series) -> "PriceIndex":
     return real
 
 
-def require_deflatable(index: "PriceIndex", cpi: pd.Series) -> None:
+def require_deflatable(index: Estimate, cpi: pd.Series) -> None:
     if REAL in index.adjustments:
         raise InputError("This index is in real prices already.")
     if np.isfinite(index.log_path - _log_prices_in(index.periods, cpi)).sum() < 2:

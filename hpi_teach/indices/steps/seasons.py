@@ -2,17 +2,14 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.indices.steps.base import reliable_periods
-from hpi_teach.indices.steps.frequencies import propagate
-from hpi_teach.stats.path_prior import periods_per_year
-
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.estimate import Estimate, Index
+from hpi_teach.indices.steps.frequencies import one_year, propagate
 
 ADJUSTED = "seasonally adjusted"
 FEWEST_YEARS = 3
@@ -20,19 +17,19 @@ SEASONAL_WINDOW = 13  # years: a season that changes faster would soak up sampli
 TOO_SHORT = f"A season shows only in {FEWEST_YEARS} years or more of weeks, months or quarters."
 
 
-def shows_seasons(index: "PriceIndex") -> bool:
-    per_year = round(periods_per_year(index.periods))
+def shows_seasons(index: Estimate) -> bool:
+    per_year = one_year(index.periods)
     return per_year > 1 and np.isfinite(index.log_path).sum() >= FEWEST_YEARS * per_year
 
 
-def remainder(index: "PriceIndex") -> np.ndarray:
+def remainder(index: Estimate) -> np.ndarray:
     """What is neither trend nor season in the log index, in the periods that have a value."""
     path = pd.Series(index.log_path).interpolate(limit_area="inside").dropna()
-    parts = _decompose(path.to_numpy(), round(periods_per_year(index.periods)))
+    parts = _decompose(path.to_numpy(), one_year(index.periods))
     return parts.resid[np.isfinite(index.log_path[path.index])]
 
 
-def seasonally_adjust(index: "PriceIndex") -> "PriceIndex":
+def seasonally_adjust(index: Index) -> Index:
     """STL is a linear filter F, so the path becomes F path and its covariance F C F'."""
     size, known = len(index.periods), np.flatnonzero(np.isfinite(index.log_path))
     path, covariance = np.full(size, np.nan), np.full((size, size), np.nan)
@@ -43,7 +40,7 @@ def seasonally_adjust(index: "PriceIndex") -> "PriceIndex":
         used = (index.periods[known] >= reliable[0]) & (index.periods[known] <= reliable[-1])
         units = np.eye(len(known))[:, used]
         bridge = np.column_stack([np.interp(span, known[used], unit) for unit in units])
-        season = _seasonal_filter(len(span), round(periods_per_year(index.periods))) @ bridge
+        season = _seasonal_filter(len(span), one_year(index.periods)) @ bridge
         adjust = np.eye(len(known)) - season[known - known[0]]
         path[known] = adjust @ index.log_path[known]
         # A period that `fill` bridged has no interval, and adds nothing to the others'.

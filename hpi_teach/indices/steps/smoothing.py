@@ -1,23 +1,20 @@
 """Take sampling noise out of an index, and bridge its empty periods."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.stats.smoother import smooth_path
 
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
 
-
-def has_intervals(index: "PriceIndex") -> bool:
+def has_intervals(index: Estimate) -> bool:
     """Whether the errors of all measured values are known, as the smoother needs."""
     return bool(np.isfinite(index.covariance[np.ix_(index.measured, index.measured)]).all())
 
 
-def smooth(index: "PriceIndex") -> "PriceIndex":
+def smooth(index: Index) -> Index:
     if np.isfinite(index.log_path).sum() < 2:
         return index
     if not has_intervals(index):
@@ -34,6 +31,6 @@ def smooth(index: "PriceIndex") -> "PriceIndex":
     )
 
 
-def fill(index: "PriceIndex") -> "PriceIndex":
+def fill(index: Index) -> Index:
     path = pd.Series(index.log_path).interpolate(limit_area="inside").to_numpy()
     return replace(index, log_path=path, _filled=np.isfinite(path) & ~index.measured)

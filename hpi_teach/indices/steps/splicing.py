@@ -1,22 +1,20 @@
 """Add new periods to a published index, without changing what was published."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError, option
-from hpi_teach.indices.steps.base import can_be_base, rebase, reliable_periods
+from hpi_teach.data.errors import InputError
+from hpi_teach.indices.steps.base import rebase, reliable_periods
+from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.indices.steps.frequencies import frequency_of
-
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
 
 NOTABLE_REVISION = 0.01  # in log price
 
 
-def require_spliceable(published: "PriceIndex", newer: "PriceIndex") -> None:
+def require_spliceable(published: Estimate, newer: Estimate) -> None:
     for what, old, new in [
         ("periods", frequency_of(published.periods), frequency_of(newer.periods)),
         ("adjustments", ", ".join(published.adjustments), ", ".join(newer.adjustments)),
@@ -27,10 +25,6 @@ def require_spliceable(published: "PriceIndex", newer: "PriceIndex") -> None:
                 f"The published index and the newer one differ in their {what}: "
                 f"{old or 'none'} and {new or 'none'}. Make the newer one in the same way."
             )
-    if published.local and not newer.local:
-        raise InputError(
-            f"The published index has local markets. Give the newer one {option('by')}."
-        )
     if _shared(published, newer).empty:
         raise InputError(
             f"The published index ends in {published.periods[-1]} and the newer one starts in "
@@ -38,7 +32,7 @@ def require_spliceable(published: "PriceIndex", newer: "PriceIndex") -> None:
         )
 
 
-def splice(published: "PriceIndex", newer: "PriceIndex") -> "PriceIndex":
+def splice(published: Index, newer: Index) -> Index:
     """A movement splice: I(t) = published(L) * newer(t) / newer(L), at the last shared period L."""
     periods = pd.period_range(published.periods[0], newer.periods[-1], name="period")
     added, shared = periods[len(published.periods) :], _shared(published, newer)
@@ -75,27 +69,24 @@ def splice(published: "PriceIndex", newer: "PriceIndex") -> "PriceIndex":
     )
 
 
-def splice_markets(published: "PriceIndex", newer: "PriceIndex") -> dict[str, "PriceIndex"]:
+def splice_markets(
+    published: Mapping[str, Index], newer: Mapping[str, Index], whole: Index
+) -> dict[str, Index]:
     """Each local market, extended. One that only either index has is kept as far as it goes."""
     no_sales = replace(
-        newer, _counts=0 * newer.counts, log_path=np.nan * newer.log_path, sales=None
+        whole, _counts=0 * whole.counts, log_path=np.nan * whole.log_path, sales=None
     )
-    local = {
-        name: replace(
-            splice(part, newer.local.get(name, no_sales)), by=newer.by or part.by, recipe=None
-        )
-        for name, part in published.local.items()
-    }
-    return local | {name: part for name, part in newer.local.items() if name not in local}
+    local = {name: splice(part, newer.get(name, no_sales)) for name, part in published.items()}
+    return local | {name: part for name, part in newer.items() if name not in local}
 
 
-def _shared(published: "PriceIndex", newer: "PriceIndex") -> pd.PeriodIndex:
+def _shared(published: Estimate, newer: Estimate) -> pd.PeriodIndex:
     """The periods at which the two can be linked. The error of a thin one would stay for good."""
     return reliable_periods(published).intersection(newer.values.dropna().index)
 
 
 def _margin(
-    published: "PriceIndex", newer: "PriceIndex", shared: pd.PeriodIndex
+    published: Estimate, newer: Estimate, shared: pd.PeriodIndex
 ) -> tuple[pd.Series, float]:
     """Half the interval of the log ratio to the published base, and the link's revision.
 
@@ -103,7 +94,7 @@ def _margin(
     newer index's own error, any published one before that starts, and the revision forgone.
     """
     start, earlier = published.base, 0.0
-    if not can_be_base(newer, start):
+    if not newer.can_be_base(start):
         start, earlier = shared[0], np.log(published.upper / published.values)[shared[0]]
     old, new = rebase(published, start), rebase(newer, start)
     revision = np.log(new.values[shared[-1]] / old.values[shared[-1]])
@@ -111,9 +102,7 @@ def _margin(
     return np.sqrt(margin**2 + earlier**2 + (1.645 * revision) ** 2), revision
 
 
-def _covariance(
-    published: "PriceIndex", newer: "PriceIndex", periods: pd.PeriodIndex
-) -> np.ndarray:
+def _covariance(published: Estimate, newer: Estimate, periods: pd.PeriodIndex) -> np.ndarray:
     """For changes: the newer index's covariance, and the published one before that starts."""
     covariance = pd.DataFrame(newer.covariance, newer.periods, newer.periods)
     covariance = covariance.reindex(index=periods, columns=periods).to_numpy(copy=True)

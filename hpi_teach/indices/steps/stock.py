@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,7 @@ from hpi_teach.data.levels import find_levels, label, level_codes
 from hpi_teach.data.names import find_column
 from hpi_teach.data.reading import read_values
 from hpi_teach.indices.methods import method_named
-
-if TYPE_CHECKING:
-    from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.estimate import Estimate, Index
 
 Stock: TypeAlias = Mapping[object, float] | pd.Series | pd.DataFrame | str | Path
 STOCK = "housing stock"
@@ -43,11 +41,11 @@ def market_weights(stock: Stock, by: str) -> dict[str, float]:
     return weights.to_dict()
 
 
-def weigh_markets(index: "PriceIndex", weights: dict[str, float]) -> "PriceIndex":
+def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str, float]) -> Index:
     """log I = sum of w log I(market), a geometric mean like the other indices here."""
     given = pd.Series(weights) / sum(weights.values())
     given = given[given > 0]
-    measured = [name for name, part in index.local.items() if part.measured.any()]
+    measured = [name for name, part in local.items() if part.measured.any()]
     absent, shares = given.drop(measured, errors="ignore"), given.filter(measured)
     left_out = f"{absent.sum():.2%} of the stock is in markets that have no index"
     if absent.sum() > MOST_LEFT_OUT:
@@ -56,7 +54,7 @@ def weigh_markets(index: "PriceIndex", weights: dict[str, float]) -> "PriceIndex
             "Check the names, or choose larger markets."
         )
     shares /= shares.sum()
-    parts = [index.local[name] for name in shares.index]
+    parts = [local[name] for name in shares.index]
     path = shares.to_numpy() @ [part.log_path for part in parts]
     # Separate regressions have independent errors. Smoothed ones do not: take the upper bound.
     shared_errors = index.smoothed or method_named(index.method).smooths

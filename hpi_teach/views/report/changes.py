@@ -7,8 +7,7 @@ import pandas as pd
 
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import rebase, reliable_periods
-from hpi_teach.indices.steps.frequencies import frequency_of
-from hpi_teach.stats.path_prior import periods_per_year
+from hpi_teach.indices.steps.frequencies import frequency_of, one_year
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def overall_change(index: PriceIndex, like: Change | None = None) -> Change | No
 
 def annual_change(index: PriceIndex, end: pd.Period) -> Change | None:
     """Over the year to `end`, if the index has a value at both ends."""
-    start, known = end - round(periods_per_year(index.periods)), index.values.dropna().index
+    start, known = end - one_year(index.periods), index.values.dropna().index
     return Change.between(index, start, end) if start in known and end in known else None
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.indices.lineup import distinct_names, lacks_features, most_trusted
 from hpi_teach.indices.methods import METHODS, Method, method_named
@@ -93,10 +91,9 @@ def findings(indices: Sequence[PriceIndex]) -> list[Finding]:
 def subject(index: PriceIndex) -> str:
     """What the index measures, such as "Real prices of the housing stock"."""
     kinds = [word for word in (ADJUSTED, REAL) if word in index.adjustments]
-    steps = index.recipe.steps if index.recipe else ()
     if STOCK in index.adjustments:
         homes = ["of the housing stock"]
-    elif any(isinstance(given, pd.DataFrame) for step in steps for given in step.arguments):
+    elif set(index.adjustments) - MEANINGS.keys():  # such as "3 homes"
         homes = ["of the chosen homes"]
     else:
         homes = []

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from hpi_teach.indices.lineup import on_one_frequency
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.frequencies import averaged, frequency_of, is_longer
+from hpi_teach.indices.steps.frequencies import frequency_of
 from hpi_teach.judging.criteria import error_against, gaps_from
 from hpi_teach.views.report.changes import Change
 
@@ -34,10 +35,7 @@ class Beside:
     @classmethod
     def of(cls, index: PriceIndex, official: PriceIndex) -> "Beside":
         shared = gaps_from(index, official).dropna().index
-        pair = [
-            averaged(one, frequency_of(shared)) if is_longer(shared, one.periods) else one
-            for one in (index, official)
-        ]
+        pair = on_one_frequency(index, official)
         ours, theirs = (Change.between(one, shared[0], shared[-1]) for one in pair)
         levels = [100 * one.values[shared] / one.values[shared[0]] for one in pair]
         periods, covered = official.periods, index.periods

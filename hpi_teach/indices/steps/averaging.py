@@ -1,0 +1,44 @@
+"""The average of an index over longer periods."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.data.errors import InputError
+from hpi_teach.data.sales import FREQUENCIES
+from hpi_teach.indices.steps.estimate import Index
+from hpi_teach.indices.steps.frequencies import (
+    frequency_of,
+    holding,
+    is_longer,
+    mean_level,
+    propagate,
+)
+
+
+def averaged(index: Index, freq: str) -> Index:
+    """The mean level in each longer period that the index covers in full."""
+    longer = holding(index.periods, FREQUENCIES[freq])
+    periods = longer.dropna().unique().rename("period")
+    if periods.empty or is_longer(index.periods, periods):
+        raise InputError(
+            f"The {index.name} index has a value for each {frequency_of(index.periods)} from "
+            f"{index.periods[0]} to {index.periods[-1]}, so it has no average for a whole {freq}."
+        )
+    members = np.array([longer == period for period in periods])
+    levels, gradients = zip(*(mean_level(index.log_path, row) for row in members), strict=True)
+    covariance = propagate(np.array(gradients), index.covariance)
+    covariance[np.isnan(levels)] = covariance[:, np.isnan(levels)] = np.nan
+    base = index.base
+    if isinstance(base, pd.Period) and is_longer(periods, base):
+        base = longer[index.periods.get_loc(base)] if base in index.periods else None
+    return replace(
+        index,
+        _counts=pd.Series(members @ index.counts.to_numpy(), periods),
+        log_path=np.array(levels),
+        covariance=covariance,
+        base=base,
+        _filled=members @ index.filled.to_numpy(),
+        _published=None,
+    )

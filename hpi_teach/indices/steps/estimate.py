@@ -1,0 +1,140 @@
+"""`Estimate`: a path of log prices with its covariance, read as values with intervals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from hpi_teach.data.errors import require_whole
+from hpi_teach.data.features import Features
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.steps.frequencies import in_base, mean_level, one_year
+
+OVERALL = "all"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    """The index of one market. `PriceIndex` describes the fields, and adds the steps as methods."""
+
+    method: str
+    _counts: pd.Series
+    log_path: np.ndarray
+    covariance: np.ndarray
+    degrees_of_freedom: float = np.inf
+    base: Any = None
+    smoothed: bool = False
+    market: str = OVERALL
+    by: str | None = None
+    notes: tuple[str, ...] = ()
+    features: Features | None = None
+    sales: Sales | None = None
+    source: str | None = None
+    variant: str | None = None
+    adjustments: tuple[str, ...] = ()
+    _filled: np.ndarray | None = None
+    # Once published, the values are exp(log_path) as it stands, and these are their bounds.
+    _published: np.ndarray | None = None
+    _tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.log_path.flags.writeable = self.covariance.flags.writeable = False
+        if self.sales is not None:
+            object.__setattr__(self, "source", self.sales.source)
+        if self._published is None and not self.can_be_base(self.base):
+            object.__setattr__(self, "base", self.periods[self.measured.argmax()])
+
+    @property
+    def name(self) -> str:
+        parts = [self.method, self.variant, self.smoothed and "smoothed", *self.adjustments]
+        return ", ".join(part for part in parts if part)
+
+    @property
+    def periods(self) -> pd.PeriodIndex:
+        return self._counts.index
+
+    @property
+    def counts(self) -> pd.Series:
+        return self._counts.rename("sales")
+
+    @property
+    def values(self) -> pd.Series:
+        """The index itself."""
+        if self._published is not None:
+            return pd.Series(np.exp(self.log_path).round(12), self.periods, name="index")
+        return pd.Series(
+            100 * np.exp(self.log_path - self._base_level()[0]), self.periods, name="index"
+        )
+
+    @property
+    def lower(self) -> pd.Series:
+        """The low end of the 90% interval for the ratio to the base period."""
+        return pd.Series(self._bounds()[0], self.periods, name="lower", copy=True)
+
+    @property
+    def upper(self) -> pd.Series:
+        """The high end of that interval."""
+        return pd.Series(self._bounds()[1], self.periods, name="upper", copy=True)
+
+    @property
+    def filled(self) -> pd.Series:
+        """True where a value was bridged from other periods, not measured."""
+        flags = False if self._filled is None else self._filled
+        return pd.Series(flags, self.periods, name="filled", copy=True)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """True where there is a value that was not bridged."""
+        return np.isfinite(self.log_path) & ~self.filled.to_numpy()
+
+    def to_series(self) -> pd.Series:
+        """The values, named after the method."""
+        return self.values.rename(self.name)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each period: index, lower, upper, sales and filled."""
+        return pd.concat([self.values, self.lower, self.upper, self.counts, self.filled], axis=1)
+
+    def change(self, periods: int | str = 1) -> pd.DataFrame:
+        """The percent change from so many `periods`, or a ``"year"``, before, with its interval."""
+        lag = one_year(self.periods) if periods == "year" else periods
+        require_whole(lag, 'periods, unless it is "year",', at_least=1)
+        step = pd.Series(self.log_path, self.periods).diff(lag)
+        variances = pd.Series(np.diag(self.covariance), self.periods)
+        shared = pd.Series(np.diag(self.covariance, int(lag)), self.periods[int(lag) :])
+        margin = self._margin(variances + variances.shift(lag) - 2 * shared.reindex(self.periods))
+        logs = {"change": step, "lower": step - margin, "upper": step + margin}
+        return 100 * np.expm1(pd.DataFrame(logs))
+
+    def noting(self, note: str) -> Self:
+        """The same index with one more note."""
+        return replace(self, notes=(*self.notes, note))
+
+    def can_be_base(self, base: object) -> bool:
+        """Whether it has a value in that period, or spans the whole of that longer one."""
+        return isinstance(base, pd.Period) and bool(
+            np.isfinite(self.log_path[in_base(self.periods, base)]).any()
+        )
+
+    def _base_level(self) -> tuple[float, np.ndarray]:
+        return mean_level(self.log_path, in_base(self.periods, self.base))
+
+    def _bounds(self) -> np.ndarray:
+        """Var(x - w'x) = Var(x) - 2 Cov(x, w'x) + Var(w'x), where w weighs the base's periods."""
+        if self._published is not None:
+            return self._published
+        weights = self._base_level()[1]
+        used = weights > 0
+        with_base = self.covariance[:, used] @ weights[used]
+        variances = np.diag(self.covariance) - 2 * with_base + with_base[used] @ weights[used]
+        margin = np.where(weights == 1, 0, self._margin(variances))
+        return self.values.to_numpy() * np.exp([-margin, margin])
+
+    def _margin(self, variances: np.ndarray) -> np.ndarray:
+        return special.stdtrit(self.degrees_of_freedom, 0.95) * np.sqrt(np.maximum(variances, 0))
+
+
+Index = TypeVar("Index", bound=Estimate)  # a step returns the kind of index that it was given
