@@ -15,6 +15,8 @@ def network(sales, features=None, by=None):
 
 
 WITH_FEATURES = {
+    "rolling": hpi.rolling_index,
+    "imputation": hpi.imputation_index,
     "hedonic": lambda sales, features=None, by=None: hpi.hedonic_index(sales, features, by=by),
     "forest": lambda sales, features=None, by=None: hpi.forest_index(sales, features, 10, by=by),
     "network": lambda *given, **named: network(*given, **named).residual_index(),

@@ -55,6 +55,30 @@ def test_bulk_deals_are_set_aside(sizes, dropped):
     assert found <= set(deal.index) and len(found) >= 0.9 * len(deal)
 
 
+def test_deals_of_two_homes_are_found_without_features():
+    table = register(600).drop(columns=HOME)
+    twos = table[:40].groupby(np.arange(40) // 2)
+    table.loc[:39, "price"] = twos["price"].transform("sum")
+    table.loc[:39, "sold"] = twos["sold"].transform("first")
+    assert rows_of(sales_of(table).set_aside, "bulk deal") == set(range(40))
+
+
+@pytest.mark.parametrize(("factor", "said"), [(1000, "jumps to"), (1 / 1.96, "drops to 1/")])
+def test_prices_that_change_their_unit_are_refused(factor, said):
+    table = register()
+    table["price"] *= np.where(table["sold"] < "2018", 1, factor)
+    with pytest.raises(hpi.InputError, match=rf"'price' {said}.* around 2018-01.*--where"):
+        sales_of(table)
+    assert len(sales_of(table, screen=False)) > 1900
+
+
+@pytest.mark.parametrize(("factor", "every"), [(1000, 20), (0.001, 20), (0.001, 2)])
+def test_scattered_prices_in_another_unit_are_set_aside(factor, every):
+    table = register()
+    table.loc[::every, "price"] *= factor
+    assert rows_of(sales_of(table).set_aside) == set(range(0, 2000, every))
+
+
 def test_two_homes_on_one_deed_are_set_aside_but_one_home_twice_is_kept_once():
     table = register().assign(deed=lambda t: t.index)
     table.loc[1, ["sold", "price", "deed"]] = table.loc[0, ["sold", "price", "deed"]]

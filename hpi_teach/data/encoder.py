@@ -139,7 +139,6 @@ def _require_home_features(sales: Sales, features: Features) -> None:
             )
     for name, evidence in refused(sales.suspects_among(features.columns)).items():
         raise InputError(
-            f"The feature {name!r} {evidence}, like a fee, a loan or a valuation, so it would hide "
-            "changes in the market. Leave it out. If it does describe the home, turn off "
-            f"{option('screen', 'no-screen')}."
+            f"The feature {name!r} {evidence}, so it would distort the index. Leave it out. "
+            f"If it is a sound measure of the home, turn off {option('screen', 'no-screen')}."
         )

@@ -16,7 +16,8 @@ from hpi_teach.data.parsing.dates import parse_dates
 from hpi_teach.data.parsing.numbers import parse_numbers
 from hpi_teach.data.screening.appraisal import Sample
 from hpi_teach.data.screening.followers import Suspicion, find_suspects, refused
-from hpi_teach.data.screening.usable import require_one_unit, unreadable_or_empty
+from hpi_teach.data.screening.units import require_one_unit
+from hpi_teach.data.screening.usable import unreadable_or_empty
 from hpi_teach.data.screening.verdicts import Screening
 
 FREQUENCIES = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -161,7 +162,7 @@ class Sales:
 
     @property
     def followers(self) -> dict[str, str]:
-        """The columns that follow the price, and so cannot be features, each with the evidence."""
+        """The columns that follow the price or change their unit, and so cannot be features."""
         return refused(self._suspects)
 
     @property
@@ -290,7 +291,7 @@ class Sales:
             whole = self._id_fault and f"all, because the id is not a home's: {self._id_fault}"
             lines["Not paired"] = whole or _count_reasons(self.unpaired)
         if self.followers:
-            lines["Follow price"] = "; ".join(f"{n!r} {why}" for n, why in self.followers.items())
+            lines["Refused"] = "; ".join(f"{n!r} {why}" for n, why in self.followers.items())
         if self.doubts:
             lines["In doubt"] = "; ".join(f"{n!r} {why}" for n, why in self.doubts.items())
         return lines

@@ -76,8 +76,7 @@ def _is_set_by_the_date(column: Column, sample: Sample) -> bool:
 
     This is von Neumann's ratio: about 1 if the order of the sales is nothing to the column.
     """
-    days = sample.days
-    order = np.lexsort((np.random.default_rng(0).random(len(days)), days))
+    days, order = sample.days, sample.shuffled
     if column.numbers is not None:
         values = column.numbers[order][np.isfinite(column.numbers[order])]
         if len(values) > 10 and np.mean(np.diff(values) ** 2) < 0.2 * 2 * values.var():

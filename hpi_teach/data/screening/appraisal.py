@@ -73,6 +73,8 @@ class Sample:
     ----------
     spans : ndarray
         The span of each sale.
+    shuffled : ndarray
+        The positions of the sales, still in order of date but at random within each day.
     excess : ndarray
         Each log price less the mean of its span, with wild values pulled in.
     scorers, scores : dict
@@ -90,6 +92,7 @@ class Sample:
         self.log_prices = log_prices = np.log(table[price].to_numpy())
         self.starts = span_starts(days)
         self.spans = np.searchsorted(self.starts, days, "right") - 1
+        self.shuffled = np.lexsort((np.random.default_rng(0).random(len(days)), days))
         self.excess = self.within(winsorize(self.within(log_prices)))
         self.columns = {name: Column.of(table[name]) for name in columns}
         scorers = {name: _scorer(column, self.excess) for name, column in self.columns.items()}

@@ -53,7 +53,10 @@ class Groups:
 
     def in_deals(self, appraisal: Appraisal, table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
         """Which sales are part of a deal. `rows` are their positions in the table."""
-        dear_enough = (self.sizes > 1) & (self._excess > np.log(self.sizes) / 2 - self._scatter)
+        dear_enough = self.sizes > 1
+        surprise = np.zeros(len(self.sizes))
+        surprise[dear_enough] = _RARE / (_RARE + self._chance(dear_enough))
+        dear_enough &= (self._excess > np.log(self.sizes) / 2 - self._scatter) | (surprise > 0.5)
         members = dear_enough[self.codes]
         quality = pd.Series(appraisal.quality_of(table, rows[members])).groupby(self.codes[members])
         sizes, whole = self.sizes[dear_enough], np.log(self.sizes[dear_enough])
@@ -64,13 +67,12 @@ class Groups:
         # Homes sell at a discount in bulk, and the file may hold only some of those in the deal.
         as_deal = _log_density(premium - 0.9 * whole, np.hypot(scatter, 0.25 * whole))
         evidence = as_deal - _log_density(premium, scatter)
-        possible = (premium > whole / 2) | (quality.std().to_numpy() > _UNEQUAL)
+        possible = (sizes == 2) | (premium > whole / 2) | (quality.std().to_numpy() > _UNEQUAL)
         evidence[~possible] = -np.inf
 
         is_deal = np.zeros(len(self.sizes), bool)
         classes, peers = _size_class(sizes), np.bincount(_size_class(self.sizes))
-        surprise = _RARE / (_RARE + self._chance(dear_enough))
-        is_deal[dear_enough] = _posterior(evidence, surprise, classes, peers) > 0.5
+        is_deal[dear_enough] = _posterior(evidence, surprise[dear_enough], classes, peers) > 0.5
         return is_deal[self.codes]
 
     def _chance(self, groups: np.ndarray) -> np.ndarray:
@@ -102,10 +104,10 @@ def _posterior(
     That holds only as far as the group is a `surprise`, from 0 to 1.
     Large groups are seldom coincidences, so the least prior doubles with each class of size.
     """
-    chances, least = np.zeros(len(evidence)), np.minimum(_LEAST_PRIOR * 2.0**classes, 0.1)
+    chances, least = np.ones(len(evidence)), np.minimum(_LEAST_PRIOR * 2.0**classes, 0.1)
     for _ in range(30):
         others = np.bincount(classes, chances)[classes] - chances
-        prior = np.maximum(surprise * others / (peers[classes] + 2), least)
+        prior = np.maximum(surprise * others / (peers[classes] - 0.8), least)
         chances = special.expit(special.logit(prior) + evidence)
     return chances
 

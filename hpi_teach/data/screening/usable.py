@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.screening.appraisal import Column
 
 NOMINAL_SHARE = 0.01  # of the median price at the time
 STRAY_GAP = np.timedelta64(3 * 365, "D")
-_OTHER_UNIT = 50  # no region, and no year of inflation, is this many times dearer than the next
 _ENOUGH_PRICES = 20  # for a median
 
 
@@ -26,20 +24,6 @@ def unreadable_or_empty(
     }
 
 
-def require_one_unit(prices: pd.Series) -> None:
-    """Refuse files of which some give their prices in thousands, say, and some in full."""
-    if not cells.by_file(prices).any():
-        return
-    files = prices[prices.between(0, np.inf, "neither")].groupby(level="file")
-    typical = files.agg(_typical_price)[files.size() > 2].sort_values()
-    for at in np.flatnonzero(typical / typical.shift() > _OTHER_UNIT):
-        low, high = (f"{it:,.0f} in {file}" for file, it in typical.iloc[at - 1 : at + 1].items())
-        raise InputError(
-            f"The files seem to give {prices.name!r} in different units: a typical price is {low}, "
-            f"but {high}. Convert the prices to one unit, or leave a file out."
-        )
-
-
 def are_nominal(days: np.ndarray, prices: np.ndarray) -> np.ndarray:
     """Which prices are tokens. The sales come in order of date.
 
@@ -51,9 +35,9 @@ def are_nominal(days: np.ndarray, prices: np.ndarray) -> np.ndarray:
     seen = seen.drop_duplicates()
     runs = np.array_split(np.arange(len(seen)), np.clip(len(seen) // _ENOUGH_PRICES, 1, 50))
     middles = [days[seen.index[run[len(run) // 2]] * step] for run in runs]
-    typical = [_typical_price(seen["price"].to_numpy()[run]) for run in runs]
+    typical = [typical_price(seen["price"].to_numpy()[run]) for run in runs]
     at_the_time = np.interp(days.view("int64"), np.array(middles).view("int64"), np.log(typical))
-    return prices < NOMINAL_SHARE * np.minimum(np.exp(at_the_time), _typical_price(prices))
+    return prices < NOMINAL_SHARE * np.minimum(np.exp(at_the_time), typical_price(prices))
 
 
 def are_copies(table: pd.DataFrame, deeds: np.ndarray) -> np.ndarray:
@@ -74,7 +58,7 @@ def are_strays(days: np.ndarray) -> np.ndarray:
     return (days < days[start]) | (days > days[stop - 1])
 
 
-def _typical_price(prices: np.ndarray) -> float:
+def typical_price(prices: np.ndarray) -> float:
     """The median price. Where most deeds are for a few dollars, that of the real prices."""
-    real = prices > np.quantile(prices, 0.9, method="lower") / 1000
+    real = prices > np.quantile(prices, 0.9, method="lower") / 200
     return float(np.median(prices[real]))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data.levels import label
-from hpi_teach.data.screening import resales, usable
+from hpi_teach.data.screening import resales, units, usable
 from hpi_teach.data.screening.appraisal import Appraisal, Column, Sample, spread_evenly
 from hpi_teach.data.screening.deals import Groups
 from hpi_teach.data.screening.flags import find_flags
@@ -14,6 +14,7 @@ from hpi_teach.data.screening.followers import Suspicion, find_suspects, refused
 from hpi_teach.stats.least_squares import robust_scale
 
 BULK = "one price for several homes (a bulk deal)"
+OFF_SCALE = f"price {units.OTHER_UNIT} times above or below the median (another unit, or no home)"
 REPEATED = "repeated sale id"
 
 
@@ -118,6 +119,7 @@ class Screening:
         self.suspects = find_suspects(sample)
         followers = refused(self.suspects)
         appraisal = sample.appraise(followers)
+        units.require_no_step(appraisal, price)
         self.set_aside.give(rows[groups.share_a_deed(deeds[rows], self._homes[rows])], BULK)
         self.set_aside.give(rows[groups.in_deals(appraisal, table, rows)], BULK)
 
@@ -130,6 +132,8 @@ class Screening:
             mark = "blank" if pd.isna(level) else repr(label(level))
             why = f"not at market price ({name!r} is {mark}: {discount:.0%} under like homes)"
             self.set_aside.give(marked, why)
+        off_scale = units.are_off_scale(sample, self._days[rows], self._prices[rows])
+        self.set_aside.give(rows[off_scale], OFF_SCALE)
         return appraisal
 
     def _screen_pairs(self, appraisal: Appraisal) -> None:

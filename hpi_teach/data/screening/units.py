@@ -1,0 +1,92 @@
+"""Amounts that are not all in one unit: prices in thousands, a new currency, feet and metres."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.data.errors import InputError, option
+from hpi_teach.data.parsing import cells
+from hpi_teach.data.screening.appraisal import Appraisal, Sample
+from hpi_teach.data.screening.usable import typical_price
+from hpi_teach.stats.least_squares import robust_scale
+
+OTHER_UNIT = 50  # no region, and no year of inflation, is this many times dearer than the next
+_LEAST_STEP = np.log(1.5)  # under the smallest change of currency, such as the lev to the euro
+_FAST_GROWTH = 0.3  # in a year, on top of what the register shows elsewhere
+_LEAST_SALES = 15  # on each side of a step
+
+
+class Step(NamedTuple):
+    """A jump in some logarithms, their scatter at one time, and the sales on each side of it."""
+
+    day: np.datetime64
+    size: float
+    scatter: float
+    before: np.ndarray
+    after: np.ndarray
+
+    def __str__(self) -> str:
+        way = "jumps to {:,.1f} times" if self.size > 0 else "drops to 1/{:,.1f} of"
+        return f"{way.format(np.exp(abs(self.size)))} its earlier level around {self.day}"
+
+
+def find_step(sample: Sample, logs: np.ndarray) -> Step | None:
+    """The sharpest change from one run of sales to the next, if it is beyond growth and chance."""
+    rows = sample.shuffled[np.isfinite(logs[sample.shuffled])]
+    days, values, count = sample.days[rows], logs[rows], len(rows)
+    cuts = np.flatnonzero(np.diff(days)) + 1
+    cuts = cuts[(cuts >= _LEAST_SALES) & (cuts <= count - _LEAST_SALES)]
+    if not len(cuts):
+        return None
+    run, sums = max(count // 20, _LEAST_SALES), np.append(0, values.cumsum())
+    early, late = np.minimum(cuts, run), np.minimum(count - cuts, run)
+    changes = (sums[cuts + late] - sums[cuts]) / late - (sums[cuts] - sums[cuts - early]) / early
+    errors = np.sqrt(1 / early + 1 / late)
+    at = np.abs(changes / errors).argmax()
+    start, cut, stop = cuts[at] - early[at], cuts[at], cuts[at] + late[at]
+
+    parts = values[:cut][:run], values[start:cut], values[cut:stop], values[cut:][-run:]
+    first, before, after, last = map(np.median, parts)
+    scatter = np.abs(np.diff(values)).mean() / 1.13  # 2 / √π, for normal values
+    elapsed = days[(cut + stop) // 2] - days[(start + cut) // 2]
+    growth = 1.5 * (abs(before - first) + abs(last - after)) * (elapsed / np.ptp(days))
+    growth += _FAST_GROWTH * (elapsed / np.timedelta64(365, "D"))
+    least = max(min(_LEAST_STEP + growth, np.log(OTHER_UNIT)), 6 * scatter * errors[at])
+    if abs(after - before) < least:
+        return None
+    return Step(days[cut], after - before, scatter, rows[start:cut], rows[cut:stop])
+
+
+def require_no_step(appraisal: Appraisal, price: str) -> None:
+    """Refuse prices that jump, unless the homes that sell jump with them."""
+    prices = appraisal.sample.log_prices
+    step = find_step(appraisal.sample, prices - appraisal.quality)
+    if step and (prices[step.after].mean() - prices[step.before].mean()) / step.size > 0.5:
+        raise InputError(
+            f"{price!r} {step}, as if the currency, the unit or the region changed. Convert the "
+            f"prices to one unit, or keep the sales on one side of that date with {option('where')}"
+            f". If the market did move so, turn off {option('screen', 'no-screen')}."
+        )
+
+
+def are_off_scale(sample: Sample, days: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """Which prices are many times above or below the median of their time."""
+    medians = pd.Series(sample.log_prices).groupby(sample.spans).median().to_numpy()
+    at_the_time = medians[(np.searchsorted(sample.starts, days, "right") - 1).clip(0)]
+    gaps = np.abs(np.log(prices) - at_the_time)
+    return gaps > max(np.log(OTHER_UNIT), 6 * robust_scale(gaps))
+
+
+def require_one_unit(prices: pd.Series) -> None:
+    """Refuse files of which some give their prices in thousands, say, and some in full."""
+    if not cells.by_file(prices).any():
+        return
+    files = prices[prices.between(0, np.inf, "neither")].groupby(level="file")
+    typical = files.agg(typical_price)[files.size() > 2].sort_values()
+    for at in np.flatnonzero(typical / typical.shift() > OTHER_UNIT):
+        low, high = (f"{it:,.0f} in {file}" for file, it in typical.iloc[at - 1 : at + 1].items())
+        raise InputError(
+            f"The files seem to give {prices.name!r} in different units: a typical price is {low}, "
+            f"but {high}. Convert the prices to one unit, or leave a file out."
+        )
