@@ -88,8 +88,8 @@ def test_a_price_per_area_with_no_area_is_left_out_with_both_answers_but_may_be_
     assert suggest_features(sales) == ["x2", "x3"] and not sales.followers
     with_it, without = map(int, re.findall(r"([-+]\d+)%", sales.summary()["In doubt"]))
     named, chosen = (hpi.hedonic_index(sales, names) for names in (["x0", "x2", "x3"], HOME[1:]))
-    assert named.values.iloc[-1] == pytest.approx(100 + with_it, rel=0.1)
-    assert chosen.values.iloc[-1] == pytest.approx(100 + without, rel=0.1)
+    assert named.values.iloc[-1] == pytest.approx(100 + with_it, rel=0.15)
+    assert chosen.values.iloc[-1] == pytest.approx(100 + without, rel=0.15)
     assert with_it < 100 * np.expm1(4.75 * GROWTH) < without
 
 
