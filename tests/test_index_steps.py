@@ -200,6 +200,16 @@ def test_the_stock_weighs_markets_by_their_homes_and_not_their_sales(index):
             index.for_stock(wrong)
 
 
+def test_smoothed_markets_weighted_by_their_sales_are_about_as_sure_as_the_whole(table):
+    wards = table.query("town == 'east'").assign(ward=lambda rows: np.arange(len(rows)) // 48 % 6)
+    whole = hedonic_of(wards, by="ward").smooth()
+    stock = whole.for_stock(wards)
+    ours, theirs = (np.log(one.upper / one.values)[1:].mean() for one in (stock, whole))
+    assert theirs < ours < 1.5 * theirs
+    true = 100 * np.exp(TREND + SEASON - SEASON[0])
+    assert ((stock.lower <= true) & (true <= stock.upper)).mean() > 0.8
+
+
 @pytest.mark.parametrize(
     ("labels", "first"),
     [
@@ -224,6 +234,20 @@ def test_an_official_series_keeps_its_values_and_frequency(labels, first):
     official = hpi.read_index("official.csv")
     assert official.values.tolist() == [131.5, 133, 140] and str(official.periods[0]) == first
     assert (official.name, official.source) == ("official", "official.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Year,Month,CPI\n2019,11,131.5\n2019,12,133\n2020,1,140\n2020,2,141",
+        "Title,CPI\nUnit,Index\n2018,120\n2019,130\n2019 Q3,129\n2019 Q4,132\n"
+        "2019 NOV,131.5\n2019 DEC,133\n2020 JAN,140\n2020 FEB,141",
+    ],
+)
+def test_months_are_found_in_two_columns_or_among_longer_periods(text):
+    Path("cpi.csv").write_text(text)
+    levels = hpi.read_index("cpi.csv").values
+    assert (str(levels.index[0]), levels.tolist()) == ("2019-11", [131.5, 133, 140, 141])
 
 
 @pytest.mark.parametrize(

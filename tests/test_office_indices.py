@@ -12,11 +12,11 @@ FORMULA = "np.log(price) ~ np.log(size) + C(town)"
 PATH = 0.02 * np.arange(8)
 
 
-def market(seed=0, count=640):
+def market(seed=0, count=640, drift=0.03):
     """Eight quarters in which ever larger homes sell, and size is valued ever more."""
     random = np.random.default_rng(seed)
     quarter = np.arange(count) % 8
-    size = np.exp(random.normal(4.5 + 0.03 * quarter, 0.3))
+    size = np.exp(random.normal(4.5 + drift * quarter, 0.3))
     town = random.choice(["a", "b", "c"], count)
     logs = 12 + PATH[quarter] + (0.7 + 0.02 * quarter) * (np.log(size) - 4.5) + 0.2 * (town == "b")
     dates = pd.period_range("2020Q1", periods=8, freq="Q").start_time[quarter]
@@ -49,7 +49,7 @@ def test_rolling_is_a_movement_splice_of_window_regressions():
 
 
 def test_one_window_is_the_hedonic_index_with_robust_intervals():
-    table = market()
+    table = market(drift=0)
     fit = smf.ols(f"{FORMULA} + C(q)", table).fit(cov_type="HC1", use_t=True)
     index = hpi.rolling_index(sales_of(table), FEATURES, window=99)
     bounds = 100 * np.exp(fit.conf_int(0.1).filter(like="C(q)", axis=0))
@@ -102,6 +102,16 @@ def test_imputation_prices_a_stock_of_homes_from_a_file(tmp_path):
     assert index.name == "imputation, housing stock"
 
 
+def test_a_few_homes_in_a_town_without_any_sale_do_not_stop_the_stock():
+    table = market()
+    sales, stock = sales_of(table), pd.concat([table, table.head(3).assign(town="new")])
+    index = hpi.imputation_index(sales, FEATURES, homes=stock)
+    assert index.values.equals(hpi.imputation_index(sales, FEATURES, homes=table).values)
+    assert "3 of 643 homes" in repr(index)
+    with pytest.raises(hpi.InputError, match="never sold: town new"):
+        hpi.imputation_index(sales, FEATURES, homes=stock.tail(10))
+
+
 def test_periods_too_thin_for_a_regression_get_no_value_or_an_error():
     table = market()
     index = hpi.imputation_index(sales_of(table.drop(table.query("q == 2").index[2:])), FEATURES)
@@ -127,3 +137,18 @@ def test_intervals_are_as_wide_as_the_scatter_over_new_noise(method):
     ]
     errors = np.array([(logs(i) - PATH)[1:] / np.log(i.upper / i.values)[1:] for i in indices])
     assert 0.85 < 1.645 * np.sqrt(np.mean(errors**2)) < 1.15
+
+
+@pytest.mark.parametrize("formula", [None, "fisher", "laspeyres"])
+def test_intervals_reach_the_average_homes_path_when_those_sold_follow_another(formula):
+    table = market(count=4000, drift=0.1)
+    size = np.log(table["size"]) - np.log(table["size"]).mean()
+    noise = np.random.default_rng(1).normal(0, 0.01, len(table))
+    swing = 0.1 * np.sin(np.pi * table["q"] / 7)  # large homes gain, and then fall back
+    sales = sales_of(table.assign(price=np.exp(12 + PATH[table["q"]] + (1 + swing) * size + noise)))
+    if formula:
+        index = hpi.imputation_index(sales, FEATURES, formula)
+    else:
+        index = hpi.rolling_index(sales, FEATURES, window=2)
+    errors, margins = abs(logs(index) - PATH), np.log(index.upper / index.values)
+    assert errors.max() > 0.015 and (errors <= margins).all() and margins.max() < 2.5 * errors.max()

@@ -10,6 +10,7 @@ from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.files.tables import read_table
 from hpi_teach.data.names import find_column
 from hpi_teach.data.parsing import cells
+from hpi_teach.data.parsing.date_parts import find_date_parts, join_date_parts
 from hpi_teach.data.parsing.dates import parse_dates
 from hpi_teach.data.parsing.numbers import looks_like_number, parse_numbers
 
@@ -66,13 +67,17 @@ def read_series(path: str | Path) -> pd.Series:
 
 def series_in(table: pd.DataFrame, source: str, date: str | None, column: str | None) -> pd.Series:
     """The first column that holds periods, and the one column whose numbers vary, unless named."""
+    for parts in find_date_parts(table) if date is None else []:
+        table = pd.concat([join_date_parts(table[parts]), table.drop(columns=parts)], axis=1)
     for name in table.columns if date is None else [find_column(table, date)]:
-        if (periods := as_periods(table[name])) is not None:
+        readings = map(as_periods, [table[name], _commonest_form(table[name])])
+        if (periods := next((found for found in readings if found is not None), None)) is not None:
             break
     else:
         raise InputError(
             f"{source} has no column of dates or periods, such as 2020-01-31, 2020-01 or 2020Q1, "
-            f"that are a week, month, quarter or year apart. It has {listing(table.columns, 20)}."
+            "that are a week, month, quarter or year apart. It needs a row for each period, and "
+            f"has the columns {listing(table.columns, 20)}."
         )
     rows = table.drop(columns=name)[periods.notna()]
     if column is None:
@@ -94,3 +99,14 @@ def series_in(table: pd.DataFrame, source: str, date: str | None, column: str | 
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     return every.loc[every.first_valid_index() : every.last_valid_index()]
+
+
+def _commonest_form(labels: pd.Series) -> pd.Series:
+    """An office may list notes, years, quarters and months in one column. The months are kept.
+
+    >>> _commonest_form(pd.Series(["2020", "2020 Q1", "2020 JAN", "2020 FEB"])).dropna().tolist()
+    ['2020 JAN', '2020 FEB']
+    """
+    forms = cells.as_text(labels).str.replace(r"\d+", "0", regex=True)
+    forms = forms.str.replace("[A-Za-z]+", "a", regex=True)
+    return labels.where(forms.isin(forms.mode()[:1]))

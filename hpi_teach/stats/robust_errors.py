@@ -7,6 +7,7 @@ from hpi_teach.stats.least_squares import Regression
 
 _POOLING = 10  # a group with this many rows leans half on its own residuals, half on all
 _KNOTS = [0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99]  # quantiles
+_WAVES = 6  # cosines of time
 
 
 def sandwich(fit: Regression, groups: np.ndarray) -> np.ndarray:
@@ -41,15 +42,35 @@ def curvature(fit: Regression, score: np.ndarray, groups: np.ndarray) -> np.ndar
     The curve is zero unless the score differs between `groups` by more than sampling, which the
     residuals already count.
     """
-    solver = fit.solver
-    if not (fit.degrees_of_freedom > 20 * len(_KNOTS) and _differs(score, groups)):
+    if not _drifts(fit, score, groups):
         return np.zeros(len(score))
     knots = np.unique(np.quantile(score, _KNOTS))
-    hinges = (np.maximum(score - knot, 0) * solver.root_weights for knot in knots)
-    rest = np.array([hinge - solver.predict(solver.coefficients(hinge)) for hinge in hinges])
-    ridge = 1e-6 * np.mean(solver.root_weights**2) * np.eye(len(knots))
-    bends = np.linalg.solve(rest @ rest.T + ridge, rest @ fit.noise)
-    return bends @ np.maximum(score - knots[:, None], 0)
+    return _omitted(fit, np.maximum(score - knots[:, None], 0))
+
+
+def changing_slope(fit: Regression, score: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """What the fit misses in each row because its slope on `score` changes slowly over time.
+
+    It is zero for a row with the mean score and, like the `curvature`, unless the score drifts.
+    """
+    if not _drifts(fit, score, periods):
+        return np.zeros(len(score))
+    time = (periods + 0.5) / (periods.max() + 1)
+    waves = np.cos(np.pi * np.outer(np.arange(1, min(_WAVES, periods.max()) + 1), time))
+    return _omitted(fit, (score - score.mean()) * waves)
+
+
+def _omitted(fit: Regression, terms: np.ndarray) -> np.ndarray:
+    """What these further columns would contribute to each row (Frisch, Waugh and Lovell)."""
+    solver = fit.solver
+    scaled = (term * solver.root_weights for term in terms)
+    rest = np.array([term - solver.predict(solver.coefficients(term)) for term in scaled])
+    ridge = 1e-6 * np.mean(solver.root_weights**2) * np.eye(len(terms))
+    return np.linalg.solve(rest @ rest.T + ridge, rest @ fit.noise) @ terms
+
+
+def _drifts(fit: Regression, score: np.ndarray, groups: np.ndarray) -> bool:
+    return fit.degrees_of_freedom > 20 * len(_KNOTS) and _differs(score, groups)
 
 
 def _differs(values: np.ndarray, groups: np.ndarray) -> bool:

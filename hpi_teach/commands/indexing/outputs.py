@@ -88,9 +88,9 @@ def _change(index: PriceIndex, periods: int | str) -> list[str]:
     if index.latest not in changes.index:
         return []
     change, lower, upper = changes.loc[index.latest]
-    span = "a year" if periods == "year" else f"{periods} {frequency_of(index.periods)}(s)"
+    span = f"{periods} {frequency_of(index.periods)}{'s' * (periods != 1)}"
     interval = f" (90% interval {lower:+.1f}% to {upper:+.1f}%)" if lower <= upper else ""
-    return [f"Change over {span}: {change:+.1f}%{interval}."]
+    return [f"Change over {'a year' if periods == 'year' else span}: {change:+.1f}%{interval}."]
 
 
 def _gap(index: PriceIndex, official: PriceIndex | None) -> list[str]:

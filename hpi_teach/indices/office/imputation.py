@@ -15,7 +15,6 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, listing, require_known
 from hpi_teach.data.features import Features
-from hpi_teach.data.names import find_column
 from hpi_teach.data.reading import read_values
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import measure
@@ -23,7 +22,7 @@ from hpi_teach.indices.office.links import join_links
 from hpi_teach.indices.paths import design_without_time
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import is_thin
-from hpi_teach.indices.steps.stock import STOCK
+from hpi_teach.indices.steps.stock import STOCK, homes_to_price
 from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.estimable import NormalEquations, is_zero, rows_of
@@ -82,7 +81,7 @@ def _imputation(
     encoded = encoder.encode(sales.table)
     model = time_dummies(sales, encoder, encoded)
     design = design_without_time(encoder, encoded)
-    stock = None if homes is None else _stock_design(homes, encoder)
+    stock, notes = (None, []) if homes is None else _stock_design(homes, encoder)
     sold: list[int] = np.flatnonzero(sales.counts).tolist()
     rows = {code: rows_of(design, sales.period_codes == code) for code in sold}
     null_vectors = {code: NormalEquations(rows[code]).null_vector for code in sold}
@@ -111,7 +110,6 @@ def _imputation(
         solutions = NormalEquations(rows[code]).solve(signs[using, None] * baskets_of_links[using])
         return using, rows[code].predict(solutions.T).T
 
-    notes = []
     if len(missing := sales.periods[np.setdiff1d(sold, links)]):
         notes.append(f"Too few sales for a regression of their own: {listing(missing)}. {_REMEDY}")
     if np.mean(priced) < 0.95:
@@ -122,7 +120,7 @@ def _imputation(
     return PriceIndex(
         "imputation",
         sales.counts,
-        *join_links(sales, model, links, weights_in),
+        *join_links(sales, model, links, weights_in, for_average_home=homes is None),
         notes=tuple(notes),
         features=features,
         variant=formula.title() if homes is None else None,
@@ -136,9 +134,9 @@ def _mean_home(basket: Design, null_vectors: Sequence[np.ndarray]) -> tuple[np.n
     return basket.moments(priced / max(priced.sum(), 1)), priced.mean()
 
 
-def _stock_design(homes: pd.DataFrame | Path, encoder: Encoder) -> Design:
+def _stock_design(homes: pd.DataFrame | Path, encoder: Encoder) -> tuple[Design, list[str]]:
     homes = read_values(homes) if isinstance(homes, Path) else homes
     if len(homes) == 0:
         raise InputError("The table of homes has no rows.")
-    homes = homes.rename(columns={find_column(homes, n): n for n in encoder.features.columns})
-    return design_without_time(encoder, encoder.encode(homes))
+    homes, notes = homes_to_price(homes, encoder)
+    return design_without_time(encoder, encoder.encode(homes)), notes

@@ -8,7 +8,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.paths import spread_out
 from hpi_teach.indices.time_dummies import TimeDummies
 from hpi_teach.stats.least_squares import regress
-from hpi_teach.stats.robust_errors import curvature, row_variances
+from hpi_teach.stats.robust_errors import changing_slope, curvature, row_variances
 
 
 def join_links(
@@ -16,6 +16,7 @@ def join_links(
     model: TimeDummies,
     links: list[tuple[int, int]],
     weights_in: Callable[[int], tuple[np.ndarray, np.ndarray]],
+    for_average_home: bool = True,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The log path A y, its covariance A Ω A' plus its squared bias, and the degrees of freedom.
 
@@ -28,22 +29,22 @@ def join_links(
         link's start, or from where an earlier link led.
     weights_in : function
         For a period: which links use its sales, and for each of those a weight for each sale.
+    for_average_home : bool
+        The links follow the homes that sold at the time. If the index stands for the average home,
+        the bias includes how far better or plainer homes than that one moved otherwise.
     """
-    fit, period = (
-        regress(model.design, sales.log_prices, model.columns, gram=model.gram),
-        sales.period_codes,
-    )
-    variances, curve = row_variances(fit, period), curvature(fit, model.quality(fit), period)
-    changes, biases, shared = (
-        np.zeros(len(links)),
-        np.zeros(len(links)),
-        np.zeros((len(links),) * 2),
-    )
+    fit = regress(model.design, sales.log_prices, model.columns, gram=model.gram)
+    period, quality = sales.period_codes, model.quality(fit)
+    variances, omitted = row_variances(fit, period), curvature(fit, quality, period)
+    if for_average_home:
+        omitted += changing_slope(fit, quality, period)
+    changes, biases = np.zeros((2, len(links)))
+    shared = np.zeros((len(links), len(links)))
     for code in np.unique(period):
         using, weights = weights_in(code)
         inside = period == code
         changes[using] += weights @ sales.log_prices[inside]
-        biases[using] += weights @ curve[inside]
+        biases[using] += weights @ omitted[inside]
         shared[np.ix_(using, using)] += weights * variances[inside] @ weights.T
 
     sums = {links[0][0]: np.zeros(len(links))}  # which links lead to each period
@@ -52,6 +53,5 @@ def join_links(
     total = np.array(list(sums.values()))
     covariance = total @ (shared + np.outer(biases, biases)) @ total.T
     known = np.array(list(sums))
-    return *spread_out(
-        len(sales.periods), known, total @ changes, covariance
-    ), fit.degrees_of_freedom
+    path, covariance = spread_out(len(sales.periods), known, total @ changes, covariance)
+    return path, covariance, fit.degrees_of_freedom

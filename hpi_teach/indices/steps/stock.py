@@ -1,4 +1,4 @@
-"""An index of the housing stock: the indices of local markets, with fixed weights."""
+"""The housing stock: which of its homes can be priced, and its markets with fixed weights."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.levels import find_levels, label, level_codes
 from hpi_teach.data.names import find_column
@@ -17,7 +18,7 @@ from hpi_teach.indices.steps.estimate import Estimate, Index
 
 Stock: TypeAlias = Mapping[object, float] | pd.Series | pd.DataFrame | str | Path
 STOCK = "housing stock"
-MOST_LEFT_OUT = 0.05  # the share of the weight that may lie in markets without an index
+MOST_LEFT_OUT = 0.05  # the share of a stock that may be left out for want of sales
 
 
 def lists_weights(table: pd.DataFrame, by: str | None) -> bool:
@@ -41,6 +42,23 @@ def market_weights(stock: Stock, by: str) -> dict[str, float]:
     return weights.to_dict()
 
 
+def homes_to_price(homes: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame, list[str]]:
+    """Those homes whose labels all occur among the sales, and a note on any others."""
+    homes = homes.rename(columns={find_column(homes, n): n for n in encoder.features.columns})
+    keep, unseen = np.ones(len(homes), bool), []
+    for name, levels in encoder.levels.items():
+        found = find_levels(homes[name])
+        is_seen = np.isin(found, levels)
+        keep &= is_seen[level_codes(homes[name], found)]
+        unseen += [f"{name} {level}" for level in np.array(found)[~is_seen]]
+    if keep.all():
+        return homes, []
+    left_out = f"{np.sum(~keep):,} of {len(homes):,} homes are of a kind that never sold"
+    if np.mean(~keep) > MOST_LEFT_OUT:
+        raise InputError(f"{left_out}: {listing(unseen)}. Spell their labels as the sales do.")
+    return homes[keep], [f"Left out: {left_out}: {listing(unseen)}."]
+
+
 def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str, float]) -> Index:
     """log I = sum of w log I(market), a geometric mean like the other indices here."""
     given = pd.Series(weights) / sum(weights.values())
@@ -56,10 +74,10 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
     shares /= shares.sum()
     parts = [local[name] for name in shares.index]
     path = shares.to_numpy() @ [part.log_path for part in parts]
-    # Separate regressions have independent errors. Smoothed ones do not: take the upper bound.
-    shared_errors = index.smoothed or method_named(index.method).smooths
-    factors = shares if shared_errors else shares**2
-    covariance = sum(factor * part.covariance for factor, part in zip(factors, parts, strict=True))
+    if index.smoothed or method_named(index.method).smooths:
+        covariance = _smoothed_covariance(index, local, shares)
+    else:  # separate regressions have independent errors
+        covariance = sum(share**2 * local[name].covariance for name, share in shares.items())
 
     notes = [f"Fixed weights on {len(shares):,} markets by {index.by!r}."]
     if len(absent):
@@ -84,3 +102,22 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
         _published=None,
         _tables={},
     )
+
+
+def _smoothed_covariance(
+    whole: Estimate, local: Mapping[str, Estimate], weights: pd.Series
+) -> np.ndarray:
+    """Smoothed markets share errors, and the whole market's covariance holds those.
+
+    With s each market's share of the sales, sum of w m = whole + sum of (w - s) m + gap. The
+    factors w - s add up to zero, so shared errors cancel in the second term. The gap, between the
+    sum of s m and the whole, counts as a bias. For the network it is zero.
+    """
+    known = np.isfinite(whole.log_path)
+    parts = {name: part for name, part in local.items() if np.isfinite(part.log_path[known]).all()}
+    counts = pd.Series({name: part.counts.sum() for name, part in parts.items()})
+    shares = counts / counts.sum()
+    gap = shares.to_numpy() @ [part.log_path for part in parts.values()] - whole.log_path
+    factors = weights.sub(shares, fill_value=0)
+    own = sum(factor**2 * local[name].covariance for name, factor in factors.items())
+    return whole.covariance + own + np.outer(gap, gap)
