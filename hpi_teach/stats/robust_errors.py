@@ -34,43 +34,30 @@ def row_variances(fit: Regression, groups: np.ndarray) -> np.ndarray:
     return (squares + _POOLING * leverage * pooled) / (1 + (_POOLING - 1) * leverage)
 
 
-def curvature(fit: Regression, score: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def curvature(
+    fit: Regression, score: np.ndarray, groups: np.ndarray, changing_slope: bool = False
+) -> np.ndarray:
     """What the fit misses in each row because the target is a curve in `score`, and not a line.
 
     As in Ramsey's RESET test, functions of the fitted score are added to the regression. By the
     formula for omitted variables, regressing the curve on the design gives the coefficients' bias.
     The curve is zero unless the score differs between `groups` by more than sampling, which the
-    residuals already count.
+    residuals already count. With `changing_slope` the groups are periods, and the slope on the
+    score may also change slowly with them.
     """
-    if not _drifts(fit, score, groups):
+    solver = fit.solver
+    if not (fit.degrees_of_freedom > 20 * len(_KNOTS) and _differs(score, groups)):
         return np.zeros(len(score))
     knots = np.unique(np.quantile(score, _KNOTS))
-    return _omitted(fit, np.maximum(score - knots[:, None], 0))
-
-
-def changing_slope(fit: Regression, score: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """What the fit misses in each row because its slope on `score` changes slowly over time.
-
-    It is zero for a row with the mean score and, like the `curvature`, unless the score drifts.
-    """
-    if not _drifts(fit, score, periods):
-        return np.zeros(len(score))
-    time = (periods + 0.5) / (periods.max() + 1)
-    waves = np.cos(np.pi * np.outer(np.arange(1, min(_WAVES, periods.max()) + 1), time))
-    return _omitted(fit, (score - score.mean()) * waves)
-
-
-def _omitted(fit: Regression, terms: np.ndarray) -> np.ndarray:
-    """What these further columns would contribute to each row (Frisch, Waugh and Lovell)."""
-    solver = fit.solver
+    terms = np.maximum(score - knots[:, None], 0)
+    if changing_slope:
+        time = (groups + 0.5) / (groups.max() + 1)
+        waves = np.cos(np.pi * np.outer(np.arange(1, min(_WAVES, groups.max()) + 1), time))
+        terms = np.vstack([terms, (score - score.mean()) * waves])
     scaled = (term * solver.root_weights for term in terms)
     rest = np.array([term - solver.predict(solver.coefficients(term)) for term in scaled])
     ridge = 1e-6 * np.mean(solver.root_weights**2) * np.eye(len(terms))
     return np.linalg.solve(rest @ rest.T + ridge, rest @ fit.noise) @ terms
-
-
-def _drifts(fit: Regression, score: np.ndarray, groups: np.ndarray) -> bool:
-    return fit.degrees_of_freedom > 20 * len(_KNOTS) and _differs(score, groups)
 
 
 def _differs(values: np.ndarray, groups: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.paths import spread_out
 from hpi_teach.indices.time_dummies import TimeDummies
 from hpi_teach.stats.least_squares import regress
-from hpi_teach.stats.robust_errors import changing_slope, curvature, row_variances
+from hpi_teach.stats.robust_errors import curvature, row_variances
 
 
 def join_links(
@@ -35,9 +35,8 @@ def join_links(
     """
     fit = regress(model.design, sales.log_prices, model.columns, gram=model.gram)
     period, quality = sales.period_codes, model.quality(fit)
-    variances, omitted = row_variances(fit, period), curvature(fit, quality, period)
-    if for_average_home:
-        omitted += changing_slope(fit, quality, period)
+    variances = row_variances(fit, period)
+    omitted = curvature(fit, quality, period, changing_slope=for_average_home)
     changes, biases = np.zeros((2, len(links)))
     shared = np.zeros((len(links), len(links)))
     for code in np.unique(period):
