@@ -22,6 +22,10 @@ def clue(answer: Any, expected: Any) -> str:
 
     >>> clue(0.35, 35.0)
     'That is 100 times too small. Does the task ask for a percentage, or for a base of 100?'
+    >>> clue(1.35, 35.0)
+    'That is a ratio. For a change in percent, subtract 1 and multiply by 100.'
+    >>> clue(12.7, 112.75)
+    'That is off by 100. Does the task ask for an index value, or for a change?'
     >>> clue([1, 2], [1, 2, 3])
     'Expected 3 values, but got 2 values.'
     """
@@ -74,9 +78,13 @@ def _clue_from_numbers(got: np.ndarray, wanted: np.ndarray) -> str:
         )
     if near(got / 100, wanted):
         return "That is 100 times too large. Does the task ask for a fraction?"
+    if near(100 * (got - 1), wanted):
+        return "That is a ratio. For a change in percent, subtract 1 and multiply by 100."
     # A count or a year is not the better for being close, and has no digits to keep.
     if near(got, wanted) and (wanted % 1).any():
         return "Close. If you rounded along the way, keep more digits. If not, a detail differs."
+    if near(abs(got - wanted), 100):
+        return "That is off by 100. Does the task ask for an index value, or for a change?"
     if got.size == 1:
         return f"That is too {'high' if got[0] > wanted[0] else 'low'}. Read the task once more."
     if near(got - wanted, got[0] - wanted[0]):

@@ -252,6 +252,12 @@ def my_tree(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
 
 
 @my_tree.mistake
+def kept_the_depth_of_three(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
+    """This tree has the depth of our first one, 3. Set `max_depth=6`."""
+    return _grow(train, ["Gr_Liv_Area", *location], depth=3)
+
+
+@my_tree.mistake
 def set_no_limit(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
     """Without `max_depth`, a tree grows until it has memorised the training homes."""
     return _grow(train, ["Gr_Liv_Area", *location], depth=None)
