@@ -12,6 +12,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import nbformat
+from label_watcher import LEAST_POINTS
 from playwright.sync_api import sync_playwright
 
 WIDTH, HEIGHT = 1280, 720
@@ -137,9 +138,12 @@ class Lab:
         return int(self.page.locator(".hpi-slides-bar output").inner_text().split("/")[1])
 
     def slide(self):
-        """The slide on show: its number, its text, its smallest type and any width cut off."""
+        """The slide on show: its number, its text, its smallest type and any width cut off.
+
+        A picture has 100 pixels an inch, and `label_watcher` sees to the size of its labels.
+        """
         return self.page.evaluate(
-            """async () => {
+            """async labelPoints => {
             await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
             const stage = document.querySelector('.hpi-slides');
             const scale = stage.getBoundingClientRect().width / stage.offsetWidth;
@@ -148,11 +152,14 @@ class Lab:
             const hasText = e => [...e.childNodes].some(n => n.nodeType == 3 && n.data.trim());
             const sizes = all.filter(e => hasText(e) && !e.closest('mjx-container, sub, sup'))
                 .map(e => parseFloat(getComputedStyle(e).fontSize)).filter(Boolean);
+            const labels = all.filter(e => e.matches('img')).map(e => labelPoints * 100 / 72
+                * e.getBoundingClientRect().width / (e.getAttribute('width') ?? e.naturalWidth));
             const boxes = all.filter(e => e.matches('.jp-OutputArea-output, .jp-RenderedMarkdown'));
             return {
                 number: parseInt(stage.querySelector('output').value),
                 text: [...stage.querySelectorAll('.hpi-shown')].map(e => e.innerText).join(' '),
-                pixels: Math.min(13, ...sizes) * scale,
+                pixels: Math.min(Math.min(13, ...sizes) * scale, ...labels),
                 cut: Math.max(0, ...boxes.map(box => box.scrollWidth - box.clientWidth)),
-            }}"""
+            }}""",
+            LEAST_POINTS,
         )

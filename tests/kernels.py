@@ -13,6 +13,8 @@ from hpi_teach.course.site.pages import read, run
 from hpi_teach.course.syllabus import all_lessons
 
 _ROBOT = Path(__file__).with_name("widget_user.py")
+_WATCHER = Path(__file__).with_name("label_watcher.py")
+WATCH_LABELS = f"import runpy\nrunpy.run_path({str(_WATCHER)!r})['watch']()"
 TENSORFLOW_LOADED = "import sys\n'tensorflow' in sys.modules"
 USE_WIDGETS = f"import runpy\nawait runpy.run_path({str(_ROBOT)!r})['use'](Out, lesson)"
 SLOW = re.compile(r"epochs|TwoBranchNetwork|shap_values|\btrain\w*\(|compare\(|[Ee]xplore")
@@ -30,7 +32,9 @@ def run_lesson(name, tmp_path_factory):
     if not kept.exists():
         both, folder = copy.deepcopy(blank), tmp_path_factory.mktemp(name)
         both.cells += map(new_code_cell, [TENSORFLOW_LOADED, *_solved_code(blank, name)])
-        nbformat.write(run(both, folder), folder / kept.name)
+        both.cells.insert(0, new_code_cell(WATCH_LABELS))
+        del run(both, folder).cells[0]
+        nbformat.write(both, folder / kept.name)
         (folder / kept.name).replace(kept)  # in one step, so that no worker reads half of it
     solved, end = nbformat.read(kept, as_version=4), len(blank.cells) + 1
     blank.cells, solved.cells = solved.cells[:end], solved.cells[end:]

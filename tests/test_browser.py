@@ -24,7 +24,8 @@ SMALL_LESSON = [
     new_code_cell(
         "from hpi_teach.course.lessons.linear_models import lesson\n"
         "from hpi_teach.views.widget import Explorer\n"
-        "import ipywidgets, matplotlib.pyplot as plt",
+        "import hpi_teach as hpi, ipywidgets, matplotlib.pyplot as plt\n"
+        "hpi.use_course_style()",
         metadata={"slideshow": {"slide_type": "skip"}},
     ),
     new_markdown_cell("# Lines\n\nReading text. **A [slope](glossary.md#slope) tilts a line.**"),
@@ -36,6 +37,15 @@ SMALL_LESSON = [
     new_code_cell("answer = ..."),
     new_code_cell("lesson.quiz()", metadata=SLIDE),
 ]
+OVERLAPPING_SAVES = """async () => {
+    const { context } = jupyterapp.shell.currentWidget, saves = [];
+    for (let count = 0; count < 10; count++) {
+        context.model.setMetadata("count", count);
+        saves.push(context.save());
+        await new Promise(done => setTimeout(done, 20));
+    }
+    Promise.all(saves).then(() => (window.saved = true));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -130,8 +140,11 @@ def test_a_clicker_turns_slides_whatever_was_touched_last(lab):
             page.keyboard.press(key)
         return lab.slide()["number"]
 
-    keys = ["PageDown", "Space", "Space", "PageUp", "ArrowLeft", "ArrowRight", "b", "F5", "Home"]
+    keys = ["PageDown", "Space", "Space", "PageUp", "ArrowLeft", "ArrowRight", "a", "F5", "Home"]
     assert [press(key) for key in keys] == [2, 3, 3, 2, 1, 2, 2, 2, 1]
+    for key, look in [("b", "brightness(0)"), ("PageDown", "none")]:  # a black screen, and back
+        assert press(key) == 1
+        expect(page.locator(".hpi-slides")).to_have_css("filter", look)
     assert page.evaluate(f"{browser.NOTEBOOK}.model.cells.length") == len(SMALL_LESSON)
 
     point = page.locator(".hpi-point")
@@ -174,6 +187,8 @@ def test_coming_back_after_shut_down(chromium, tmp_path):
         lab = open_small_lesson(page, server)
         lab.run_all()
         lab.command("docmanager:save")
+        page.evaluate(OVERLAPPING_SAVES)
+        page.wait_for_function("window.saved")  # a question about a changed file would stop them
 
         lab = open_small_lesson(page, server)  # the page is loaded again, and the kernel lives on
         expect(page.locator(".hpi-explorer")).to_be_visible()

@@ -162,6 +162,18 @@ def test_the_instructors_own_data_must_be_shared(tmp_path, capsys):
     assert totals(tmp_path) == {"a": 3}
 
 
+def test_a_cell_that_saves_file_after_file_is_stopped(monkeypatch):
+    monkeypatch.setattr(kernels, "_MOST_SAVED_MEGABYTES", 1)
+    kernel = kernels.Kernel(3000, threading.Event())
+    kernel.start(None, 60)
+    kernel.begin(1, [], {}, 60)
+    save = "for name in {!r}:\n    with open(name, 'w') as file:\n        file.write('x' * 400_000)"
+    assert error_in(kernel, save.format("a")) == ""
+    with pytest.raises(kernels.CellStopped, match="files over 1 MB"):
+        kernel.execute(save.format("bc"), 60)
+    kernel.stop()
+
+
 def test_without_a_sandbox_grading_stops_and_explains(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['resource'] = None")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

@@ -109,6 +109,7 @@ def check_lesson_page(article, lesson):
     article.locator("img").evaluate_all(load)
     texts = article.locator("img").evaluate_all("all => all.map(image => image.alt)")
     assert [text for text in texts if len(text.split()) < 3 or "<Figure" in text] == [], lesson.name
+    assert [text for text in texts if text.startswith("Diagram") and len(text.split()) < 30] == []
     assert article.locator("a[href$='.ipynb'], a[href*='.md']").evaluate_all(
         "all => all.every(link => link.origin != location.origin)"
     )

@@ -4,6 +4,7 @@ It needs the "site" extra, and no network.
 """
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from hpi_teach.course.site.building import build_site
 
-    build_site(args.folder, _execute, args.install_from)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # a core for each lesson
+    build_site(args.folder, _execute, args.install_from, jobs=min(os.cpu_count() or 1, 4))
     print(f"The site is ready: open {args.folder / 'index.html'}")
 
 
@@ -41,7 +43,7 @@ def _execute(lesson: "Lesson") -> "NotebookNode":
 
     from hpi_teach.course.site import pages
 
-    print(f"Running {lesson.name}", flush=True)
+    print(f"Running {lesson.name}\n", end="", flush=True)  # in one piece, among other threads
     with tempfile.TemporaryDirectory() as folder:
         try:
             return pages.run_with_frames(pages.read(lesson.name), Path(folder))

@@ -28,13 +28,24 @@ METHOD_COLORS = {
 }
 SPARE_COLORS = [SKY, PURPLE, GREEN, GREY, RED, BLACK, BLUE, ORANGE]  # the best known ones last
 
-FIGURE_SIZE = (8.0, 3.6)  # inches: leaves room on a 1280 x 720 slide for a few lines of text
+# A slide of 1280 x 720 gives a picture at least two pixels a point, so these labels have 24 pixels.
+# A figure of this many inches then fills its width, and leaves room for three lines of text.
+LABEL_POINTS, FIGURE_SIZE = 12, (8.4, 3.4)
 
 
 def use_course_style() -> None:
-    """Give this notebook's own plots the course's size, palette and grid."""
+    """Give this notebook's own plots the course's size, labels, palette and grid."""
+    if "inline" in plt.get_backend():
+        from matplotlib_inline.backend_inline import set_matplotlib_formats
+
+        set_matplotlib_formats("retina")  # twice the pixels, which a slide needs
     style: dict[Any, Any] = {
         "figure.figsize": FIGURE_SIZE,
+        "font.size": LABEL_POINTS,
+        "axes.titlesize": "medium",
+        "figure.titlesize": "medium",
+        "figure.labelsize": "medium",
+        "savefig.pad_inches": 0.03,
         "axes.prop_cycle": plt.cycler(color=PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -42,6 +53,10 @@ def use_course_style() -> None:
         "axes.axisbelow": True,
         "grid.color": "#E8E8E8",
         "legend.frameon": False,
+        "legend.labelspacing": 0.25,
+        "legend.handlelength": 1.4,
+        "legend.handletextpad": 0.5,
+        "legend.columnspacing": 1.2,
     }
     plt.rcParams.update(style)
 
@@ -50,7 +65,8 @@ def new_axes(ax: Axes | None = None) -> Axes:
     """Return `ax`, or fresh axes in the course's style if there is none."""
     if ax is None:
         figure, ax = plt.subplots(figsize=FIGURE_SIZE)
-        figure.subplots_adjust(left=0.1, right=0.97, bottom=0.14, top=0.91)
+        across, up = (plt.rcParams["font.size"] / 72 / inches for inches in FIGURE_SIZE)  # one em
+        figure.subplots_adjust(6.5 * across, 3.6 * up, 1 - 1.8 * across, 1 - 2 * up)
         ax.spines[["top", "right"]].set_visible(False)
         ax.grid(color="#E8E8E8")
         ax.set_axisbelow(True)

@@ -11,6 +11,7 @@ from typing import Any
 
 import ipywidgets
 import matplotlib.pyplot as plt
+from PIL import Image
 
 from hpi_teach.data.errors import InputError
 
@@ -29,7 +30,7 @@ class WithStill:
         """What to show in the widget's place, by MIME type."""
         raise NotImplementedError
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **options: Any) -> Any:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         return {"application/vnd.jupyter.widget-view+json": view, **self.still()}
 
@@ -82,6 +83,16 @@ class Explorer(WithStill, ipywidgets.VBox):
         picture = base64.b64encode(self.picture.value).decode()
         return {"image/png": picture, "text/plain": "Run this cell to use the widget."}
 
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        size = {"width": int(self.picture.width)} if self.picture.width else {}
+        return super()._repr_mimebundle_(), {"image/png": size}
+
+    def _show(self, draw: Callable[[], Any]) -> None:
+        """With twice the pixels that the page needs, so that it stays sharp on a slide."""
+        png = as_png(draw, dpi=200)
+        with self.picture.hold_sync():
+            self.picture.value, self.picture.width = png, Image.open(io.BytesIO(png)).width // 2
+
     def _restart(self, change: object) -> None:
         self._steps.close()
         self._steps = self._redraw(self.stages)
@@ -95,7 +106,7 @@ class Explorer(WithStill, ipywidgets.VBox):
             self.status.value = label and f"<progress></progress> {label}"
             yield
             for draw, done in stages(**values) if stages else [(partial(self.plot, **values), 1)]:
-                self.picture.value = as_png(draw)
+                self._show(draw)
                 if done < 1:
                     self.status.value = f'<progress value="{done}"></progress> {label}'
                     yield

@@ -30,7 +30,7 @@ def plot_score(town: Town, indices: Mapping[str, Any], truth: str) -> Axes:
     median = records.groupby(records["sold"].dt.to_period("Q"))["price"].median()
     true = town.truth.of(records.loc[[town.my_row]]) if truth == TRUTHS[2] else town.truth
     ax, dates = new_axes(), periods.to_timestamp()
-    ax.figure.subplots_adjust(right=0.72)
+    ax.figure.subplots_adjust(right=0.7)
     for name, index in {"median": 100 * median / median.iloc[0], **indices}.items():
         if index is not ...:
             values = _values(name, index, periods)

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from sklearn.tree import DecisionTreeRegressor
 
+from hpi_teach.course.pictures.diagram import canvas, panels
 from hpi_teach.course.pictures.dummy_encoding import TYPE_COLORS
 from hpi_teach.course.pictures.linear_models import WITH_COMMAS, plot_homes
 from hpi_teach.views.style import BLUE, FIGURE_SIZE, GREY, new_axes
@@ -20,16 +21,16 @@ _LOCATION = ["Longitude", "Latitude"]
 
 def draw_tree(tree: DecisionTreeRegressor) -> Axes:
     """A tree of depth 3 or less, fitted on `Gr_Liv_Area` and dummies, as a flow chart."""
-    figure, ax = plt.subplots(figsize=(9, 3.6))
-    figure.subplots_adjust(left=0, right=1, bottom=0, top=1)
-    ax.axis("off")
-    _draw_node(ax, tree, node=0, x=0.5, depth=0)
+    ax = canvas(3.3, "A decision tree.")
+    words = _draw_node(ax, tree, node=0, x=0.5, depth=0)
+    ax.figure.set_label(f"{ax.figure.get_label()} {words}")
     ax.set(xlim=(0, 1), ylim=(tree.get_depth() + 0.35, -0.35))
     return ax
 
 
-def _draw_node(ax: Axes, tree: DecisionTreeRegressor, node: int, x: float, depth: int) -> None:
-    nodes = tree.tree_
+def _draw_node(ax: Axes, tree: DecisionTreeRegressor, node: int, x: float, depth: int) -> str:
+    """Draw a node and all below it, and return the same in words."""
+    nodes, below = tree.tree_, []
     if nodes.children_left[node] < 0:  # scikit-learn's mark for a leaf
         text, fill = f"{nodes.value[node].item():,.0f}", "#CCE3F0"
     else:
@@ -41,25 +42,26 @@ def _draw_node(ax: Axes, tree: DecisionTreeRegressor, node: int, x: float, depth
             child_x = x + side / 2 ** (depth + 2)
             ax.plot([x, child_x], [depth, depth + 1], color=GREY, lw=1)
             middle = ((x + child_x) / 2, depth + 0.5)
-            ax.text(*middle, answer, ha="center", va="center", size=9, backgroundcolor="white")
-            _draw_node(ax, tree, child, child_x, depth + 1)
-    box = {"boxstyle": "round,pad=0.4", "facecolor": fill, "edgecolor": GREY}
+            ax.text(*middle, answer, ha="center", va="center", backgroundcolor="white")
+            below.append(f"If {answer}: {_draw_node(ax, tree, child, child_x, depth + 1)}.")
+    box = {"boxstyle": "round,pad=0.25", "facecolor": fill, "edgecolor": GREY}
     label = f"{text}\n{nodes.n_node_samples[node]:,} homes"
     ax.text(x, depth, label, ha="center", va="center", bbox=box)
+    return f"{text} ({' '.join(below)})" if below else f"{text} dollars"
 
 
 def plot_sweep(sweep: pd.DataFrame) -> list[Axes]:
     """Predicted prices by living area (the rows), a panel for each building type (the columns)."""
-    figure, panels = plt.subplots(1, sweep.shape[1], figsize=(9, 3.2), sharex=True, sharey=True)
-    figure.subplots_adjust(left=0.1, right=0.98, bottom=0.17, top=0.9, wspace=0.1)
-    for ax, building_type in zip(panels, sweep, strict=True):
+    figure, axes = plt.subplots(
+        1, sweep.shape[1], figsize=FIGURE_SIZE, sharex=True, sharey=True, layout="constrained"
+    )
+    for ax, building_type in zip(axes, sweep, strict=True):
         ax.plot(sweep[building_type], color=TYPE_COLORS[building_type], lw=2)
         ax.set(title=building_type, xticks=[1000, 3000])
-        ax.tick_params(labelsize=9)
-    panels[0].set(ylabel="Predicted price (dollars)", ylim=(0, None))
-    panels[0].yaxis.set_major_formatter(StrMethodFormatter(WITH_COMMAS))
-    figure.supxlabel("Living area (square feet)", size=10)
-    return list(panels)
+    axes[0].set(ylabel="Predicted price (dollars)", ylim=(0, None))
+    axes[0].yaxis.set_major_formatter(StrMethodFormatter(WITH_COMMAS))
+    figure.supxlabel("Living area (square feet)")
+    return list(axes)
 
 
 def plot_price_map(
@@ -82,7 +84,6 @@ def plot_price_map(
     ax.plot(homes["Longitude"], homes["Latitude"], ".", color="white", ms=2, mew=0)
     ax.set(xlabel="Longitude", ylabel="Latitude")
     ax.locator_params(nbins=3)
-    ax.tick_params(labelsize=9)
     ax.grid(False)
     scale = ax.inset_axes((1.03, 0, 0.04, 1))
     ticks, commas = MaxNLocator(4), StrMethodFormatter(WITH_COMMAS)
@@ -94,12 +95,12 @@ def plot_price_map(
 
 def plot_depth(train: pd.DataFrame, test: pd.DataFrame, depth: int) -> tuple[Axes, Axes]:
     """Two trees of one depth, with their errors: one on living area, one on location."""
-    figure, (steps, town) = plt.subplots(1, 2, figsize=(9.5, FIGURE_SIZE[1]))
-    figure.subplots_adjust(left=0.09, right=0.88, bottom=0.14, top=0.86, wspace=0.3)
+    steps, town = panels(2)
     by_area = _fit_and_report(["Gr_Liv_Area"], train, test, depth, steps)
     areas = pd.DataFrame({"Gr_Liv_Area": range(300, 4000, 5)})
     plot_homes(train, ax=steps).plot(areas, by_area.predict(areas), color=BLUE, lw=1.2)
     plot_price_map(_fit_and_report(_LOCATION, train, test, depth, town), train, town)
+    town.set(xticks=[], yticks=[])
     return steps, town
 
 
@@ -113,7 +114,7 @@ def _fit_and_report(
         for homes in (train, test)
     )
     title = f"{tree.get_n_leaves():,} leaves\nMAE: training {seen:,.0f}, test {unseen:,.0f}"
-    ax.set_title(title, size=11)
+    ax.set_title(title)
     return tree
 
 

@@ -1,4 +1,4 @@
-"""Boxes, arrows and panels, for the pictures of lessons 9 to 12."""
+"""Boxes, arrows and panels, for the lessons' pictures."""
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
@@ -7,15 +7,20 @@ from matplotlib.text import Text
 from hpi_teach.views.style import FIGURE_SIZE, GREY
 
 
-def panels(count: int, widths: tuple[int, ...] | None = None) -> list[Axes]:
-    """A figure of the usual size, with several axes side by side."""
-    _, axes = plt.subplots(1, count, figsize=FIGURE_SIZE, width_ratios=widths, layout="constrained")
+def panels(
+    count: int, widths: tuple[int, ...] | None = None, height: float = FIGURE_SIZE[1]
+) -> list[Axes]:
+    """A figure of the usual width, with several axes side by side."""
+    size = FIGURE_SIZE[0], height
+    _, axes = plt.subplots(1, count, figsize=size, width_ratios=widths, layout="constrained")
     return list(axes)
 
 
-def canvas(height: float) -> Axes:
-    """Blank axes, 8 wide, on which one unit is one inch."""
-    ax = plt.figure(figsize=(8, height)).add_axes((0, 0, 1, 1))
+def canvas(height: float, words: str) -> Axes:
+    """Blank axes, 8 units wide. The `words` are for a reader who cannot see the diagram."""
+    figure = plt.figure(figsize=(FIGURE_SIZE[0], height))
+    figure.set_label(f"Diagram. {words}")
+    ax = figure.add_axes((0, 0, 1, 1))
     ax.set(xlim=(0, 8), ylim=(0, height))
     ax.axis("off")
     return ax
@@ -23,7 +28,7 @@ def canvas(height: float) -> Axes:
 
 def box(ax: Axes, x: float, y: float, text: str, color: str = GREY) -> Text:
     """Text in a rounded frame, centred on a point."""
-    frame = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": color, "lw": 1.8}
+    frame = {"boxstyle": "round,pad=0.35", "facecolor": "white", "edgecolor": color, "lw": 1.8}
     return ax.text(x, y, text, ha="center", va="center", bbox=frame)
 
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 import ipywidgets
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -11,8 +10,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.typing import ColorType
 from sklearn.linear_model import LinearRegression
 
+from hpi_teach.course.pictures.diagram import canvas, panels
 from hpi_teach.course.pictures.linear_models import plot_homes
-from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREEN, ORANGE, PURPLE, RED, new_axes
+from hpi_teach.views.style import BLACK, BLUE, GREEN, ORANGE, PURPLE, RED, new_axes
 from hpi_teach.views.widget import Explorer
 
 TYPE_COLORS = {"Duplex": ORANGE, "OneFam": BLUE, "Twnhs": GREEN, "TwnhsE": RED, "TwoFmCon": PURPLE}
@@ -44,19 +44,22 @@ def _plot_two_lines(homes: pd.DataFrame, dummy: pd.Series, name: str, terms: lis
 
 def draw_dummy_columns(building_types: pd.Series) -> Axes:
     """A few homes' building types, and beside them the 0/1 columns that they become."""
-    ax = new_axes()
-    ax.axis("off")
-    for column, name in [(-1.7, "Bldg_Type"), *enumerate(TYPE_COLORS), (5.4, "row sum")]:
-        ax.text(column, -0.9, name, ha="center", va="center", weight="bold", size=9)
+    words = (
+        f"A column of building types ({', '.join(building_types)}) becomes one column for each "
+        "type. A home has a 1 under its own type and 0 under the others, so each row sums to 1."
+    )
+    ax = canvas(3.0, words)
+    for column, name in [(-1.7, "Bldg_Type"), *enumerate(TYPE_COLORS), (5.3, "row sum")]:
+        ax.text(column, -0.9, name, ha="center", va="center", weight="bold")
     for row, building_type in enumerate(building_types):
         tint = to_rgba(TYPE_COLORS[building_type], 0.45)
         draw_cell(ax, -1.7, row, building_type, tint, width=1.2)
-        ax.text(-0.78, row, "→", ha="center", va="center", size=14)
+        ax.text(-0.78, row, "→", ha="center", va="center")
         dummies = [int(level == building_type) for level in TYPE_COLORS]
         for column, dummy in enumerate(dummies):
             draw_cell(ax, column, row, str(dummy), tint if dummy else "#F2F2F2")
-        ax.text(5.4, row, str(sum(dummies)), ha="center", va="center")
-    ax.set(xlim=(-2.4, 5.9), ylim=(len(building_types) - 0.5, -1.3))
+        ax.text(5.3, row, str(sum(dummies)), ha="center", va="center")
+    ax.set(xlim=(-2.35, 5.75), ylim=(len(building_types) - 0.5, -1.3))
     return ax
 
 
@@ -73,8 +76,7 @@ def plot_reference_level(homes: pd.DataFrame, reference: str) -> tuple[Axes, Axe
     model = LinearRegression().fit(columns, homes["Sale_Price"])
     shifts = dict(zip(dummies, model.coef_[1:], strict=True)) | {reference: 0.0}
 
-    figure, (lines, bars) = plt.subplots(1, 2, figsize=FIGURE_SIZE)
-    figure.subplots_adjust(left=0.1, right=0.98, bottom=0.14, top=0.9, wspace=0.35)
+    lines, bars = panels(2)
     plot_homes(homes, ax=lines).set(xlim=(500, 2500), ylim=(0, 400_000), title="The five lines")
     for row, (level, color) in enumerate(TYPE_COLORS.items()):
         shift, is_reference = shifts[level], level == reference
@@ -84,7 +86,7 @@ def plot_reference_level(homes: pd.DataFrame, reference: str) -> tuple[Axes, Axe
         text = "reference" if is_reference else f"{shift:+,.0f}"
         bars.text(max(shift, 0) + 3000, row, text, va="center")
     bars.axvline(0, color=BLACK, lw=1)
-    bars.set(xlim=(-90_000, 145_000), xticks=[], xlabel=f"Coefficient: dollars above {reference}")
+    bars.set(xlim=(-90_000, 145_000), xticks=[], xlabel=f"Dollars above {reference}")
     bars.set_title(f"Intercept {model.intercept_:,.0f}, slope {model.coef_[0]:.2f}")
     bars.grid(False)
     return lines, bars

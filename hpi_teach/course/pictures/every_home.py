@@ -38,7 +38,12 @@ def plot_fan(home_indices: pd.DataFrame, hedonic: PriceIndex) -> Axes:
 
 def draw_three_terms() -> None:
     """Each branch has a second output, and the two are multiplied."""
-    ax = canvas(3.2)
+    words = (
+        "The market branch turns the period into the level and, through waves, the movement. The "
+        "property branch turns the home, through hidden layers, into its quality and its exposure. "
+        "The log price is the level, plus the quality, plus the exposure times the movement."
+    )
+    ax = canvas(3.2, words)
     ax.axhspan(1.65, 3.15, 0.005, 0.62, color=BLUE, alpha=0.08, lw=0)
     ax.axhspan(0.05, 1.55, 0.005, 0.62, color=GREEN, alpha=0.08, lw=0)
     ax.text(0.15, 2.92, "market branch", color=BLUE, weight="bold")

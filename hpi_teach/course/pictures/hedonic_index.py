@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 
 import ipywidgets
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from hpi_teach.course.pictures.diagram import panels
 from hpi_teach.data import datasets
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
@@ -18,7 +18,7 @@ from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging.criteria import error_against
 from hpi_teach.judging.simulation import simulate_market
 from hpi_teach.views.plots.index_plots import plot_indices
-from hpi_teach.views.style import BLUE, FIGURE_SIZE, GREY, PALETTE, new_axes
+from hpi_teach.views.style import BLUE, GREY, PALETTE, new_axes
 from hpi_teach.views.widget import Explorer
 
 CHOICES = {
@@ -35,8 +35,7 @@ GRADE = 7  # Seattle's commonest
 
 def plot_dollars_and_logs(table: pd.DataFrame) -> tuple[Axes, Axes]:
     """Price against living area for a sample of sales, as recorded and in logarithms."""
-    figure, (dollars, logs) = plt.subplots(1, 2, figsize=FIGURE_SIZE)
-    figure.subplots_adjust(left=0.08, right=0.98, bottom=0.14, top=0.9, wspace=0.28)
+    dollars, logs = panels(2)
     sample = table.sample(4000, random_state=0)
     size, price = sample["tot_sf"], sample["sale_price"]
     dollars.plot(size, price / 1e6, ".", color=GREY, alpha=0.3, ms=4)

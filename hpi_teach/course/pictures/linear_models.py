@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 from sklearn.linear_model import LinearRegression
 
+from hpi_teach.course.pictures.diagram import canvas
 from hpi_teach.views.style import BLACK, BLUE, GREY, ORANGE, new_axes
 from hpi_teach.views.widget import Explorer
 
@@ -28,7 +29,7 @@ def plot_homes(homes: pd.DataFrame, color: str = GREY, ax: Axes | None = None) -
 def _tidy_ticks(ax: Axes) -> None:
     ax.xaxis.set_major_formatter(StrMethodFormatter(WITH_COMMAS))
     ax.yaxis.set_major_formatter(StrMethodFormatter(WITH_COMMAS))
-    ax.tick_params(labelsize=9, pad=1)
+    ax.tick_params(pad=1)
     ax.yaxis.labelpad = 1
 
 
@@ -72,8 +73,6 @@ def plot_age_curve(columns: pd.DataFrame, prices: pd.Series, curve: LinearRegres
 
 def draw_multiply_and_add(model: LinearRegression, home: pd.Series) -> Axes:
     """One home's prediction, set out as a sum on paper."""
-    ax = new_axes()
-    ax.axis("off")
     values = home[model.feature_names_in_].to_numpy(dtype=float)
     products = values * model.coef_
     terms = zip(model.feature_names_in_, values, model.coef_, products, strict=True)
@@ -83,11 +82,13 @@ def draw_multiply_and_add(model: LinearRegression, home: pd.Series) -> Axes:
         ["intercept", "", "", "", "", f"{model.intercept_:,.0f}"],
         ["prediction", "", "", "", "", f"{model.intercept_ + products.sum():,.0f}"],
     ]
+    words = "; ".join(" ".join(filter(None, row)) for row in rows[1:])
+    ax = canvas(3.0, f"Each of a home's values is multiplied by a coefficient, and added: {words}.")
     right_edges, colors = [2, 4, 4.7, 6.6, 7.3, 9.5], [BLACK, BLACK, GREY, BLUE, GREY, BLACK]
     for line, row in enumerate(rows):
         weight = "bold" if line in (0, len(rows) - 1) else "normal"
         for x, color, text in zip(right_edges, colors, row, strict=True):
-            ax.text(x, line, text, ha="right", va="center", color=color, size=12, weight=weight)
+            ax.text(x, line, text, ha="right", va="center", color=color, weight=weight)
     ax.hlines(len(rows) - 1.5, 7.6, 9.6, color=BLACK)
     ax.set(xlim=(0, 10), ylim=(len(rows) - 0.5, -0.5))
     return ax

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import ipywidgets
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
+from hpi_teach.course.pictures.diagram import panels
 from hpi_teach.data.datasets import SEATTLE_FEATURES
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.median import median_index
@@ -17,7 +17,7 @@ from hpi_teach.judging.criteria import error_against
 from hpi_teach.judging.simulation import simulate_market
 from hpi_teach.network.two_branch import TwoBranchNetwork
 from hpi_teach.views.plots.index_plots import date_axis
-from hpi_teach.views.style import BLACK, FIGURE_SIZE, METHOD_COLORS, new_axes
+from hpi_teach.views.style import BLACK, METHOD_COLORS, new_axes
 from hpi_teach.views.widget import Explorer
 
 MARKETS: dict[str, dict[str, Any]] = {
@@ -36,8 +36,7 @@ def plot_race(market: str, size: int, seed: int = 0) -> tuple[Axes, Axes]:
     network = TwoBranchNetwork(SEATTLE_FEATURES).fit(sales, progress=False)
     racers = [median_index(sales), hedonic, hedonic.smooth(), network.residual_index()]
 
-    figure, (paths, scores) = plt.subplots(1, 2, figsize=FIGURE_SIZE, width_ratios=[3, 1])
-    figure.subplots_adjust(left=0.08, right=0.98, bottom=0.14, top=0.95, wspace=0.3)
+    paths, scores = panels(2, (3, 1))
     faint = to_rgba(METHOD_COLORS["hedonic"], 0.4)  # so that its smoothed twin stands out
     colors = [faint if index is hedonic else METHOD_COLORS[index.method] for index in racers]
     dates = truth.periods.to_timestamp()
@@ -46,7 +45,7 @@ def plot_race(market: str, size: int, seed: int = 0) -> tuple[Axes, Axes]:
         level = _geometric_mean(truth.values) / _geometric_mean(index.values)
         paths.plot(dates, level * index.values, color=color, lw=1.6 if index in racers[2:] else 1)
     paths.plot(dates, truth.values, "--", color=BLACK, lw=1.2, label="truth")
-    paths.set(ylabel="Index, at the truth's mean level")
+    paths.set(ylabel="Index, level with the truth")
     # The median may leave the frame, or it would flatten the other lines.
     paths.set_ylim(0.8 * truth.values.min(), 1.2 * truth.values.max())
     paths.legend(loc="upper left")

@@ -1,28 +1,27 @@
 """Pictures for lesson 6: the mix of homes that sell, and what it does to the median."""
 
 import ipywidgets
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from hpi_teach.course.pictures.diagram import panels
 from hpi_teach.indices.median import median_index
 from hpi_teach.judging.criteria import error_against
 from hpi_teach.judging.simulation import simulate_market
 from hpi_teach.views.plots.index_plots import plot_indices
-from hpi_teach.views.style import BLUE, FIGURE_SIZE, RED
+from hpi_teach.views.style import BLUE, RED
 from hpi_teach.views.widget import Explorer
 
 
 def plot_mix(table: pd.DataFrame) -> tuple[Axes, Axes]:
     """The share of townhouses and the median size among each quarter's Seattle sales."""
-    figure, (share, size) = plt.subplots(1, 2, figsize=FIGURE_SIZE)
-    figure.subplots_adjust(left=0.08, right=0.98, bottom=0.14, top=0.9, wspace=0.3)
+    share, size = panels(2)
     year = _year_of_quarter(table)
     share.plot(100 * (table["use_type"] == "townhouse").groupby(year).mean(), ".-", color=RED)
     share.set(title="Townhouses", xlabel="Quarter", ylabel="Share of sales (%)")
     size.plot(table["tot_sf"].groupby(year).median(), ".-", color=BLUE)
-    size.set(title="Size", xlabel="Quarter", ylabel="Median living area (square feet)")
+    size.set(title="Size", xlabel="Quarter", ylabel="Median area (square feet)")
     return share, size
 
 
@@ -30,12 +29,11 @@ def plot_drifting_market(mix_drift: float, size: int) -> tuple[Axes, Axes]:
     """A simulated market's median index against its truth, beside the size of the homes sold."""
     sales, truth = simulate_market(size, mix_drift=mix_drift, freq="quarter")
     median = median_index(sales)
-    figure, (prices, homes) = plt.subplots(1, 2, figsize=FIGURE_SIZE, width_ratios=[2, 1])
-    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.14, top=0.9, wspace=0.3)
+    prices, homes = panels(2, (2, 1))
     plot_indices(median, truth, ax=prices, bands=False)
     prices.set_title(f"The median's error: {error_against(median, truth):.1f}%")
     homes.plot(sales.table["tot_sf"].groupby(_year_of_quarter(sales.table)).median(), color=BLUE)
-    homes.set(title="The homes that sold", ylabel="Median living area (square feet)")
+    homes.set(title="The homes that sold", ylabel="Median area (square feet)")
     homes.set_ylim(1000, 2600)
     homes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     return prices, homes

@@ -15,7 +15,7 @@ from matplotlib.collections import LineCollection
 
 from hpi_teach.course.pictures.layers_in_keras import plot_curves
 from hpi_teach.course.pictures.single_neuron import ACTIVATIONS, CAP, boston_split
-from hpi_teach.views.style import BLUE, GREY, ORANGE
+from hpi_teach.views.style import BLUE, FIGURE_SIZE, GREY, ORANGE
 from hpi_teach.views.widget import Explorer, Stage
 
 EPOCHS = 300  # each is one step, on all the training tracts at once
@@ -98,16 +98,19 @@ def watch_training(model: Any, tracts: int) -> Iterator[Snapshot]:
 
 def plot_snapshot(snapshot: Snapshot) -> None:
     """The neurons, the fit and the learning curves, side by side."""
-    figure = plt.figure(figsize=(10.5, 3.7))
-    _draw_neurons(figure.add_axes((0, 0.02, 0.35, 0.89)), snapshot)
-    _draw_fit(figure.add_axes((0.405, 0.13, 0.255, 0.78)), snapshot)
-    ax = figure.add_axes((0.765, 0.13, 0.2, 0.72))
+    figure = plt.figure(figsize=(FIGURE_SIZE[0], 3.2))  # below three rows of controls
+    sizes = ", ".join(str(output.shape[-1]) for output in snapshot.outputs)
+    figure.set_label(f"Layers of {sizes} neurons, each drawn as a map of its output. Two charts")
+    _draw_neurons(figure.add_axes((0, 0.02, 0.32, 0.88)), snapshot)
+    _draw_fit(figure.add_axes((0.4, 0.18, 0.22, 0.72)), snapshot)
+    ax = figure.add_axes((0.77, 0.18, 0.2, 0.66))
     ax.axhline(snapshot.line_rmse, color=GREY, linestyle="--", label="regression")
     training, validation = snapshot.curves.iloc[-1]
-    scores = f"Training {training:.2f}, validation {validation:.2f}"
-    unfinished = f"Unfinished: epoch {snapshot.epoch} of {EPOCHS}"
-    plot_curves(snapshot.curves, scores if snapshot.epoch == EPOCHS else unfinished, ax)
-    ax.set(xlim=(0, EPOCHS), ylim=(0, 12))
+    scores = f"Training {training:.2f}\nValidation {validation:.2f}"
+    unfinished = f"Unfinished:\nepoch {snapshot.epoch} of {EPOCHS}"
+    plot_curves(snapshot.curves, ax=ax).legend(loc="upper right", borderaxespad=0, borderpad=0)
+    ax.set_title(scores if snapshot.epoch == EPOCHS else unfinished)
+    ax.set(xlim=(0, EPOCHS), ylim=(0, 14), yticks=[0, 5, 10])
 
 
 def plot_playground(
@@ -179,11 +182,11 @@ def _draw_neurons(ax: Axes, snapshot: Snapshot) -> None:
             square = (x - half, x + half, y - half, y + half)
             ax.imshow(output[::3, ::3, neuron], extent=square, origin="lower", zorder=3)
         if (more := output.shape[-1] - len(column)) > 0:
-            ax.text(column[0][0], -4.4, f"+{more} more", ha="center", size=9)
+            ax.text(column[0][0], -4.6, f"+{more}", ha="center")
     for name, (x, y) in zip(_INPUTS, columns[0], strict=True):
         ax.text(x - half - 0.1, y, name, ha="right", va="center")
-    ax.set(xlim=(0, 10.8), ylim=(-4.6, 4.2), aspect="auto")
-    ax.set_title("What each neuron puts out", size=11)
+    ax.set(xlim=(-0.8, 10.8), ylim=(-4.8, 4.2), aspect="auto")
+    ax.set_title("What each neuron puts out")
     ax.axis("off")
 
 
@@ -194,6 +197,6 @@ def _draw_fit(ax: Axes, snapshot: Snapshot) -> None:
     rooms, pollution = train[_INPUTS].T.to_numpy()
     ax.scatter(rooms, pollution, 18, train["CMEDV"], vmin=5, vmax=CAP, ec="w", lw=0.5)
     ax.set(xlabel="Rooms (RM)", ylabel="Pollution (NOX)")
-    ax.set_title("Value (thousands of dollars)", size=11)
+    ax.set_title("Value (1,000 dollars)")
     ax.grid(False)
     plt.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)))

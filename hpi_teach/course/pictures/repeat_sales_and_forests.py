@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
+from hpi_teach.course.pictures.diagram import canvas
 from hpi_teach.course.pictures.dummy_encoding import draw_cell
 from hpi_teach.data import datasets
 from hpi_teach.data.sales import Sales
@@ -22,8 +23,13 @@ from hpi_teach.views.widget import Explorer
 
 def draw_pair_matrix(pairs: pd.DataFrame) -> Axes:
     """A few pairs as stretches of time, and beside them the rows of -1 and +1 that they become."""
-    ax = new_axes()
-    ax.axis("off")
+    homes = ", ".join(f"{pair.first} and {pair.second}" for pair in pairs.itertuples())
+    words = (
+        f"Homes are bought and sold in the periods {homes}. Each becomes a row with a column for "
+        "each period: −1 where it was bought, +1 where it was sold, and 0 elsewhere. The row's "
+        "target is its log change in price."
+    )
+    ax = canvas(3.0, words)
     count = pairs["second"].max() + 1
     line, last = 0.7 * np.arange(-count, 0) - 0.7, count + 0.4  # where the periods and target go
     titles = {line.mean(): "Bought and sold in period", (count - 1) / 2: "Column of period"}
@@ -42,7 +48,7 @@ def draw_pair_matrix(pairs: pd.DataFrame) -> Axes:
         for period in range(count):
             draw_cell(ax, period, row, *marks.get(period, ("0", "#F2F2F2")))
         ax.text(last, row, f"{pair.log_change:+.2f}".replace("-", "−"), ha="center", va="center")
-    ax.set(xlim=(line[0] - 1, last + 0.6), ylim=(len(pairs) - 0.5, -1.5))
+    ax.set(xlim=(line[0] - 1.3, last + 0.8), ylim=(len(pairs) - 0.5, -1.5))
     return ax
 
 

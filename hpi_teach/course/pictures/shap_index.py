@@ -5,16 +5,15 @@ from functools import cache
 from typing import Any
 
 import ipywidgets
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from hpi_teach.course.pictures.diagram import arrow, box, canvas
+from hpi_teach.course.pictures.diagram import arrow, box, canvas, panels
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.views.plots.index_plots import date_axis, plot_indices
-from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREY, RED, SKY, new_axes
+from hpi_teach.views.style import BLACK, BLUE, GREY, RED, SKY, new_axes
 from hpi_teach.views.widget import Explorer
 
 BACKGROUND_SIZE = 30  # sales; few enough that the widget answers quickly
@@ -44,7 +43,14 @@ def draw_flow(size: float = 1, date: float = 1) -> Axes:
     multiplier = active / change if change else 0
     shares = 0.5 * multiplier * parts
 
-    ax = canvas(3.2)
+    words = (
+        f"Forward, from the reference to this home: size changes by {size:g} and date by {date:g}. "
+        f"Times 3 and 2, they move the sum from −2 to {change - 2:g}, the ReLU from 0 to "
+        f"{active:g}, and the output to {0.5 * active:g}. Back: the output's weight of 0.5, times "
+        f"the chord's slope of {active:g}/{change:g}, times each input's weight and change, gives "
+        f"size a share of {shares[0]:g} and date {shares[1]:g}."
+    )
+    ax = canvas(3.2, words)
     ax.text(0.1, 2.98, "Forward: from the reference → to this home", color=BLUE, weight="bold")
     total = box(ax, 3.1, 2.25, f"sum − 2\n−2 → {change - 2:g}", BLUE)
     relu = box(ax, 5.1, 2.25, f"ReLU\n0 → {active:g}", BLUE)
@@ -93,13 +99,12 @@ def explain_in_every_period(
 
 def plot_shares(shares: pd.DataFrame, base: float, month: str) -> tuple[Axes, Axes]:
     """One month's waterfall, beside the date's share in every month. `shares` has a row a month."""
-    figure, (fall, path) = plt.subplots(1, 2, figsize=FIGURE_SIZE)
-    figure.subplots_adjust(left=0.13, right=0.98, bottom=0.14, top=0.9, wspace=0.27)
+    fall, path = panels(2)
     steps = shares.loc[month]
     ends = base + steps.cumsum()
     colors = [RED if name == "date" else SKY for name in steps.index]
     bars = fall.barh(steps.index, steps, left=ends - steps, color=colors)
-    fall.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=2, size=8)
+    fall.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=2)
     fall.axvline(base, color=GREY, ls=":")
     fall.use_sticky_edges = False
     fall.margins(x=0.2)

@@ -11,9 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from hpi_teach.course.pictures.diagram import canvas, panels
 from hpi_teach.data import datasets
 from hpi_teach.data.errors import require_known
-from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREY, ORANGE, RED, SKY, new_axes
+from hpi_teach.views.style import BLACK, BLUE, GREY, ORANGE, RED, SKY, new_axes
 from hpi_teach.views.widget import Explorer
 
 CAP = 50  # thousands of dollars
@@ -55,7 +56,7 @@ def descend(
 
 def plot_flaws() -> None:
     """The pile of values at the cap, beside the formula that makes the column ``B``."""
-    left, right = _panels(2)
+    left, right = panels(2)
     values = datasets.boston()["CMEDV"]
     bins = np.arange(5, CAP + 2).tolist()
     left.hist([values[values < CAP], values[values == CAP]], bins, stacked=True, color=[SKY, RED])
@@ -73,30 +74,34 @@ def draw_neuron() -> None:
     """One neuron at work on one tract, with made-up weights."""
     names, inputs, weights, bias = ["rooms", "pollution", "crime"], [1.5, -1, 0.5], [4, -2, -1], 22
     total = np.dot(inputs, weights) + bias
-    ax = plt.figure(figsize=(8, 2.6)).add_axes((0, 0, 1, 1), xlim=(0, 8), ylim=(0, 2.6))
-    ax.axis("off")
+    terms = ", ".join(map("{} {} × {}".format, names, inputs, weights))
+    words = (
+        f"A neuron multiplies each input by a weight: {terms}. It adds these and a bias of {bias}. "
+        f"The sum, {total:g}, goes through the activation f, and the output is f({total:g})."
+    )
+    ax = canvas(2.6, words)
     for name, value, weight, height in zip(names, inputs, weights, [1.9, 1.15, 0.4], strict=True):
         color = BLUE if weight > 0 else ORANGE
-        ax.text(0.85, height, name, ha="right", va="center")
+        ax.text(0.9, height, name, ha="right", va="center")
         ax.plot([1.25, 3.9], [height, 1.15], color=color, linewidth=1.5 * abs(weight))
         _bubble(ax, (1.25, height), 0.28, f"{value:g}".replace("-", "−"), GREY)
-        ax.text(2.4, 0.57 * height + 0.62, f"× {weight}".replace("-", "−"), ha="center", size=12)
+        ax.text(2.4, 0.57 * height + 0.62, f"× {weight}".replace("-", "−"), ha="center")
     _bubble(ax, (3.9, 1.15), 0.36, f"{total:g}", BLACK)
     _bubble(ax, (5.6, 1.15), 0.36, "f", BLACK)
     _bubble(ax, (7.25, 1.15), 0.4, f"f({total:g})", BLUE)
     arrows = [((3.9, 0.4), (3.9, 0.79)), ((4.26, 1.15), (5.24, 1.15)), ((5.96, 1.15), (6.85, 1.15))]
     for start, end in arrows:
         ax.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": BLACK})
-    ax.text(3.9, 0.2, f"+ bias of {bias}", ha="center", size=12)
+    ax.text(3.9, 0.2, f"+ bias of {bias}", ha="center")
     headings = {1.25: "inputs", 2.4: "weights", 3.9: "sum", 5.6: "activation", 7.25: "output"}
     for position, heading in headings.items():
-        ax.text(position, 2.38, heading, ha="center", weight="bold", size=11)
+        ax.text(position, 2.38, heading, ha="center", weight="bold")
 
 
 def plot_activations() -> None:
     """What each of the four activations does to the sum."""
     totals = np.linspace(-3, 3, 61)
-    for ax, name in zip(_panels(4, height=2.2), ACTIVATIONS, strict=True):
+    for ax, name in zip(panels(4, height=2.2), ACTIVATIONS, strict=True):
         ax.plot(totals, ACTIVATIONS[name](totals), color=BLUE, linewidth=2)
         ax.set(title=name, xlabel="Sum", ylim=(-1.6, 2.6), yticks=[-1, 0, 1, 2])
     plt.gcf().axes[0].set_ylabel("Output")
@@ -134,7 +139,7 @@ def plot_descent(learning_rate: float = 0.1, steps: int = 5, standardise: bool =
     path = np.array([(weights[0], bias) for weights, bias, _ in stops])
     losses = np.mean((path[:, :1] * rooms + path[:, 1:] - values) ** 2, axis=1)
     path = path[np.abs(path).max(axis=1) < 1e6]  # the rest is far outside the picture
-    left, right = _panels(2)
+    left, right = panels(2)
     _draw_loss_map(left, rooms, values)
     left.plot(*path.T, "o-", color=BLUE, markersize=4, linewidth=1)
     ends = np.array([rooms.min(), rooms.max()])
@@ -182,12 +187,6 @@ def _rooms_and_values(standardise: bool) -> tuple[np.ndarray, np.ndarray]:
     return rooms.to_numpy(), train["CMEDV"].to_numpy()
 
 
-def _panels(count: int, height: float = 3.2) -> list[Axes]:
-    figure, axes = plt.subplots(1, count, figsize=(FIGURE_SIZE[0], height))
-    figure.subplots_adjust(0.08, 0.5 / height, 0.98, 1 - 0.32 / height, wspace=0.25)
-    return [new_axes(ax) for ax in axes]
-
-
 def _bubble(ax: Axes, centre: tuple[float, float], radius: float, text: str, color: str) -> None:
     ax.add_patch(plt.Circle(centre, radius, facecolor="white", edgecolor=color, lw=2, zorder=3))
-    ax.text(*centre, text, ha="center", va="center", size=12, zorder=4)
+    ax.text(*centre, text, ha="center", va="center", zorder=4)

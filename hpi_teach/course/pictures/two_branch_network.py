@@ -34,7 +34,13 @@ class Recorder(keras.callbacks.Callback):
 
 def draw_branches() -> None:
     """The network of lesson 9, from its three inputs to the log price."""
-    ax = canvas(3.0)
+    words = (
+        "The market branch sees only the date: period dummies, with one weight for each period, "
+        "give the level, log P. The property branch never sees the date: the home's numbers and "
+        "an embedding of its area go through hidden layers, and give the quality, log Q. The sum "
+        "of the two is the log price."
+    )
+    ax = canvas(3.0, words)
     ax.axhspan(1.95, 2.95, 0.005, 0.76, color=BLUE, alpha=0.08, lw=0)
     ax.axhspan(0.05, 1.85, 0.005, 0.76, color=GREEN, alpha=0.08, lw=0)
     ax.text(0.15, 2.74, "market branch: sees only the date", color=BLUE, weight="bold")
@@ -63,11 +69,11 @@ def plot_embedding(vectors: np.ndarray, table: pd.DataFrame) -> Axes:
     """Each Seattle area at its two learned numbers, coloured by its median price."""
     prices = table.groupby("area", observed=False)["sale_price"].median() / 1000
     ax = new_axes()
-    dots = ax.scatter(vectors[:, 0], vectors[:, 1], s=420, c=prices, edgecolors="white")
+    dots = ax.scatter(vectors[:, 0], vectors[:, 1], s=520, c=prices, alpha=0.6, lw=0)
     ax.margins(0.08)
-    ax.figure.colorbar(dots, ax=ax, label="Median price (thousands of dollars)")
+    ax.figure.colorbar(dots, ax=ax, label="Median price (1,000 dollars)")
     ax.set(xlabel="First number of the embedding", ylabel="Second number")
-    label_points(ax, vectors[:, 0], vectors[:, 1], prices.index, size=8)
+    label_points(ax, vectors[:, 0], vectors[:, 1], prices.index)
     return ax
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import nbformat
@@ -25,12 +26,15 @@ _EXTRA = ["sphinx", "myst_nb", "sphinx_book_theme", "latex2mathml"]
 
 
 def build_site(
-    folder: Path, executed: Callable[[Lesson], NotebookNode], address: str | None = None
+    folder: Path,
+    executed: Callable[[Lesson], NotebookNode],
+    address: str | None = None,
+    jobs: int = 1,
 ) -> None:
     """Build the site in `folder`. `executed` gives a lesson's notebook with its outputs.
 
-    With the `address` of the package, each lesson leads to a notebook for Colab. The folder
-    changes only once Sphinx has finished without a warning.
+    It is called for `jobs` lessons at once. With the `address` of the package, each lesson leads to
+    a notebook for Colab. The folder changes only once Sphinx has finished without a warning.
     """
     if not all(map(importlib.util.find_spec, _EXTRA)):
         raise InputError(
@@ -41,11 +45,14 @@ def build_site(
         source = Path(scratch, "source")
         _gather_manual(source)
         figures = Figures(built / "notebooks")
-        for lesson in all_lessons():
-            page = pages.lesson_page(executed(lesson), lesson, figures)
-            if address:
-                page.cells[0].source += _colab_link(address, f"{lesson.name}.ipynb")
-            nbformat.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
+        lessons = all_lessons()
+        # Ctrl-C does not wait for this pool's threads, and their kernels end with this process.
+        with ThreadPool(jobs) as pool:
+            for lesson, notebook in zip(lessons, pool.imap(executed, lessons), strict=True):
+                page = pages.lesson_page(notebook, lesson, figures)
+                if address:
+                    page.cells[0].source += _colab_link(address, f"{lesson.name}.ipynb")
+                nbformat.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
         if address:
             colab.write_course(built / colab.FOLDER, address)
         _run_sphinx(source, built)

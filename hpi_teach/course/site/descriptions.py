@@ -19,7 +19,7 @@ def load_ipython_extension(shell: Any) -> None:
 
 
 def describe(figure: "Figure") -> str:
-    """Say what a figure shows.
+    """Say what a figure shows. Lines and boxes tell little, so a diagram has its words as a label.
 
     >>> from matplotlib.figure import Figure
     >>> ax = Figure().add_subplot(xlabel="Year", ylabel="Index")
@@ -27,8 +27,10 @@ def describe(figure: "Figure") -> str:
     >>> describe(ax.figure)
     'Chart. Index against Year. hedonic (from 100 to 153).'
     """
-    parts = ["Chart" if any(ax.axison for ax in figure.axes) else "Diagram", figure.get_suptitle()]
-    parts += [part for ax in figure.axes for part in _describe_panel(ax)]
+    words = str(figure.get_label())
+    kind = "Chart" if any(ax.axison for ax in figure.axes) else "Diagram"
+    parts = [words or kind, figure.get_suptitle()]
+    parts += [part for ax in figure.axes if ax.axison or not words for part in _describe_panel(ax)]
     parts += [text.get_text() for legend in figure.legends for text in legend.get_texts()]
     sentences = dict.fromkeys(" ".join(part.split()).rstrip(".") for part in parts if part.strip())
     return ". ".join(sentences).replace(r"\$", "$") + "."

@@ -18,9 +18,9 @@ class Figures:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def picture(self, png: str, alt: str) -> str:
-        """The HTML for a PNG file in base 64."""
-        attributes = self._save(png) | {"alt": alt, "loading": "lazy"}
+    def picture(self, png: str, alt: str, **size: int) -> str:
+        """The HTML for a PNG file in base 64, at its own width and height unless they are given."""
+        attributes = self._save(png) | size | {"alt": alt, "loading": "lazy"}
         tag = " ".join(f'{name}="{html.escape(str(value))}"' for name, value in attributes.items())
         return f'<div class="picture"><img {tag}></div>'
 

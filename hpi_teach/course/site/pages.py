@@ -103,7 +103,8 @@ def _without_kernel(
     elif "text/html" in data:
         page = re.sub(r'(href="\w+)\.ipynb"', r'\1.html"', data["text/html"])
     elif "image/png" in data:
-        page = figures.picture(data["image/png"], output.metadata.get("alt", data["text/plain"]))
+        alt = output.metadata.get("alt", data["text/plain"])
+        page = figures.picture(data["image/png"], alt, **output.metadata.get("image/png", {}))
     elif widget:
         page = _ABSENT
     else:

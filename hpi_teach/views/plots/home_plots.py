@@ -41,11 +41,11 @@ def plot_gains_map(
         raise InputError("A map needs a network whose features include a location.")
     homes, gains, market, caption = home_gains(network, homes, start, end)
     latitude, longitude = (homes[name].astype(float) for name in location)
-    ax = ax or plt.subplots(figsize=(5, 4.8), layout="constrained")[1]
+    ax = ax or plt.subplots(figsize=(5, plt.rcParams["figure.figsize"][1]), layout="compressed")[1]
     norm = CenteredNorm(market, max((gains - market).abs().quantile(0.98), LEAST_SPREAD))
     size = np.clip(20_000 / len(homes), 3, 30)
     dots = ax.scatter(longitude, latitude, size, gains, cmap="coolwarm", norm=norm, linewidths=0)
-    ax.figure.colorbar(dots, ax=ax, label=caption, extend="both")
+    ax.figure.colorbar(dots, ax=ax, label=caption.replace(" from", "\nfrom"), extend="both")
     as_map(ax, latitude)
     return ax
 

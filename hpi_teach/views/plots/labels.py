@@ -6,14 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from matplotlib.patheffects import withStroke
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
 from hpi_teach.views.style import BLACK, plain_label
 
-_PLATE = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+_HALO = withStroke(linewidth=2.5, foreground="white")
 # Where a name may go, in points from what it names, nearest first.
-_OFFSETS = [0j, *(r * 1j ** (turn / 3 + 1) for r in range(6, 61, 6) for turn in range(12))]
+_OFFSETS = [0j, *(r * 1j ** (turn / 3 + 1) for r in range(6, 91, 6) for turn in range(12))]
 
 
 def add_legend(ax: Axes) -> None:
@@ -33,17 +34,17 @@ def add_legend(ax: Axes) -> None:
 
 
 def label_points(
-    ax: Axes, xs: Iterable[float], ys: Iterable[float], names: Iterable[object], size: float = 7
+    ax: Axes, xs: Iterable[float], ys: Iterable[float], names: Iterable[object]
 ) -> None:
     """Write each name at its point, or at the nearest free place with a line to the point.
 
     Call it last, when the axes have their size. A name for which there is no room is left out.
     """
     ax.figure.figure.draw_without_rendering()
-    pixels = ax.figure.dpi / 72
+    pixels, size = ax.figure.dpi / 72, FontProperties().get_size()
     taken: list[Bbox] = []
     for x, y, name in zip(xs, ys, names, strict=True):
-        half = pixels * np.array([_width(str(name), size) + 4, size + 4]) / 2
+        half = pixels * np.array([_width(str(name), size) + 3, size + 2]) / 2
         for offset in _OFFSETS:
             shift = np.array([offset.real, offset.imag])
             centre = ax.transData.transform((x, y)) + pixels * shift
@@ -60,8 +61,7 @@ def label_points(
                     textcoords="offset points",
                     ha="center",
                     va="center",
-                    fontsize=size,
-                    bbox=_PLATE,
+                    path_effects=[_HALO],
                     arrowprops=pointer if offset else None,
                     in_layout=False,
                 )

@@ -12,6 +12,7 @@ from hpi_teach.data.errors import InputError
 from hpi_teach.indices.lineup import as_indices, distinct_names, on_one_base
 from hpi_teach.indices.markets import find_markets
 from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.base import reliable_periods
 from hpi_teach.views.plots.index_plots import date_axis, dates_of, line_styles
 from hpi_teach.views.plots.labels import fitted, label_points
 from hpi_teach.views.style import plain_label
@@ -87,19 +88,20 @@ def plot_map(
         raise InputError("A map needs location=(latitude column, longitude column).")
     latitude, longitude = (index.sales.column(name).astype(float) for name in names)
     markets, codes = find_markets(index.sales, index.by)
-    start, end = index.values.dropna().index[[0, -1]]
+    start, end = reliable_periods(index)[[0, -1]]
     paths = [index.local[market].values for market in markets]
     growth = np.array([100 * (path[end] / path[start] - 1) for path in paths])
 
-    ax = ax or plt.subplots(figsize=(5, 4.8), layout="constrained")[1]
+    ax = ax or plt.subplots(layout="constrained")[1]
     some = slice(None, None, math.ceil(len(codes) / MOST_DOTS))
     colors = plt.get_cmap("viridis").with_extremes(bad="#DDDDDD")
     dots = ax.scatter(
         longitude[some], latitude[some], 3, growth[codes][some], cmap=colors, plotnonfinite=True
     )
-    ax.figure.colorbar(dots, ax=ax, label=f"Growth from {start} to {end} (%)")
+    ax.figure.colorbar(dots, ax=ax, label=f"Growth\nfrom {start} to {end} (%)")
     as_map(ax, latitude)
     if len(markets) <= MOST_NAMES:
+        ax.set_adjustable("datalim")  # which leaves room for names beside a narrow city
         label_points(
             ax, longitude.groupby(codes).median(), latitude.groupby(codes).median(), markets
         )

@@ -26,6 +26,7 @@ from hpi_teach.course.classroom.running.sandbox import PACKAGE, Sandbox
 from hpi_teach.data.errors import InputError
 
 _POLL_SECONDS = 0.2
+_MOST_SAVED_MEGABYTES = 300
 _INHERITED = (
     *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "CONDA_PREFIX", "LANG"),
     *("LC_ALL", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT"),
@@ -158,8 +159,18 @@ class Kernel:
         self.seconds += max(used or waited, waited / 4)
         if memory > self.megabytes * 1e6:
             raise CellStopped(f"used more than {self.megabytes:,g} MB of memory")
+        if self._saved_bytes() > _MOST_SAVED_MEGABYTES * 1e6:  # before the disk fills for everyone
+            raise CellStopped(f"took the notebook's files over {_MOST_SAVED_MEGABYTES} MB")
         if self.seconds > deadline:
             raise CellStopped("ran out of time")
+
+    def _saved_bytes(self) -> int:
+        total = 0
+        for folder, _, names in os.walk(self._scratch.name):
+            for name in names:
+                with contextlib.suppress(OSError):  # it has just been deleted
+                    total += os.lstat(f"{folder}/{name}").st_size
+        return total
 
     def _find_children(self) -> None:
         """Remember them, because a child cannot be traced once its parent has ended."""

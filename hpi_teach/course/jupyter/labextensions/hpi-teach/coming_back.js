@@ -14,7 +14,12 @@ export const plugin = {
       }
     });
     app.docRegistry.addWidgetExtension("Notebook", {
-      createNew(panel) {
+      createNew(panel, context) {
+        // A save during an autosave would take that for another program's, and ask which to keep.
+        const save = context.save.bind(context);
+        let saving = Promise.resolve();
+        context.save = () => (saving = saving.then(save, save));
+
         // A kernel may be connected before the notebook hears of it, and reconnects on a restart.
         const check = ({ session }) => {
           if (session?.kernel?.connectionStatus === "connected") retireWidgets(panel, session.kernel);
@@ -43,8 +48,8 @@ async function retireWidgets(panel, kernel) {
   }
 }
 
-function still({ data }) {
-  const shown = (data) => ({ output_type: "display_data", data, metadata: {} });
+function still({ data, metadata }) {
+  const shown = (data) => ({ output_type: "display_data", data, metadata });
   const kind = ["text/html", "image/png"].find((kind) => kind in data);
   return kind ? [shown({ [kind]: data[kind] }), shown({ "text/html": NOTE })] : [];
 }

@@ -3,7 +3,7 @@
 
 // The stage is laid out in JupyterLab's own 13 px type, then enlarged: to 24 px at 1280 x 720.
 const STAGE = { width: 690, height: 388 };
-const PICTURE = { wanted: 215, least: 150 }; // heights on the stage
+const PICTURE = 0.78; // the least zoom of a picture: its 12 pt labels then match that type
 const STEPS = { PageDown: 1, ArrowRight: 1, ArrowDown: 1, " ": 1, End: Infinity,
                 PageUp: -1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity };
 const TYPING = ".cm-content, textarea, input[type=text], input[type=number], [contenteditable=true]";
@@ -38,7 +38,10 @@ class Show {
 
     const options = { capture: true, signal: this.ended.signal };
     window.addEventListener("keydown", (event) => this.press(event), options);
-    window.addEventListener("resize", () => this.fit(), options);
+    window.addEventListener("resize", () => (this.forget(), this.fit()), options);
+    notebook.model.contentChanged.connect(this.forget, this);
+    // In full screen the browser keeps Esc for itself.
+    window.addEventListener("fullscreenchange", () => document.fullscreenElement || this.end(), options);
     this.outputs = new ResizeObserver(() => requestAnimationFrame(() => this.fit()));
     this.outputs.observe(this.page);
     document.documentElement.requestFullscreen?.().catch(() => {}); // a window will do
@@ -48,9 +51,10 @@ class Show {
 
   end() {
     this.ended.abort();
+    this.notebook.model.contentChanged.disconnect(this.forget, this);
     this.outputs.disconnect();
     this.bar.remove();
-    this.stage.classList.remove("hpi-slides");
+    this.stage.classList.remove("hpi-slides", "hpi-black");
     if (document.fullscreenElement) document.exitFullscreen();
     this.notebook.activeCellIndex = this.place;
     this.notebook.activeCell.node.scrollIntoView();
@@ -64,15 +68,17 @@ class Show {
     if (typing && key === "Enter" && event.shiftKey) this.commands.execute("notebook:run-cell");
     else if (typing) return;
     else if (key === "Escape") this.end();
+    else if (["b", "B", "."].includes(key)) this.stage.classList.toggle("hpi-black");
+    else if (this.stage.matches(".hpi-black")) this.stage.classList.remove("hpi-black");
     else if (key in STEPS) this.turn(key === " " && event.shiftKey ? -1 : STEPS[key]);
-    // No other key reaches JupyterLab: a clicker's "b" would add a cell, and its F5 would reload.
+    // No other key reaches JupyterLab: "a" would add a cell, and a clicker's F5 would reload.
     event.stopImmediatePropagation();
     if (!["Tab", "F11"].includes(key) && (typing || key !== "Enter")) event.preventDefault();
   }
 
   turn(step) {
     if (this.stage.contains(document.activeElement)) document.activeElement.blur();
-    const slides = this.cut();
+    const slides = (this.slides ??= this.cut());
     if (!slides.length) return this.end();
     const now = Math.max(0, slides.findLastIndex((slide) => slide.place <= this.place));
     const number = Math.min(Math.max(now + step, 0), slides.length - 1);
@@ -82,9 +88,13 @@ class Show {
     this.fit();
   }
 
-  // Cut anew at each turn, since running a cell changes what fits.
+  // Running a cell changes what fits, so the next turn cuts the slides anew.
+  forget() {
+    this.slides = null;
+  }
+
   cut() {
-    this.resize(1, PICTURE.wanted);
+    this.resize(1, PICTURE);
     const slides = [];
     let title = "", fresh = true, inExercise = false;
     this.notebook.widgets.forEach((cell, place) => {
@@ -118,20 +128,21 @@ class Show {
 
   // Pictures take the room that is left. Only a slide that is still too big gets smaller type.
   fit() {
-    const pictures = this.page.querySelectorAll(".hpi-shown .jp-OutputArea img").length || 1;
+    const pictures = [...this.page.querySelectorAll(".hpi-shown .jp-OutputArea img")];
     const boxes = [...this.page.querySelectorAll(".hpi-shown :is(.jp-OutputArea-output, .jp-RenderedMarkdown)")];
     for (let size = 1; size > 0.4; size -= 0.05) {
-      this.resize(size, PICTURE.wanted);
-      const height = PICTURE.wanted + Math.floor(this.spare() / pictures);
-      this.resize(size, Math.max(height, PICTURE.least));
-      if (this.spare() >= 0 && boxes.every((box) => box.scrollWidth <= box.clientWidth)) break;
+      this.resize(size, PICTURE);
+      if (this.spare() >= 0 && boxes.every((box) => box.scrollWidth <= box.clientWidth)) {
+        const height = PICTURE * pictures.reduce((sum, picture) => sum + picture.offsetHeight, 0);
+        return this.resize(size, PICTURE * (1 + Math.max(this.spare() - 2, 0) / (height || 1)));
+      }
     }
   }
 
   resize(size, picture) {
     const scale = size * Math.min(innerWidth / STAGE.width, innerHeight / STAGE.height);
     this.stage.style.setProperty("--hpi-scale", scale);
-    this.stage.style.setProperty("--hpi-picture", `${picture}px`);
+    this.stage.style.setProperty("--hpi-picture", picture);
   }
 
   spare() {
