@@ -55,7 +55,7 @@ def test_local_markets_get_a_panel_each_and_a_map(market, hedonic):
     panels = hpi.plot_markets(hedonic, most=6).axes
     busiest = max(hedonic.local.values(), key=lambda index: index.counts.sum())
     assert sum(has_line(ax, busiest.values) for ax in panels) == 1
-    west, east = hpi.plot_map(hedonic).get_xlim()
+    west, east = hpi.plot_map(hedonic).dataLim.intervalx
     assert -122.5 < west < east < -122.2
     with pytest.raises(hpi.InputError, match="no local markets"):
         hpi.plot_markets(hpi.median_index(market.sales))
