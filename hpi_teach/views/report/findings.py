@@ -1,7 +1,7 @@
 """What a report says first: which index to quote, what it found, and what to beware of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.indices.lineup import distinct_names, lacks_features, most_trusted
@@ -83,9 +83,16 @@ def findings(indices: Sequence[PriceIndex]) -> list[Finding]:
     alike = [index for index in own if subject(index) == subject(own[0])]
     quoted = most_trusted([index for index in alike if index.values.notna().mean() > 0.5] or alike)
     span = overall_change(quoted)
-    named = zip(distinct_names(indices), indices, strict=True)
+    named = zip(_names(indices), indices, strict=True)
     found = [Finding.of(name, index, span) for name, index in named]
     return sorted(found, key=lambda finding: finding.index is not quoted)
+
+
+def _names(indices: Sequence[PriceIndex]) -> list[str]:
+    """The headline states the adjustments, so the names need them only where they differ."""
+    if len({index.adjustments for index in indices}) == 1:
+        indices = [replace(index, adjustments=()) for index in indices]
+    return distinct_names(indices)
 
 
 def subject(index: PriceIndex) -> str:
