@@ -24,7 +24,9 @@ def hedonic(market):
 
 def has_line(ax, values):
     lines = [np.asarray(line.get_ydata(), float) for line in ax.lines]
-    return any(len(line) == len(values) and np.allclose(line, values) for line in lines)
+    return any(
+        len(line) == len(values) and np.allclose(line, values, equal_nan=True) for line in lines
+    )
 
 
 def legend(ax):
@@ -42,7 +44,7 @@ def test_indices_share_a_base_and_have_bands(market, hedonic):
 def test_a_line_breaks_where_a_period_has_no_value(market):
     index = hpi.median_index(market.sales.subset(market.sales.period_codes != 5))
     ax = hpi.plot_indices(index)
-    assert has_line(ax, index.values[:5]) and has_line(ax, index.values[6:])
+    assert np.isnan(index.values.iloc[5]) and has_line(ax, index.values)
 
 
 def test_a_label_is_not_read_as_a_formula(hedonic):
@@ -107,7 +109,7 @@ def test_equal_lines_are_both_seen(methods):
 
 def test_a_year_is_drawn_in_the_middle_of_its_quarters(hedonic):
     ax = hpi.plot_indices(hedonic, hedonic.averaged("year"))
-    quarters, years = (line.get_xdata() for line in ax.lines if len(line.get_xdata()))
+    quarters, years = (line.get_xydata()[:, 0] for line in ax.lines if len(line.get_xdata()))
     np.testing.assert_allclose(years, quarters.reshape(-1, 4).mean(axis=1), atol=2)
 
 

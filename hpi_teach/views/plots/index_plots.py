@@ -7,7 +7,6 @@ from typing import Any
 import matplotlib.dates as mdates
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from hpi_teach.data.errors import InputError
@@ -128,10 +127,7 @@ def _coincide(one: PriceIndex, other: PriceIndex) -> bool:
 def draw_line(ax: Axes, values: pd.Series, label: str, style: dict[str, Any]) -> None:
     """A line over dates that breaks where a value is missing, with a dot for a lone value."""
     dates, known = values.index, values.notna()
-    ax.plot(dates[:0], [], label=plain_label(label), **style)
-    if known.any():
-        stretch = (~known).cumsum().to_numpy()
-        sns.lineplot(x=dates, y=values.to_numpy(), units=stretch, estimator=None, ax=ax, **style)
+    ax.plot(dates, values.to_numpy(), label=plain_label(label), **style)
     alone = known & ~known.shift(1, fill_value=False) & ~known.shift(-1, fill_value=False)
     ax.plot(dates[alone], values[alone], ".", color=style["color"])
 
