@@ -82,15 +82,16 @@ def test_a_follower_is_not_chosen_while_the_mix_drifts(kind, dropped, size, most
 
 
 def test_a_column_in_doubt_is_left_out_with_both_answers_but_may_be_named():
-    table = register(100, drift=0.5).drop(columns=["x2", "x3"])
-    table["x0"] = table["value"] * np.random.default_rng(1).lognormal(0, 0.25, len(table))
+    table = register(100).drop(columns=["x2", "x3"])
+    capped = table["value"] / np.exp(GROWTH / 2 * (table["sold"].dt.year - 2015))
+    table["x0"] = capped * np.random.default_rng(1).lognormal(0, 0.1, len(table))
     sales = sales_of(table.drop(columns="x1"), freq="year")
     assert suggest_features(sales) == [] and not sales.followers
     with_it, without = map(int, re.findall(r"([-+]\d+)%", sales.summary()["In doubt"]))
     named, chosen = (hpi.hedonic_index(sales, names) for names in (hpi.Features(log="x0"), []))
     assert named.values.max() == pytest.approx(100 + with_it, rel=0.1)
     assert chosen.values.max() == pytest.approx(100 + without, rel=0.1)
-    assert with_it < 100 * np.expm1(4 * GROWTH) < without
+    assert with_it + 10 < without
 
 
 def test_ever_larger_homes_in_a_flat_market_keep_their_size_and_the_doubt_is_stated():

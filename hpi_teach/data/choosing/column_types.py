@@ -36,7 +36,7 @@ def read_columns(
                 decimals.add(".")
         elif (years := read_durations(column)) is not None:
             read[name] = years
-        elif cells.mostly(column, r".*\pN.*") and _are_numbers(text := cells.sample(column)):
+        elif cells.mostly(column, ".*[0-9０-９].*") and _are_numbers(text := cells.sample(column)):
             samples[name] = text
             decimals.add(numbers.decimal_shown(cells.sample(column[cells.holds_text(column)])))
     marks = {decimal} if decimal else {mark for mark in decimals if mark}
@@ -108,7 +108,10 @@ def _decimal(column: pd.Series, decimals: set[str]) -> str | None:
 def _labels(column: pd.Series) -> pd.Series:
     """Tidy text. "Flat", "FLAT" and "flat." all take the commonest of their spellings."""
     text, positions = cells.distinct_text(column)
-    keys = text.str.lower().str.rstrip(".").where(text.str.len() > 2, text)
-    commonest_first = np.argsort(-np.bincount(positions), kind="stable")
-    usual = text.iloc[commonest_first].groupby(keys, sort=False).transform("first").sort_index()
-    return usual.mask(usual == "").iloc[positions].set_axis(column.index).rename(column.name)
+    spellings = text.tolist()
+    usual: dict[str, str | None] = {"": None}
+    keys = [it.lower().rstrip(".") if len(it) > 2 else it for it in spellings]
+    for place in np.argsort(-np.bincount(positions), kind="stable"):
+        usual.setdefault(keys[place], spellings[place])
+    labels = pd.array([usual[key] for key in keys], cells.TEXT).take(positions)
+    return pd.Series(labels, column.index, name=column.name)

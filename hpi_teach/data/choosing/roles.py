@@ -101,7 +101,7 @@ def _prices(table: pd.DataFrame) -> list[str]:
 
 def _holds_dates(column: pd.Series) -> bool:
     # The first test is quick, and rules out nearly every column of a wide table.
-    could_be = cells.mostly(column, r".*(19|20|１９|２０)\pN\pN.*|.*\w\W+\w+\W+\d\d.*")
+    could_be = cells.mostly(column, r".*(19|20|１９|２０)[0-9０-９]{2}.*|.*\w\W+\w+\W+\d\d.*")
     return could_be and looks_like_date(cells.sample(column)).mean() >= 0.5
 
 

@@ -93,8 +93,8 @@ def sample(column: pd.Series) -> pd.Series:
 
 def mostly(column: pd.Series, pattern: str) -> bool:
     """Whether at least half of a few filled cells match a regular expression in whole."""
-    filled = column.dropna()
-    text = pa.array(as_text(filled.iloc[:: max(1, len(filled) // 200)]))
+    filled = column.array[pd.notna(column.array)] if column.hasnans else column.array
+    text = pa.array(filled[:: max(1, len(filled) // 200)].astype(TEXT))
     found = count_matches(text, f"(?s){pattern}")
     return found > 0 and 2 * found >= len(text) - count_matches(text, _NO_VALUE)
 

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.parsing import cells
@@ -80,7 +81,7 @@ def read_plain(column: pd.Series) -> pd.Series | None:
     if not filled or count(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE]-\d+)?") < filled:
         return None
     doubtful = count(_BOTH_WAYS)
-    if doubtful and count(r".*\..*") - doubtful <= doubtful / _SLIPS:
+    if doubtful and pc.sum(pc.match_substring(text, ".")).as_py() - doubtful <= doubtful / _SLIPS:
         return None
     return pd.Series(np.array(text.cast(pa.float64())), column.index, name=column.name)
 

@@ -33,7 +33,7 @@ class Column:
             column = cells.as_text(column.map(str, na_action="ignore"))
         codes, levels = pd.factorize(column, use_na_sentinel=False)
         levels = pd.Index(levels, dtype=object if len(levels) < len(column) / 3 else None)
-        return cls(codes, levels, _numbers(column))
+        return cls(codes, levels, _numbers(column, levels))
 
 
 @dataclass(frozen=True)
@@ -165,9 +165,11 @@ def winsorize(values: np.ndarray) -> np.ndarray:
     return values.clip(-reach, reach)
 
 
-def _numbers(column: pd.Series) -> np.ndarray | None:
+def _numbers(column: pd.Series, levels: pd.Index) -> np.ndarray | None:
     if cells.is_text(column):
-        if not looks_like_number(cells.tidy(column.dropna().head(20))).all():
+        first = levels[:20].dropna()
+        has_digits = all(any(map(str.isdigit, level)) for level in first)  # the quick test
+        if not (has_digits and looks_like_number(cells.tidy(pd.Series(first))).all()):
             return None
         with suppress(InputError):
             column = parse_numbers(column)
