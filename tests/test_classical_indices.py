@@ -84,6 +84,21 @@ def test_the_hedonic_interval_is_honest_where_the_mix_drifts_along_a_curve():
     assert (np.mean(shares, axis=0) > 0.8).all()
 
 
+def test_smoothing_takes_off_the_bias_of_a_drifting_mix():
+    sales, truth = hpi.simulate_market(20_000, mix_drift=0.7, seed=1, freq="quarter")
+    index = hpi.hedonic_index(sales, hpi.datasets.SEATTLE_FEATURES)
+    assert hpi.error_against(index.smooth(), truth) < 0.6 * hpi.error_against(index, truth)
+
+
+def test_all_pairs_of_homes_that_sell_every_year_have_the_interval_of_yearly_means():
+    noise = np.random.default_rng(0).normal(0, 0.1, 2000)
+    sold = np.tile([f"{year}-06-01" for year in range(2015, 2020)], 400)
+    table = pd.DataFrame({"home": np.arange(2000) // 5, "sold": sold, "price": np.exp(12 + noise)})
+    sales = hpi.Sales(table, "sold", "price", "home", freq="year", screen=False)
+    variances = np.diag(hpi.repeat_sales_index(sales, pairing="all").covariance)[1:]
+    np.testing.assert_allclose(variances, 2 * 0.1**2 / 400, rtol=0.1)
+
+
 def test_a_period_with_one_sale_has_a_wide_interval():
     sales = hpi.simulate_market(2000, mix_drift=0, years=1, freq="quarter").sales
     in_third = sales.period_codes == 2

@@ -147,6 +147,17 @@ def register():
     return hpi.Sales(table, "sale_date", "sale_price", freq="quarter")
 
 
+def test_local_markets_keep_the_year_built_and_leave_the_whole_as_it_was(capsys):
+    table = hpi.datasets.seattle()[["sale_date", "sale_price", "use_type", "age"]].iloc[::40]
+    table.assign(built=table["sale_date"].dt.year - table["age"]).to_csv("s.csv", index=False)
+    alone = index("s.csv --method hedonic --freq year")
+    divided = index("s.csv --method hedonic --freq year --by use_type").set_index("market")
+    assert "hold built fixed in place of age" in capsys.readouterr().out
+    assert divided.loc["all", "index"].tolist() == alone["index"].tolist()
+    local = index("s.csv --method hedonic --freq year --features built --where use_type=='sfr'")
+    np.testing.assert_allclose(divided.loc["sfr", "index"], local["index"])
+
+
 def test_the_offices_steps_give_what_they_give_in_python(register, capsys):
     options = (
         "years --freq quarter --method rolling,median --window 3 --by use_type --stock homes.csv"

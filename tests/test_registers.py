@@ -295,11 +295,23 @@ def archive(parts):
 
 
 def sheet_of(cells, shared=""):
+    real = zipfile.ZipFile(io.BytesIO(workbook(A=[["a"]])))
+    sheet = f"<worksheet><sheetData><row>{cells}</row></sheetData></worksheet>"
+    texts = f"<sst><si><t>{shared}</t></si></sst>"
+    parts = {"xl/sharedStrings.xml": texts, "xl/worksheets/sheet1.xml": sheet}
+    return archive({name: real.read(name) for name in real.namelist()} | parts)
+
+
+def open_document(text, rows):
+    cell = (
+        f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+    )
+    row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
     return archive(
         {
-            "xl/workbook.xml": "<workbook/>",
-            "xl/sharedStrings.xml": f"<sst><si><t>{shared}</t></si></sst>",
-            "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{cells}</sheetData></worksheet>",
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="A">{row}</table:table>',
         }
     )
 
@@ -323,8 +335,9 @@ NOT_READ = {
     "Line 2 has over .* limit": lambda: changed(town=["x" * 5_000_000, *"abcde"]),
     r"one cell of 'town' \(line 2\)": lambda: changed(town=["x" * 200_000, *"abcde"]),
     r"one cell of 'town' \(row 1\)": lambda: CLEAN.assign(town="x" * 200_000).to_parquet(),
-    "cells in a sheet": lambda: sheet_of('<c r="XFD1048576"><v>1</v></c>'),
-    "300,.* bytes": lambda: sheet_of('<c t="s"><v>0</v></c>' * 10_000, "x" * 30_000),
+    "sheet is too large": lambda: sheet_of('<c r="XFD1048576"><v>1</v></c>'),
+    "200,000,000 bytes": lambda: sheet_of('<c t="s"><v>0</v></c>' * 10_000, "x" * 30_000),
+    "limit is 20,000,000 cells": lambda: open_document("x" * 30_000, 10_000),
     "3,000,000,000 bytes": lambda: parquet_sharing("x" * 30_000, 100_000),
     "packed file of this size": lambda: gzip.compress((b"x" * 9_999 + b"\n") * 100) * 300,
 }

@@ -40,6 +40,10 @@ def require_table_size(rows: int, cells: int) -> None:
 def require_unpacked_size(size: int, path: Path) -> None:
     """Refuse a file whose content takes too many bytes, in all or for a file of its size."""
     require_at_most(size, MAX_BYTES, "bytes or more of content", SMALLER_FILE)
-    limit = max(_HARMLESS_BYTES, _MAX_EXPANSION * path.stat().st_size)
     remedy = "That is for a packed file of this size. Remove the text that its rows repeat."
-    require_at_most(size, limit, "bytes or more of content", remedy)
+    require_at_most(size, most_unpacked_bytes(path), "bytes or more of content", remedy)
+
+
+def most_unpacked_bytes(path: Path) -> int:
+    """How many bytes the content of this file may take."""
+    return min(max(_HARMLESS_BYTES, _MAX_EXPANSION * path.stat().st_size), MAX_BYTES)

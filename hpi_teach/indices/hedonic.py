@@ -106,6 +106,7 @@ def _hedonic(sales: Sales, features: Features, estimator: str, weights: Weights)
         result.degrees_of_freedom,
         notes=(note,) if len(confounded) else (),
         features=features,
+        _bias=np.bincount(model.periods, bias, len(sales.periods)),
         _tables=tables,
     )
 

@@ -96,4 +96,5 @@ def _measure_part(
         return PriceIndex(name, counts, path, covariance, notes=(f"No index here. {error}",))
     span = sales.periods.slice_indexer(part.periods[0], part.periods[-1])
     path[span], covariance[span, span] = part.log_path, part.covariance
-    return replace(part, _counts=counts, log_path=path, covariance=covariance)
+    bias = None if part._bias is None else np.pad(part._bias, (span.start, size - span.stop))
+    return replace(part, _counts=counts, log_path=path, covariance=covariance, _bias=bias)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError, option, require_known, require_whole
+from hpi_teach.data.errors import InputError, listing, option, require_known, require_whole
 from hpi_teach.data.levels import label
 from hpi_teach.data.sales import FREQUENCIES
 from hpi_teach.indices.methods import method_named
@@ -183,6 +183,22 @@ class PriceIndex(Estimate):
         local = parts.map(lambda part: replace(part, by=newer.by, recipe=None))
         recipe = self.recipe and self.recipe.then("extend", newer)
         return replace(extended, by=newer.by, local=local, recipe=recipe)
+
+    def with_local(self, other: "PriceIndex") -> "PriceIndex":
+        """This index of the whole market, with the local markets of an `other` fit."""
+        if not (
+            isinstance(other, PriceIndex) and other.local and other.periods.equals(self.periods)
+        ):
+            raise InputError(f"Expected an index of the same periods, made with {option('by')}.")
+        recipe = self.recipe and self.recipe.then("with_local", other)
+        whole = replace(self, by=other.by, local=other.rebase(self.base).local, recipe=recipe)
+        own, theirs = ({*it.features.columns} if it.features else set() for it in (self, other))
+        if own == theirs:
+            return whole
+        return whole.noting(
+            f"The local markets hold {listing(sorted(theirs - own)) or 'nothing'} fixed in place "
+            f"of {listing(sorted(own - theirs)) or 'nothing'}, so all may trail or lead the whole."
+        )
 
     def for_stock(self, homes: stock.Stock) -> "PriceIndex":
         """The index of all homes, sold or not: the local markets' indices with fixed weights.

@@ -13,7 +13,7 @@ from hpi_teach.indices.pairs import pair_rows, pair_table
 from hpi_teach.indices.paths import spread_out
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.least_squares import ESTIMATORS, regress
+from hpi_teach.stats.least_squares import ESTIMATORS, Regression, regress
 
 
 def repeat_sales_index(
@@ -89,8 +89,11 @@ def _repeat_sales(sales: Sales, estimator: str, pairing: str, min_gap: int) -> P
             f"Not linked to {base} by any chain of pairs, so no value: {listing(unlinked)}."
         )
 
+    errors = result.covariance
+    if pairing == "all":
+        errors = _with_shared_sales(result, first[used], second[used])
     path, covariance = spread_out(
-        size, linked, np.pad(result.coefficients, (1, 0)), np.pad(result.covariance, (1, 0))
+        size, linked, np.pad(result.coefficients, (1, 0)), np.pad(errors, (1, 0))
     )
     return PriceIndex(
         "repeat-sales",
@@ -101,6 +104,16 @@ def _repeat_sales(sales: Sales, estimator: str, pairing: str, min_gap: int) -> P
         notes=tuple(notes),
         _tables={"pairs": pairs},
     )
+
+
+def _with_shared_sales(result: Regression, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The covariance when pairs share sales, each of which brings half of a pair's variance."""
+    solver, sales = (
+        result.solver,
+        sparse.eye_array(max(first.max(), second.max()) + 1, format="csr"),
+    )
+    by_sale = (sales[second] - sales[first]).T @ solver.design.dummies[:, solver.columns]
+    return result.covariance @ (by_sale.T @ by_sale).toarray() @ solver.inverse / 2
 
 
 def _variance_by_gap(gaps: np.ndarray, residuals: np.ndarray) -> np.ndarray | None:

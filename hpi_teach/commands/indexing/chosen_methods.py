@@ -26,10 +26,33 @@ def check_options(args: Namespace, methods: list[str]) -> None:
 
 
 def fit(
-    args: Namespace, methods: list[str], sales: Sales, features: Features, has_homes: bool
+    args: Namespace,
+    methods: list[str],
+    sales: Sales,
+    features: Features,
+    local: Features,
+    has_homes: bool,
 ) -> tuple[list[PriceIndex], Any]:
-    """An index for each method, and the one network behind the neural ones, if there are any."""
+    """An index for each method, and the one network behind the neural ones, if there are any.
+
+    If the `local` markets have features of their own, the whole is fitted apart from them.
+    """
     by = args.by and find_column(sales.table, args.by)
+    indices, network = _fit(args, methods, sales, local, by, has_homes)
+    if local == features:
+        return indices, network
+    wholes, network = _fit(args, methods, sales, features, None, has_homes)
+    return list(map(PriceIndex.with_local, wholes, indices)), network
+
+
+def _fit(
+    args: Namespace,
+    methods: list[str],
+    sales: Sales,
+    features: Features,
+    by: str | None,
+    has_homes: bool,
+) -> tuple[list[PriceIndex], Any]:
     given = vars(args) | {"features": features, "by": by}
     found, network = {}, None
     # The classical methods come first: they are quick, and find most faults in the input.

@@ -10,7 +10,7 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.suggestions import suggest_features
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.features import KINDS, Features
-from hpi_teach.data.names import find_column
+from hpi_teach.data.names import find_column, plain_name
 from hpi_teach.data.origin import Origin
 from hpi_teach.data.parsing.where import rows_where
 from hpi_teach.data.reading import read_sales, read_values
@@ -29,8 +29,10 @@ def read(args: Namespace) -> Sales:
     if args.files:
         roles = date, args.price, args.id, args.sale_id
         return read_sales(args.files, *roles, args.freq, screen=screen, where=args.where, **form)
-    for name in form:
-        raise InputError(f"--{name.replace('_', '-')} says how to read a FILE, and there is none.")
+    if form:
+        raise InputError(
+            f"--{min(form).replace('_', '-')} says how to read a FILE, and there is none."
+        )
     print("No FILE was given, so these are the bundled Seattle sales.")
     roles = (
         date or "sale_date",
@@ -68,8 +70,8 @@ def choose_features(
     if set(methods).isdisjoint(methods_with("features")):
         return features
     remark, choose = "as named", not features.columns and not args.no_features
-    if choose:
-        features = _suggested(args, sales, homes)
+    if choose:  # with --stock, the whole market is the sum of the local ones
+        features = _suggested(args, sales, homes, local=bool(args.by and args.stock))
         remark = "chosen for you; name your own with --features, or give --no-features"
     if not features.columns:
         remark = "none, so a change in the mix of homes will pass for a change in prices"
@@ -84,6 +86,15 @@ def choose_features(
     return features
 
 
+def local_features(
+    args: Namespace, sales: Sales, features: Features, homes: pd.DataFrame | None
+) -> Features:
+    """The features of the ``--by`` markets, in which a place and an age may give the date."""
+    if not (args.by and args.files and features.columns) or _named(args, sales).columns:
+        return features
+    return _suggested(args, sales, homes, local=True)
+
+
 def _named(args: Namespace, sales: Sales) -> Features:
     """A column under --features that also has an option of its own takes that option's kind."""
     stated = infer_features(sales.table, Features(*[getattr(args, kind) for kind in KINDS]))
@@ -91,19 +102,12 @@ def _named(args: Namespace, sales: Sales) -> Features:
     return stated + infer_features(sales.table, [n for n in listed if n not in stated.columns])
 
 
-def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None) -> Features:
+def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None, local: bool) -> Features:
     """Not the weights, and not a column that the homes of the stock lack."""
     if not args.files and homes is None:
         return datasets.SEATTLE_FEATURES
     weights = args.weights and find_column(sales.table, args.weights)
-    names = [name for name in suggest_features(sales, local=args.by is not None) if name != weights]
+    names = [name for name in suggest_features(sales, local) if name != weights]
     if homes is not None:
-        names = [name for name in names if _has_column(homes, name)]
+        names = [name for name in names if plain_name(name) in map(plain_name, homes)]
     return infer_features(sales.table, names)
-
-
-def _has_column(table: pd.DataFrame, name: str) -> bool:
-    try:
-        return find_column(table, name) is not None
-    except InputError:
-        return False

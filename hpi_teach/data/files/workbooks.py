@@ -1,25 +1,25 @@
 """Read the sheet of a workbook that holds the sales, under the row numbers that Excel shows."""
 
 import re
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from hpi_teach.data import limits
 from hpi_teach.data.errors import InputError, listing, option, require_known
-from hpi_teach.data.files import headers
+from hpi_teach.data.files import headers, trial_load
 
 MAX_SHEET_CELLS = 20_000_000
-_REMEDY = "Delete unused rows and columns, or save the sheet as CSV."
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]+)(\d+)["'][^>/]*>""")
-_SHARED_TEXT = re.compile(rb"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d{1,9})<""")
 
 
 def read_workbook(path: Path, sheet: str | None, header_first: bool) -> pd.DataFrame:
     """Read the named sheet, or else the only one that holds a table."""
+    if zipfile.is_zipfile(path):
+        _require_workbook(path)
     _require_small(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         names = [tab.name for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
@@ -35,10 +35,8 @@ def read_workbook(path: Path, sheet: str | None, header_first: bool) -> pd.DataF
     return headers.with_names(body, header)
 
 
-def _require_small(path: Path) -> None:
-    """Measure the sheets before they are loaded, since running out of memory would end Python."""
-    if not zipfile.is_zipfile(path):
-        return
+def _require_workbook(path: Path) -> None:
+    """Most workbooks are zip archives, and so are many other files."""
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         if not any(re.fullmatch(r"xl/workbook\.\w+|content\.xml", name) for name in names):
@@ -46,36 +44,18 @@ def _require_small(path: Path) -> None:
                 f"This is a zip archive or a document, not a workbook: it holds {listing(names, 3)}"
                 ". Unpack it, or give a CSV, Excel or Parquet file."
             )
-        size = sum(part.file_size for part in archive.infolist())
-        limits.require_unpacked_size(size, path)
-        shared = b"".join(archive.read(name) for name in names if "sharedstr" in name.lower())
-        ends = [end.end() for end in re.finditer(rb"</(\w+:)?si>|<(\w+:)?si/>", shared)]
-        lengths = np.diff([0, *ends, len(shared)])
-        for name in names:
-            limits.require_unpacked_size(_measure_sheet(archive, name, lengths), path)
+        limits.require_unpacked_size(sum(part.file_size for part in archive.infolist()), path)
 
 
-def _measure_sheet(archive: zipfile.ZipFile, name: str, lengths: np.ndarray) -> int:
-    """The bytes of shared text in a sheet's cells: a file stores it once, but each cell loads it.
-
-    The empty cells above and left of a filled one are loaded too, so they count as cells.
-    """
-    size = width = height = 0
-    with archive.open(name) as part:
-        piece = b""
-        while more := part.read(1 << 20):
-            piece = piece[-100:] + more  # so that no cell is lost between two pieces
-            size += lengths.take(np.array(_SHARED_TEXT.findall(piece), int), mode="clip").sum()
-            if filled := _FILLED_CELL.findall(piece):
-                letters, numbers = map(set, zip(*filled, strict=True))
-                width = max(width, *map(_column_number, letters))
-                height = max(height, *map(int, numbers))
-            limits.require_at_most(width * height, MAX_SHEET_CELLS, "cells in a sheet", _REMEDY)
-    return int(size)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
+def _require_small(path: Path) -> None:
+    most = limits.most_unpacked_bytes(path)
+    trial = [sys.executable, trial_load.__file__, path, most, MAX_SHEET_CELLS]
+    if subprocess.run(list(map(str, trial)), capture_output=True, check=False).returncode:
+        raise InputError(
+            f"A sheet is too large: the limit is {MAX_SHEET_CELLS:,} cells, counting empty ones, "
+            f"and {most:,} bytes of content for a file of this size. Delete unused rows and "
+            "columns and any long text that the rows repeat, or save the sheet as CSV."
+        )
 
 
 def _sheet_of_sales(book: CalamineWorkbook, names: list[str]) -> str:

@@ -93,7 +93,7 @@ class Sample:
         self.starts = span_starts(days)
         self.spans = np.searchsorted(self.starts, days, "right") - 1
         self.shuffled = np.lexsort((np.random.default_rng(0).random(len(days)), days))
-        self.excess = self.within(winsorize(self.within(log_prices)))
+        self.excess = self.within(clip_wild(self.within(log_prices)))
         self.columns = {name: Column.of(table[name]) for name in columns}
         scorers = {name: _scorer(column, self.excess) for name, column in self.columns.items()}
         scores = {name: fit(self.columns[name]) for name, fit in scorers.items() if fit}
@@ -159,7 +159,7 @@ def spread_evenly(rows: np.ndarray, most: int = SAMPLE_ROWS) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
 
 
-def winsorize(values: np.ndarray) -> np.ndarray:
+def clip_wild(values: np.ndarray) -> np.ndarray:
     """Pull in the deviations that are over six times the mean one, and over 1."""
     reach = max(6 * np.abs(values).mean(), 1.0)
     return values.clip(-reach, reach)

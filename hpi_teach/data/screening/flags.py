@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from hpi_teach.data.names import SALE_WORDS, has_word
-from hpi_teach.data.screening.appraisal import Appraisal, Sample, winsorize
+from hpi_teach.data.screening.appraisal import Appraisal, Sample, clip_wild
 from hpi_teach.stats.least_squares import robust_scale
 
 _MOST_LEVELS = 50
@@ -84,7 +84,7 @@ def _gap(
     If `strict`, the other columns must know the homes well, and find these no different.
     """
     fair = sample.appraise(without, among=ordinary)
-    residuals = winsorize(fair.residuals[marked])
+    residuals = clip_wild(fair.residuals[marked])
     gap, chance = -residuals.mean(), 3 * residuals.std() / np.sqrt(len(residuals))
     poorer = fair.quality[ordinary].mean() - fair.quality[marked].mean()
     if strict and (fair.quality.std() < fair.residuals[ordinary].std() or abs(poorer) > gap / 8):

@@ -8,7 +8,7 @@ how common it is in registers.
 import numpy as np
 
 from hpi_teach.data.hints import names_a_rate, names_a_size
-from hpi_teach.data.screening.appraisal import Sample, winsorize
+from hpi_teach.data.screening.appraisal import Sample, clip_wild
 
 _SIZES = np.log([30, 65, 110, 1_400])  # usual median floor areas: in tsubo, m² and square feet
 _SIGN = 20  # how much likelier a kind becomes for each sign of it
@@ -30,7 +30,7 @@ class Looks:
     def log_odds(self, name: str, logs: np.ndarray) -> float:
         """Money or a price per area, against a size, a valuation of one date or anything else."""
         rows, quotient = np.isfinite(logs), self.sample.log_prices - logs
-        own, price = winsorize(self.sample.within(logs[rows], rows)), self.sample.excess[rows]
+        own, price = clip_wild(self.sample.within(logs[rows], rows)), self.sample.excess[rows]
         slope = own @ price / (price @ price + 1e-12)
         scatter, spread = np.std(own - slope * price), own.std() / (price.std() + 1e-12)
         error = scatter / np.sqrt(price @ price + 1e-12)

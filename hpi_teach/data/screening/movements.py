@@ -8,7 +8,7 @@ it is a follower. The Bayes factor says which of the two accounts better for wha
 import numpy as np
 from scipy import special
 
-from hpi_teach.data.screening.appraisal import Sample, winsorize
+from hpi_teach.data.screening.appraisal import Sample, clip_wild
 
 COLUMN, PRICE, QUALITY = range(3)
 _SHAPES = 6  # of a path over time: a line, a parabola and so on
@@ -42,7 +42,7 @@ class Movements:
 
         values = np.array([logs[rows], sample.log_prices[rows], quality[rows]])
         raw = np.array([sample.within(row, rows) for row in values])
-        tamed = np.array([winsorize(row) for row in raw])
+        tamed = np.array([clip_wild(row) for row in raw])
         values += tamed - raw
         self.within = tamed @ tamed.T / max(len(spans) - len(present), 1) + 1e-8 * np.eye(3)
         self.means = np.array([np.bincount(spans, row) for row in values]) / np.bincount(spans)

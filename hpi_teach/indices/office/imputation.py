@@ -120,7 +120,7 @@ def _imputation(
     return PriceIndex(
         "imputation",
         sales.counts,
-        *join_links(sales, model, links, weights_in, for_average_home=homes is None),
+        **join_links(sales, model, links, weights_in, for_average_home=homes is None),
         notes=tuple(notes),
         features=features,
         variant=formula.title() if homes is None else None,

@@ -1,6 +1,7 @@
 """Join changes between periods into an index, where each is a weighted sum of log prices."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,8 @@ def join_links(
     links: list[tuple[int, int]],
     weights_in: Callable[[int], tuple[np.ndarray, np.ndarray]],
     for_average_home: bool = True,
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The log path A y, its covariance A Ω A' plus its squared bias, and the degrees of freedom.
+) -> dict[str, Any]:
+    """The fields of an index whose log path is A y, with the covariance A Ω A' plus bias².
 
     Parameters
     ----------
@@ -53,4 +54,9 @@ def join_links(
     covariance = total @ (shared + np.outer(biases, biases)) @ total.T
     known = np.array(list(sums))
     path, covariance = spread_out(len(sales.periods), known, total @ changes, covariance)
-    return path, covariance, fit.degrees_of_freedom
+    return {
+        "log_path": path,
+        "covariance": covariance,
+        "degrees_of_freedom": fit.degrees_of_freedom,
+        "_bias": np.bincount(known, total @ biases, len(path)),
+    }

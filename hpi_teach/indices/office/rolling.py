@@ -88,7 +88,7 @@ def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
     return PriceIndex(
         "rolling",
         sales.counts,
-        *join_links(sales, model, list(pairwise(linked)), weights_in),
+        **join_links(sales, model, list(pairwise(linked)), weights_in),
         notes=(note,) if len(unlinked) else (),
         features=features,
     )

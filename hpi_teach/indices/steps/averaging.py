@@ -41,4 +41,5 @@ def averaged(index: Index, freq: str) -> Index:
         base=base,
         _filled=members @ index.filled.to_numpy(),
         _published=None,
+        _bias=None,
     )

@@ -38,6 +38,7 @@ class Estimate:
     _filled: np.ndarray | None = None
     # Once published, the values are exp(log_path) as it stands, and these are their bounds.
     _published: np.ndarray | None = None
+    _bias: np.ndarray | None = None  # as the method estimates it; `covariance` holds its square
     _tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

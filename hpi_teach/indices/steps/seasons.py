@@ -51,7 +51,12 @@ def seasonally_adjust(index: Index) -> Index:
         index = index.noting(f"No index here. {TOO_SHORT}")
     adjustments = (*index.adjustments, ADJUSTED)
     return replace(
-        index, log_path=path, covariance=covariance, adjustments=adjustments, _published=None
+        index,
+        log_path=path,
+        covariance=covariance,
+        adjustments=adjustments,
+        _published=None,
+        _bias=None,
     )
 
 

@@ -20,7 +20,9 @@ def smooth(index: Index) -> Index:
     if not has_intervals(index):
         return index.noting("Too few sales to smooth.")
     measured = np.where(index.measured, index.log_path, np.nan)
-    path = smooth_path(measured, index.covariance, index.periods)
+    # Noise averages out and a bias does not, so the bias that the method knows of comes off first.
+    bias = np.zeros(len(measured)) if index._bias is None else index._bias
+    path = smooth_path(measured - bias, index.covariance - np.outer(bias, bias), index.periods)
     return replace(
         index,
         log_path=path.mean,
@@ -28,6 +30,7 @@ def smooth(index: Index) -> Index:
         smoothed=True,
         _filled=~index.measured,
         _published=None,
+        _bias=None,
     )
 
 

@@ -63,6 +63,7 @@ def splice(published: Index, newer: Index) -> Index:
         features=newer.features,
         sales=newer.sales,
         source=newer.source,
+        _bias=None,
         _filled=table["filled"].eq(True).to_numpy(),
         _published=table[["lower", "upper"]].to_numpy().T,
         _tables={},

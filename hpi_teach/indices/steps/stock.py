@@ -100,6 +100,7 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
         notes=tuple(notes),
         _filled=np.any([part.filled for part in parts], axis=0) & np.isfinite(path),
         _published=None,
+        _bias=None,
         _tables={},
     )
 
