@@ -13,7 +13,6 @@ from hpi_teach.stats.least_squares import robust_scale
 
 OTHER_UNIT = 50  # no region, and no year of inflation, is this many times dearer than the next
 _LEAST_STEP = np.log(1.5)  # under the smallest change of currency, such as the lev to the euro
-_LARGE_STEP = np.log(5)
 _FAST_GROWTH = 0.3  # in a year, on top of what the register shows elsewhere
 _LEAST_SALES = 15  # on each side of a step
 
@@ -54,7 +53,7 @@ def find_step(sample: Sample, logs: np.ndarray) -> Step | None:
     growth = 1.5 * (abs(before - first) + abs(last - after)) * (elapsed / np.ptp(days))
     growth += _FAST_GROWTH * (elapsed / np.timedelta64(365, "D"))
     # It takes a year of sales to show that the market itself takes no small steps.
-    smallest = _LEAST_STEP if np.ptp(days) > np.timedelta64(365, "D") else _LARGE_STEP
+    smallest = _LEAST_STEP if np.ptp(days) > np.timedelta64(365, "D") else np.inf
     least = max(min(smallest + growth, np.log(OTHER_UNIT)), 6 * scatter * errors[at])
     if abs(after - before) < least:
         return None
