@@ -286,6 +286,11 @@ def test_a_saved_index_reads_back_the_same(tmp_path_factory, levels, freq):
     assert again.base == index.base
 
 
+def test_an_index_with_another_fits_markets_can_be_refitted(table, index):
+    whole = hedonic_of(table)
+    assert hpi.revision(whole.with_local(index), vintages=1) == hpi.revision(whole, vintages=1)
+
+
 def test_two_indices_by_one_method_are_both_read_back(index):
     hpi.write_index("both.csv", index, smoothed := index.smooth())
     for name, saved in {"hedonic": index, "hedonic (2)": smoothed}.items():

@@ -48,10 +48,11 @@ def _refit(sales: Sales, part: np.ndarray, recipes: list[Recipe]) -> list[PriceI
     except InputError as error:
         raise InputError(f"The index cannot be refitted on part of its sales. {error}") from error
     # Only the paths travel back from a worker.
-    indices = [_on_any_base(recipe).finish(fitted) for recipe in recipes]
+    indices = [_whole_on_any_base(recipe).finish(fitted) for recipe in recipes]
     return [replace(index, sales=None, recipe=None, local=LocalIndices()) for index in indices]
 
 
-def _on_any_base(recipe: Recipe) -> Recipe:
-    """No criterion depends on the base, and an earlier vintage may end before it."""
-    return replace(recipe, steps=tuple(step for step in recipe.steps if step.name != "rebase"))
+def _whole_on_any_base(recipe: Recipe) -> Recipe:
+    """No criterion needs the base or another fit's markets, and a vintage may end before either."""
+    steps = (step for step in recipe.steps if step.name not in ("rebase", "with_local"))
+    return replace(recipe, steps=tuple(steps))

@@ -1,7 +1,5 @@
 """The average of an index over longer periods."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -33,13 +31,10 @@ def averaged(index: Index, freq: str) -> Index:
     base = index.base
     if isinstance(base, pd.Period) and is_longer(periods, base):
         base = longer[index.periods.get_loc(base)] if base in index.periods else None
-    return replace(
-        index,
+    return index._with_path(
+        np.array(levels),
+        covariance,
         _counts=pd.Series(members @ index.counts.to_numpy(), periods),
-        log_path=np.array(levels),
-        covariance=covariance,
         base=base,
         _filled=members @ index.filled.to_numpy(),
-        _published=None,
-        _bias=None,
     )

@@ -114,6 +114,11 @@ class Estimate:
         """The same index with one more note."""
         return replace(self, notes=(*self.notes, note))
 
+    def _with_path(self, log_path: np.ndarray, covariance: np.ndarray, **fields: Any) -> Self:
+        """The same index on another path. Published bounds and a bias belong to the old one."""
+        fields = {"_published": None, "_bias": None} | fields
+        return replace(self, log_path=log_path, covariance=covariance, **fields)
+
     def can_be_base(self, base: object) -> bool:
         """Whether it has a value in that period, or spans the whole of that longer one."""
         return isinstance(base, pd.Period) and bool(

@@ -1,6 +1,5 @@
 """Seasonal adjustment by STL, the seasonal-trend decomposition that statsmodels provides."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -50,14 +49,7 @@ def seasonally_adjust(index: Index) -> Index:
     else:
         index = index.noting(f"No index here. {TOO_SHORT}")
     adjustments = (*index.adjustments, ADJUSTED)
-    return replace(
-        index,
-        log_path=path,
-        covariance=covariance,
-        adjustments=adjustments,
-        _published=None,
-        _bias=None,
-    )
+    return index._with_path(path, covariance, adjustments=adjustments)
 
 
 def _decompose(path: np.ndarray, per_year: int) -> Any:

@@ -23,15 +23,7 @@ def smooth(index: Index) -> Index:
     # Noise averages out and a bias does not, so the bias that the method knows of comes off first.
     bias = np.zeros(len(measured)) if index._bias is None else index._bias
     path = smooth_path(measured - bias, index.covariance - np.outer(bias, bias), index.periods)
-    return replace(
-        index,
-        log_path=path.mean,
-        covariance=path.covariance,
-        smoothed=True,
-        _filled=~index.measured,
-        _published=None,
-        _bias=None,
-    )
+    return index._with_path(path.mean, path.covariance, smoothed=True, _filled=~index.measured)
 
 
 def fill(index: Index) -> Index:

@@ -51,11 +51,10 @@ def splice(published: Index, newer: Index) -> Index:
         if abs(revision) > NOTABLE_REVISION:
             notes.append(f"The newer sales would revise {link} by {np.expm1(revision):+.1%}.")
     table = pd.concat([published.to_frame(), new])
-    return replace(
-        published,
+    return published._with_path(
+        np.log(table["index"].to_numpy()),
+        _covariance(published, newer, periods),
         _counts=table["sales"].fillna(0).astype(int).set_axis(periods),
-        log_path=np.log(table["index"].to_numpy()),
-        covariance=_covariance(published, newer, periods),
         degrees_of_freedom=newer.degrees_of_freedom,
         smoothed=published.smoothed or newer.smoothed,
         variant=published.variant or newer.variant,
@@ -63,7 +62,6 @@ def splice(published: Index, newer: Index) -> Index:
         features=newer.features,
         sales=newer.sales,
         source=newer.source,
-        _bias=None,
         _filled=table["filled"].eq(True).to_numpy(),
         _published=table[["lower", "upper"]].to_numpy().T,
         _tables={},

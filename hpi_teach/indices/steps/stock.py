@@ -1,7 +1,6 @@
 """The housing stock: which of its homes can be priced, and its markets with fixed weights."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -77,7 +76,7 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
     if index.smoothed or method_named(index.method).smooths:
         covariance = _smoothed_covariance(index, local, shares)
     else:  # separate regressions have independent errors
-        covariance = sum(share**2 * local[name].covariance for name, share in shares.items())
+        covariance = _independent_sum(local, shares)
 
     notes = [f"Fixed weights on {len(shares):,} markets by {index.by!r}."]
     if len(absent):
@@ -91,18 +90,20 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
                 f"There are no two periods in which every market has a value. {advice}"
             )
         notes.append(f"No value where any market has none. {advice}")
-    return replace(
-        index,
-        log_path=path,
-        covariance=np.asarray(covariance),
+    return index._with_path(
+        path,
+        covariance,
         degrees_of_freedom=sum(part.degrees_of_freedom for part in parts),
         adjustments=(*index.adjustments, STOCK),
         notes=tuple(notes),
         _filled=np.any([part.filled for part in parts], axis=0) & np.isfinite(path),
-        _published=None,
-        _bias=None,
         _tables={},
     )
+
+
+def _independent_sum(local: Mapping[str, Estimate], factors: pd.Series) -> np.ndarray:
+    """The covariance of a weighted sum of markets whose errors are independent."""
+    return np.asarray(sum(factor**2 * local[name].covariance for name, factor in factors.items()))
 
 
 def _smoothed_covariance(
@@ -119,6 +120,5 @@ def _smoothed_covariance(
     counts = pd.Series({name: part.counts.sum() for name, part in parts.items()})
     shares = counts / counts.sum()
     gap = shares.to_numpy() @ [part.log_path for part in parts.values()] - whole.log_path
-    factors = weights.sub(shares, fill_value=0)
-    own = sum(factor**2 * local[name].covariance for name, factor in factors.items())
+    own = _independent_sum(local, weights.sub(shares, fill_value=0))
     return whole.covariance + own + np.outer(gap, gap)
