@@ -102,7 +102,7 @@ def explore_faults(sales: Sales, held_out: np.ndarray) -> Explorer:
         )
 
     def tick(description: str, value: bool) -> ipywidgets.Checkbox:
-        layout = {"width": "max-content"}
+        layout = {"width": "max-content", "margin": "2px 2px 2px 16px"}
         return ipywidgets.Checkbox(value, description=description, indent=False, layout=layout)
 
     controls = {

@@ -51,21 +51,14 @@ def _describe_panel(ax: "Axes") -> Iterator[str]:
 
 
 def _heights(ax: "Axes", label: str) -> list[float]:
-    """A curve's values. Where it has gaps, its label is on an empty line of the same look."""
+    """The values of the curve with this label, if there is one."""
     curves = [
         line
         for line in ax.lines
         if line.get_transform() == ax.transData and line.get_linestyle() != "None"
     ]
-    parts = [line for line in curves if line.get_label() == label]
-    if parts and not _known(parts[0]):
-        look = parts[0].get_color(), parts[0].get_linestyle()
-        parts = [line for line in curves if (line.get_color(), line.get_linestyle()) == look]
-    return [height for line in parts for height in _known(line)]
-
-
-def _known(line: Any) -> list[float]:
-    return [height for _, height in line.get_xydata() if math.isfinite(height)]
+    points = [point for line in curves if line.get_label() == label for point in line.get_xydata()]
+    return [height for _, height in points if math.isfinite(height)]
 
 
 def _rounded(value: float) -> str:
