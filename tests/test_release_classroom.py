@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from classroom import SANDBOX
 from release import unpack
 
 from hpi_teach.cli import main
@@ -38,7 +39,7 @@ def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name):
     saved = Path("submissions", name, "s002.ipynb")
     saved.write_text(json.dumps(json.loads(saved.read_bytes()) | {"metadata": {}}))
 
-    assert main(["grade", name, "roster.csv", f"submissions/{name}"]) == 0
+    assert main(["grade", name, "roster.csv", f"submissions/{name}", *SANDBOX]) == 0
     for path, released in before.items():
         pd.testing.assert_frame_equal(table(path)[released.columns], released, obj=path.name)
     assert "Très bien" in (grades / "feedback" / "007.html").read_text("utf-8")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST = 8  # lines or labels to name in one panel
@@ -36,29 +35,29 @@ def describe(figure: "Figure") -> str:
     return ". ".join(sentences).replace(r"\$", "$") + "."
 
 
-def _describe_panel(ax: "Axes") -> Iterator[str]:
+def _describe_panel(ax: Any) -> Iterator[str]:
     yield ax.get_title() or ax.get_title("left")
     yield " against ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel()]))
     rows = [label.get_text() for label in ax.get_yticklabels()] if ax.axison else []
     yield ", ".join([row for row in rows if any(map(str.isalpha, row))][:_MOST])  # of named bars
-    legend = ax.get_legend()
-    for label in [text.get_text() for text in legend.get_texts()[:_MOST]] if legend else []:
-        if len(heights := _heights(ax, label)) > 1:
-            yield f"{label} (from {_rounded(heights[0])} to {_rounded(heights[-1])})"
-        else:
-            yield label
-    yield ", ".join([text.get_text() for text in ax.texts if text.get_text()][: 2 * _MOST])
-
-
-def _heights(ax: "Axes", label: str) -> list[float]:
-    """The values of the curve with this label, if there is one."""
     curves = [
         line
         for line in ax.lines
         if line.get_transform() == ax.transData and line.get_linestyle() != "None"
     ]
-    points = [point for line in curves if line.get_label() == label for point in line.get_xydata()]
-    return [height for _, height in points if math.isfinite(height)]
+    if legend := ax.get_legend():
+        for label in [text.get_text() for text in legend.get_texts()[:_MOST]]:
+            yield label + _ends([line for line in curves if line.get_label() == label])
+    elif len(curves) == 1:
+        yield "One line" + _ends(curves)
+    yield ", ".join([text.get_text() for text in ax.texts if text.get_text()][: 2 * _MOST])
+    for colour_bar in ax.child_axes:
+        yield from _describe_panel(colour_bar)
+
+
+def _ends(lines: list[Any]) -> str:
+    heights = [y for line in lines for _, y in line.get_xydata() if math.isfinite(y)]
+    return f" (from {_rounded(heights[0])} to {_rounded(heights[-1])})" if len(heights) > 1 else ""
 
 
 def _rounded(value: float) -> str:
