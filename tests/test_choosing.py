@@ -125,6 +125,20 @@ def test_an_area_that_changes_its_unit_is_refused():
         hpi.hedonic_index(sales_of(table), HOME)
 
 
+def test_an_area_in_feet_for_some_homes_and_metres_for_others_is_refused():
+    table = register(500)
+    table.loc[::3, "x1"] *= 10.76
+    assert "two units" in sales_of(table).followers["x1"]
+
+
+def test_no_feature_of_a_seattle_district_is_refused_as_new_estates_come_and_go():
+    names = ["tot_sf", "lot_sf", "age", "eff_age", "bldg_grade"]
+    for area in (6, 13, 19):
+        table = hpi.datasets.seattle().query(f"area == {area}")
+        homes = table[names].set_axis([*"abcde"], axis=1).join(table[["sale_date", "sale_price"]])
+        assert suggest_features(hpi.Sales(homes, "sale_date", "sale_price")) == [*"abcde"]
+
+
 def test_a_valuation_of_one_date_is_a_fair_feature():
     table = register(drift=0.3)
     table["x0"] = table["value"] / np.exp(

@@ -129,6 +129,9 @@ def test_a_stated_encoding_is_used(read, encoding):
         lambda price: f"{price:,}".replace(",", " "),
         lambda price: f"{price:,}\u00a0€".replace(",", "\u202f"),
         lambda price: f"{price:,}".replace(",", "."),
+        lambda price: f"{price:,} руб.".replace(",", " "),
+        lambda price: f"Rp {price:,}".replace(",", "."),
+        lambda price: str(price).translate(str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩")),
         lambda price: f"CHF {price:,}.-".replace(",", "'"),
     ],
 )

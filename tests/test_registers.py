@@ -164,6 +164,10 @@ def test_a_year_is_never_taken_for_january_nor_a_quarter_for_a_month():
         (["2017年第２四半期", "2018년 4분기"], None),
         (["2Q2017", "4th quarter 2018"], None),
         (["2017년 4월 1일", "2018年10月1日"], None),
+        (["1 de abril de 2017", "1 de octubre de 2018"], None),
+        (["1 апреля 2017 г.", "1 октября 2018 г."], None),
+        (["1. huhtikuuta 2017", "1. lokakuuta 2018"], None),
+        (["avr. 2017", "oct. 2018"], None),
         ([201704, 201810], None),
         ([2017.04, 2018.10], None),
         ([2017.25, 2018.75], "decimal"),
@@ -281,6 +285,12 @@ def test_years_and_months_in_words_are_a_number(wording, is_duration):
     text = [wording.format(*divmod(n, 12), "ABCDE"[n % 5]) for n in months]
     read = read_values(save(pd.DataFrame({"x": text, "y": 1}).to_csv(index=False)))["x"]
     assert read.tolist() == (pytest.approx(months / 12) if is_duration else text)
+
+
+def test_a_unit_in_any_language_is_dropped_from_measurements_but_not_from_labels():
+    table = pd.DataFrame({"x": [f"{n},5 кв.м" for n in range(60)], "y": ["3 ROOM", "4 ROOM"] * 30})
+    read = read_values(save(table.to_csv(index=False)))
+    assert read["x"].tolist() == list(np.arange(60) + 0.5) and set(read["y"]) == set(table["y"])
 
 
 def test_a_file_of_homes_may_have_one_column():

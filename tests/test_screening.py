@@ -79,6 +79,14 @@ def test_scattered_prices_in_another_unit_are_set_aside(factor, every):
     assert rows_of(sales_of(table).set_aside) == set(range(0, 2000, every))
 
 
+def test_a_cellar_that_carries_the_price_of_its_flat_is_set_aside():
+    table = register(600)
+    table.loc[:29, "x1"] = np.nan  # homes whose area is unknown stay
+    cellars = table[30:230].assign(x1=np.nan, x2=0)
+    sales = sales_of(pd.concat([table, cellars], ignore_index=True), None)
+    assert rows_of(sales.set_aside) == rows_of(sales.set_aside, "annex") == set(range(600, 800))
+
+
 def test_two_homes_on_one_deed_are_set_aside_but_one_home_twice_is_kept_once():
     table = register().assign(deed=lambda t: t.index)
     table.loc[1, ["sold", "price", "deed"]] = table.loc[0, ["sold", "price", "deed"]]
@@ -139,6 +147,7 @@ def test_a_steady_discount_is_a_mark_if_it_is_deep_or_the_column_is_named_for_th
     assert rows_of(sales_of(table.assign(deed_type=marked), None).set_aside) == {
         *range(0, 2000, 10)
     }
+    assert len(sales_of(table.assign(not_full_market_price=marked), None).set_aside) == 200
     assert sales_of(table.assign(leasehold=marked), None).set_aside.empty
     table["price"] *= np.where(marked, 0.6, 1)
     assert len(sales_of(table.assign(x4=marked), None).set_aside) == 200

@@ -90,7 +90,9 @@ def _kind_of_numbers(name: object, values: pd.Series) -> str:
     positive = values[values > 0]
     if (values % 0.25 == 0).all() and values.min() >= -5 and positive.quantile(0.95) <= 20:
         return "ordinal" if values.nunique() <= 40 else "numeric"
-    if values.min() < 0 or len(positive) < 0.9 * len(values):
+    # Where sizes range from flats to office blocks, a 0 is a blank and a straight line is no use.
+    is_vast = names_a_size(name) and positive.max() > 20 * positive.median()
+    if values.min() < 0 or (len(positive) < 0.9 * len(values) and not is_vast):
         return "numeric"
     is_skewed = len(positive) == len(values) and positive.skew() > 1
     return "log" if names_a_size(name) or is_skewed else "numeric"

@@ -66,7 +66,8 @@ def suggest_features(sales: Sales, local: bool = False) -> list[str]:
 
 def _could_describe_a_home(name: str, sample: Sample) -> bool:
     column = sample.columns[name]
-    if len(column.levels) < 2 or str(name).startswith("(column ") or has_word(name, PRICE_WORDS):
+    is_a_price = has_word(name, PRICE_WORDS) and len(column.levels) > 2
+    if len(column.levels) < 2 or str(name).startswith("(column ") or is_a_price:
         return False
     return not _is_set_by_the_date(column, sample)
 
@@ -116,7 +117,7 @@ def _is_numbering(name: str, sample: Sample) -> bool:
         return False
     is_unique = len(values) > 200 and np.diff(values).all()
     outruns_ages = values[0] == 1 and values[-1] > 130
-    return bool(outruns_ages or is_unique or has_word(name, ID_WORDS))
+    return bool(outruns_ages or is_unique or values[0] >= 1e6 or has_word(name, ID_WORDS))
 
 
 def _without_clocks(sales: Sales, names: list[str], local: bool) -> list[str]:

@@ -12,6 +12,8 @@ from hpi_teach.data.errors import InputError
 SAMPLE_ROWS = 2_000
 UNREADABLE_SHARE = 0.1
 _NO_VALUE = r"(?i)[-–—−.?*$€£ ]*|na|n[./]a\.?|nan|nat|null|none|<na>|\\n|#(n/a|[a-z/0]+[!?])"
+# Arabic, Persian, Devanagari, Bengali and Thai digits, and the Arabic marks between them.
+_DIGITS = {ord(zero) + n: str(n) for zero in "٠۰०০๐" for n in range(10)} | {0x66B: ".", 0x66C: ","}
 
 # The ``str`` type of pandas 3, which pandas 2.2 has under another name.
 if pd.__version__.startswith("2.2."):
@@ -54,6 +56,8 @@ def tidy(text: pd.Series) -> pd.Series:
     text = as_text(text)
     if text.str.contains(r"[^ -~]|  ").any():
         text = text.str.normalize("NFKC").str.replace("[\\s\\x00\u200b\ufeff]+", " ", regex=True)
+        if text.str.contains(f"[{''.join(map(chr, _DIGITS))}]").any():
+            text = text.where(matches(text, ".*[0-9].*"), text.str.translate(_DIGITS))
     return text.str.strip()
 
 

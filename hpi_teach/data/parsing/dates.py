@@ -8,12 +8,12 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.parsing import cells
+from hpi_teach.data.parsing.months import MONTHS, in_english
 
 _OPTION = option("date_format")
 _OFFSET = r" ?(Z|UTC|GMT)?([-+]\d\d(:?\d\d)?)?$"
 _TIME = r"(T\d{4}|[T ,:]+\d\d?:\d\d).*$"
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%m": r"\d\d?", "%d": r"\d\d?", "%b": f"(?:{_MONTHS})"}
+_FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%m": r"\d\d?", "%d": r"\d\d?", "%b": f"(?:{MONTHS})"}
 # Formats that fit the same cells are rivals, so they are listed together.
 _FORMATS = [
     ["%Y/%m/%d"],
@@ -74,7 +74,9 @@ def _read_text(column: pd.Series, date_format: str | None) -> np.ndarray:
     text, positions = cells.distinct_text(column)
     text = text.str.replace(r"^(\d{4,})\.0$", r"\1", regex=True)
     if date_format is None:
-        plain, among_plain = cells.distinct_text(_simplified(_year_and_month_apart(text)))
+        plain, among_plain = cells.distinct_text(
+            _simplified(_year_and_month_apart(in_english(text)))
+        )
         positions = among_plain[positions]
         dates = _best_reading(plain, positions, column)
     else:
@@ -102,7 +104,7 @@ def _simplified(text: pd.Series) -> pd.Series:
         (r"\(?\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\)?", ""),
         (r"(\d{4}-\d\d-\d\d) ?(z|utc|[a-z]{2,3}t|[-+]\d\d:\d\d)$", r"\1"),
         (r"(\d)(st|nd|rd|th)\b( of)?", r"\1"),
-        (rf"({_MONTHS})[a-z]*", r"/\1/"),
+        (rf"({MONTHS})[a-z]*", r"/\1/"),
         (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1/\2/\3"),
         (r"第?([1-4]) ?(?:四半期|季度?|분기|q(?:uarter)?\b)", r"q\1"),
         (r"^([1-4])q(\d{4})$", r"\2q\1"),
@@ -224,14 +226,16 @@ def _remedy(column: pd.Series, date_format: str | None) -> str:
             f"If the year and the month have a column each, name both as the {option('date')}. "
             f'For years alone, give "%Y" to {_OPTION}, and "year" to {option("freq")}.'
         )
+    if cells.matches(_simplified(text), _shape("%b/%y")).all():
+        return f'If Apr-17 is April 2017, give "%b-%y" to {_OPTION}.'
     if cells.matches(text, r"[\d.,]+").any():
         return (
             f'Say what such numbers mean with {_OPTION}: "%y%m%d" for 960423, "%Y%m" for 199604, '
             '"decimal" for 1996.31, or "excel" for a spreadsheet day number such as 35178.'
         )
     return (
-        f'Name their spelling with {_OPTION}, such as "%d/%m/%Y". If it varies, or names months '
-        "in another language than English, rewrite them like 2017-04-25."
+        f'Name their spelling with {_OPTION}, such as "%d/%m/%Y". If it varies, '
+        "rewrite them like 2017-04-25."
     )
 
 

@@ -20,6 +20,7 @@ _CURRENCY = (
 _UNIT = r"(?i:m2|ft2|sq\.? ?(?:m|ft|feet)\.?|sf|qm|acres?|ha|km|mi|m|ft|years?|yrs?|%)"
 _DIGITS = r"[.,]?\d(?:[\d.,' ’]*\d)?(?:[eE][-+]?\d+)?"
 _BOTH_WAYS = r"-?[1-9]\d{0,2}[.,]\d{3}"
+_FEW_LABELS = 30
 _SLIPS = 20  # one cell in this many may have the wrong mark
 _SPELLED_WITH = {
     decimal: rf"-?(\d+|[1-9]\d{{0,2}}([{group}]\d\d)*([{group} ]\d{{3}})+|)"
@@ -151,12 +152,30 @@ def _figures(text: pd.Series, money: bool, counts: np.ndarray | None = None) -> 
     unit = _CURRENCY if money else f"{_CURRENCY}|{_UNIT}"
     shape = rf"^[-+( ]*({_CURRENCY})?[-+( ]*({_DIGITS})[-) ]*({unit})?[) ]*$"
     fits = cells.matches(text, shape)
+    if fits.mean() < 0.5 and (bare := _without_shared_unit(text, money)) is not None:
+        return _figures(bare, money, counts)
     units = text.str.replace(shape, r"\1\3", regex=True).str.lower().where(fits, "")
     usage = pd.Series(1 if counts is None else counts, text.index).groupby(units).sum()
     usual = usage.drop("", errors="ignore").nlargest(1).index
     digits = text.str.replace(shape, r"\2", regex=True).str.replace("['’]", " ", regex=True)
     negative = cells.matches(text, r"\D*[-(].*|.*\d ?-\D*")
     return digits.mask(negative, "-" + digits).where(fits & units.isin(["", *usual]), "")
+
+
+def _without_shared_unit(text: pd.Series, money: bool) -> pd.Series | None:
+    """A short word that goes with nearly all the numbers is their unit, in whatever language.
+
+    Unless they are prices, it must follow them and they must be many: "4 ROOM" is a label.
+    """
+    word = r"[^\d ,.+-][^\d,]{0,7}"
+    shape = rf"({word})?{_DIGITS} ?({word})?" if money else rf"(){_DIGITS} ?({word})"
+    units = text[cells.matches(text, shape)].str.replace(_DIGITS, "1", regex=True)
+    if units.empty or not (money or text.nunique() > _FEW_LABELS):
+        return None
+    is_usual = (units == units.mode()[0]).reindex(text.index, fill_value=False)
+    if is_usual.sum() < 0.9 * text.str.contains(r"\d").sum():
+        return None
+    return text.str.replace(rf"^\D*({_DIGITS}).*$", r"\1", regex=True).where(is_usual, "")
 
 
 def _decimal_shown(figures: pd.Series) -> str | None:

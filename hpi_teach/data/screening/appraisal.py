@@ -109,6 +109,16 @@ class Sample:
         spans = self.spans[rows]
         return values - (np.bincount(spans, values) / np.bincount(spans).clip(1))[spans]
 
+    def amounts_with_gaps(self, without: Collection[str]) -> list[str]:
+        """Of the three amounts that tell most of the price, those that some sales lack."""
+        columns = {name: self.columns[name] for name in self.scores if name not in without}
+        amounts = [
+            (name, it.numbers)
+            for name, it in columns.items()
+            if it.numbers is not None and len(it.levels) > 20
+        ]
+        return [name for name, numbers in amounts[:3] if not (numbers > 0).all()]
+
     def appraise(self, without: Collection[str], among: np.ndarray | None = None) -> "Appraisal":
         """Blend the best scores, leaving some columns out. Only the rows `among` teach it."""
         rows = slice(None) if among is None else among

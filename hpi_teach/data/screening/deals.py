@@ -87,6 +87,17 @@ class Groups:
         expected = that_day * share + 1e-12
         return special.pdtrc(self.sizes[groups] - 1, expected) / -np.expm1(-expected)
 
+    def annexes(self, lacks_size: np.ndarray) -> np.ndarray:
+        """Which rows are a cellar or a plot that was sold with a home, and carry the home's price.
+
+        They have no floor area. Many such rows must have a twin that has one, and far
+        more often than homes do.
+        """
+        homes = np.bincount(self.codes, ~lacks_size)[self.codes]
+        twinned = lacks_size & (homes > 0)
+        by_chance = np.sum(homes[~lacks_size] > 1) / max(np.sum(~lacks_size), 1)
+        return twinned & (twinned.sum() > max(0.3, 2 * by_chance) * lacks_size.sum() >= 5)
+
     def share_a_deed(self, deeds: np.ndarray, homes: np.ndarray) -> np.ndarray:
         """Which sales have the date, the price and the sale id of another home's sale."""
         rows = np.flatnonzero((self.sizes[self.codes] > 1) & (deeds >= 0) & (homes >= 0))

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from hpi_teach.data.names import SALE_WORDS, has_word
+from hpi_teach.data.names import PRICE_WORDS, SALE_WORDS, has_word
 from hpi_teach.data.screening.appraisal import Appraisal, Sample, clip_wild
 from hpi_teach.stats.least_squares import robust_scale
 
@@ -71,7 +71,7 @@ def _least_discount(
     chance = np.exp(3 * 1.17 / np.sqrt(marked.sum()))  # three standard errors of a log MAD
     if scatter > max(_ERRATIC * usual, chance * usual, _SHOWN):
         return _SHOWN
-    if has_word(name, rf"{SALE_WORDS}|arms?|\w*qualifi\w+|validity"):
+    if has_word(name, rf"{SALE_WORDS}|{PRICE_WORDS}|arms?|\w*qualifi\w+|validity"):
         return _NAMED
     return _UNEXPLAINED if ordinary.mean() > 0.7 else np.inf
 

@@ -16,12 +16,13 @@ from hpi_teach.data.hints import names_a_size
 from hpi_teach.data.screening.appraisal import Column, Sample, spread_evenly
 from hpi_teach.data.screening.looks import Looks
 from hpi_teach.data.screening.movements import Movements
-from hpi_teach.data.screening.units import find_step
+from hpi_teach.data.screening.units import why_not_one_unit
 
 _LEAST_VALUES = 12  # fewer different ones are counts or grades, not amounts
 _ROUNDING, _REAL = 0.03, 0.15  # how far a log ratio ranges over the middle 80% of the sales
 _REFUSED, _SAFE = np.log([100, 1 / 30])  # odds that the column follows the price
 _HARMLESS = 0.01  # a root mean square change in the log index
+_DISGUISED = np.log(1 / 400)  # the prior odds of a column that is no amount
 
 
 class Suspicion(NamedTuple):
@@ -43,14 +44,14 @@ def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     factors = _factors_of_price(sample, amounts)
     if len(amounts) > limits.MAX_FEATURES:  # the others will not be chosen
         amounts = {n: amounts[n] for n in amounts if n in sample.scores or n in sum(factors, ())}
-    for name, step in ((name, find_step(sample, values)) for name, values in amounts.items()):
-        if step and abs(step.size) > 2.5 * step.scatter:
-            found[name] = Suspicion("refused", f"{step}, as if its unit changed")
+    for name, values in amounts.items():
+        if evidence := why_not_one_unit(sample, values):
+            found[name] = Suspicion("refused", evidence)
     looks = Looks(sample)
     priors = {name: looks.log_odds(name, values) for name, values in amounts.items()}
     for name, score in sample.scores.items():  # a class of value, or the logarithm of a valuation
         if name not in {*amounts, *found} and score.var() > sample.excess.var() / 2:
-            amounts[name], priors[name] = score * sample.excess.var() / score.var(), -_REFUSED
+            amounts[name], priors[name] = score * sample.excess.var() / score.var(), _DISGUISED
 
     def weigh(name: str, quality: np.ndarray) -> tuple[float, Movements]:
         moves = Movements(sample, amounts[name], quality)
@@ -63,7 +64,10 @@ def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     for pair in factors:
         size, rate = sorted(pair, key=waiting.index)
         found[rate] = Suspicion("refused", f"is the price divided by {size!r}")
-    waiting = [name for name in waiting if name not in found and at_first[name] > -_REFUSED]
+        priors[size] -= max(at_first[rate], 0)  # only one of the two can hold the market
+    # What neither goes with the price nor looks like a part of it can only follow the date.
+    related = [name for name in waiting if name in sample.scores or priors[name] > _SAFE]
+    waiting = [name for name in related if name not in found and at_first[name] > -_REFUSED]
     for position, name in enumerate(waiting):
         odds, moves = weigh(name, sample.appraise({*left_out(found), *waiting[position:]}).quality)
         if odds > _REFUSED:

@@ -15,10 +15,11 @@ _SHAPES = 6  # of a path over time: a line, a parabola and so on
 _USUAL_GROWTH = 0.05  # of the market, in a year
 _USUAL_DRIFT = 0.12  # of the mix: the correlation between a home's value and its date
 _OTHER_DRIFT = 0.3  # as a share of that, in any respect but value
+_BURSTS = 0.03  # likewise with every shape alike, as when a new estate comes up for sale
 # How far the market and the mix may move, as multiples of the usual, and the chance of each.
 _MULTIPLES, _CHANCES = np.array([0.3, 1, 3, 10, 30]), np.array([0.3, 0.55, 0.13, 0.015, 0.005])
 # How a follower keeps up: the share of the market's movement, the error in that, and the chance.
-_FOLLOWING = [(1, 0.07, 0.85), (0.6, 0.3, 0.15)]  # the second is a capped or stale valuation
+_FOLLOWING = [(1, 0.07, 0.85), (0.6, 0.15, 0.15)]  # the second is a capped or stale valuation
 
 
 class Movements:
@@ -56,15 +57,19 @@ class Movements:
 
     def _log_likelihood(self, share: float, error: float) -> float:
         """Each shape's coefficients are normal: sampling noise, plus the mix, plus the market."""
-        by_value = np.outer(self.within[PRICE], self.within[PRICE]) / self.within[PRICE, PRICE]
-        mix = _USUAL_DRIFT**2 * (by_value + _OTHER_DRIFT**2 * self.within)
+        along = [np.outer(row, row) / row[at] for at, row in enumerate(self.within)]
+        other = along[COLUMN] + self.within
+        drift, bursts = (
+            _USUAL_DRIFT**2 * (along[PRICE] + _OTHER_DRIFT**2 * other),
+            _BURSTS**2 * other,
+        )
         moved = np.outer([share, 1, 0], [share, 1, 0]) + np.diag([error**2, 0, 0])
         market = (_USUAL_GROWTH * (self._years + 0.5)) ** 2 / 12 * moved
         squares = _MULTIPLES[:, None, None] ** 2
-        both = (squares[:, None] * mix + squares * market).reshape(-1, 3, 3)
         total = 0.0
         for order, path in enumerate(self.paths, start=1):  # the finer a shape, the less of it
-            covariances = self.within / self._count + both / order**3
+            both = squares[:, None] * (drift / order**3 + bursts) + squares * market / order**3
+            covariances = self.within / self._count + both.reshape(-1, 3, 3)
             misfits = np.linalg.inv(covariances) @ path @ path + np.linalg.slogdet(covariances)[1]
             total += special.logsumexp(-misfits / 2 + np.log(np.outer(_CHANCES, _CHANCES).ravel()))
         return total

@@ -13,6 +13,7 @@ from hpi_teach.stats.least_squares import robust_scale
 
 OTHER_UNIT = 50  # no region, and no year of inflation, is this many times dearer than the next
 _LEAST_STEP = np.log(1.5)  # under the smallest change of currency, such as the lev to the euro
+_FEET = np.log(10.76)  # square feet in a square metre
 _FAST_GROWTH = 0.3  # in a year, on top of what the register shows elsewhere
 _LEAST_SALES = 15  # on each side of a step
 
@@ -25,6 +26,10 @@ class Step(NamedTuple):
     scatter: float
     before: np.ndarray
     after: np.ndarray
+
+    def in_(self, values: np.ndarray) -> float:
+        """How far other values of the same sales move at this step."""
+        return float(values[self.after].mean() - values[self.before].mean())
 
     def __str__(self) -> str:
         way = "jumps to {:,.1f} times" if self.size > 0 else "drops to 1/{:,.1f} of"
@@ -55,7 +60,8 @@ def find_step(sample: Sample, logs: np.ndarray) -> Step | None:
     # It takes a year of sales to show that the market itself takes no small steps.
     smallest = _LEAST_STEP if np.ptp(days) > np.timedelta64(365, "D") else np.inf
     least = max(min(smallest + growth, np.log(OTHER_UNIT)), 6 * scatter * errors[at])
-    if abs(after - before) < least:
+    lasting = np.median(values[cut:][: 4 * run]) - np.median(values[:cut][-4 * run :])
+    if abs(after - before) < least or lasting / (after - before) < 0.6:
         return None
     return Step(days[cut], after - before, scatter, rows[start:cut], rows[cut:stop])
 
@@ -64,12 +70,40 @@ def require_no_step(appraisal: Appraisal, price: str) -> None:
     """Refuse prices that jump, unless the homes that sell jump with them."""
     prices = appraisal.sample.log_prices
     step = find_step(appraisal.sample, prices - appraisal.quality)
-    if step and (prices[step.after].mean() - prices[step.before].mean()) / step.size > 0.5:
+    if step and step.in_(prices) / step.size > 0.5:
         raise InputError(
             f"{price!r} {step}, as if the currency, the unit or the region changed. Convert the "
             f"prices to one unit, or keep the sales on one side of that date with {option('where')}"
             f". If the market did move so, turn off {option('screen', 'no-screen')}."
         )
+
+
+def why_not_one_unit(sample: Sample, logs: np.ndarray) -> str | None:
+    """The evidence that an amount comes in two units: it jumps, and the price does not."""
+    step = find_step(sample, logs)
+    is_large = step and abs(step.size) > max(2.5 * step.scatter, np.log(2.5))
+    if (
+        step
+        and is_large
+        and 0.1 < step.scatter < 0.6
+        and step.in_(sample.log_prices) / step.size < 0.2
+    ):
+        return f"{step}, as if its unit changed"
+    rows = np.isfinite(logs)
+    values, excess = logs[rows], sample.excess[rows]
+    is_high = values > np.quantile(values, [0.02, 0.98]).mean()
+    if min(is_high.sum(), (~is_high).sum()) < 5:
+        return None
+    gap, dearer = (it[is_high].mean() - it[~is_high].mean() for it in (values, excess))
+    alike = values - gap * is_high
+    is_split = abs(gap - _FEET) < 0.4 and gap > 4 * alike.std()
+    if (
+        is_split
+        and dearer < 0.2 * gap
+        and np.cov(alike, excess)[0, 1] > 0.2 * alike.std() * excess.std()
+    ):
+        return "is in two units, it seems: ten times as large for some homes that are no dearer"
+    return None
 
 
 def are_off_scale(sample: Sample, days: np.ndarray, prices: np.ndarray) -> np.ndarray:

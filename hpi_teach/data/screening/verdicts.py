@@ -118,6 +118,13 @@ class Screening:
         sample = Sample(table, date, price, columns, rows[~groups.suspects()])
         self.suspects = find_suspects(sample)
         followers = refused(self.suspects)
+        for name in sample.amounts_with_gaps(followers):
+            numbers = Column.of(table[name].iloc[rows]).numbers
+            if numbers is not None and (annexes := groups.annexes(~(numbers > 0))).any():
+                self.set_aside.give(
+                    rows[annexes], f"annex (another row's date and price, no {name!r})"
+                )
+                return self._screen_sales(date, price, columns, deeds)
         appraisal = sample.appraise(followers)
         units.require_no_step(appraisal, price)
         self.set_aside.give(rows[groups.share_a_deed(deeds[rows], self._homes[rows])], BULK)
