@@ -11,7 +11,7 @@ import ipywidgets
 
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.roles import guess_columns
-from hpi_teach.data.choosing.suggestions import suggest_features
+from hpi_teach.data.choosing.suggestions import by_reason, review_columns
 from hpi_teach.data.errors import InputError, reword_options
 from hpi_teach.data.features import Features
 from hpi_teach.data.files.tables import Paths, as_paths, read_table
@@ -54,6 +54,7 @@ class SalesUpload(WithStill, ipywidgets.VBox):
         self._sales: Sales | None = None
         self._problem = "Upload a file first."
         self._suggested: tuple[str, ...] = ()
+        self._reasons: dict[str, str | None] = {}
         self._busy = False
 
         self.button = ipywidgets.FileUpload(description="Upload sales", multiple=True)
@@ -181,7 +182,8 @@ class SalesUpload(WithStill, ipywidgets.VBox):
         """Suggest features afresh, unless the learner has made a choice of their own."""
         chosen = self.chosen.value
         if chosen == self._suggested:
-            chosen = self._suggested = tuple(suggest_features(sales))
+            self._reasons = review_columns(sales)
+            chosen = self._suggested = tuple(n for n, why in self._reasons.items() if why is None)
         self.chosen.options = [
             name for name in sales.table if name not in (sales.date, sales.price)
         ]
@@ -197,6 +199,10 @@ class SalesUpload(WithStill, ipywidgets.VBox):
             self.status.value = Card("Not yet.", problem, ORANGE)._repr_html_()
             return
         lines = {"File": self.sales.source, **self.sales.summary(), "Features": kinds or "none"}
+        if left_out := by_reason(
+            {n: why for n, why in self._reasons.items() if n not in self.chosen.value}
+        ):
+            lines["Not features"] = left_out
         text = "".join(
             f"<b>{html.escape(name)}:</b> {html.escape(str(it))}<br>" for name, it in lines.items()
         )

@@ -7,8 +7,8 @@ import pandas as pd
 from hpi_teach.commands.indexing.chosen_methods import prices_homes
 from hpi_teach.data import datasets
 from hpi_teach.data.choosing.kinds import infer_features
-from hpi_teach.data.choosing.suggestions import suggest_features
-from hpi_teach.data.errors import InputError, listing
+from hpi_teach.data.choosing.suggestions import by_reason, review_columns
+from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import KINDS, Features
 from hpi_teach.data.names import find_column, plain_name
 from hpi_teach.data.origin import Origin
@@ -70,8 +70,9 @@ def choose_features(
     if set(methods).isdisjoint(methods_with("features")):
         return features
     remark, choose = "as named", not features.columns and not args.no_features
+    left_out = ""
     if choose:  # with --stock, the whole market is the sum of the local ones
-        features = _suggested(args, sales, homes, local=bool(args.by and args.stock))
+        features, left_out = _suggested(args, sales, homes, local=bool(args.by and args.stock))
         remark = "chosen for you; name your own with --features, or give --no-features"
     if not features.columns:
         remark = "none, so a change in the mix of homes will pass for a change in prices"
@@ -79,10 +80,8 @@ def choose_features(
     for kind in KINDS:
         if names := getattr(features, kind):
             print(f"  {kind:<12}{', '.join(names)}", flush=True)
-    if choose and features.columns and args.files:
-        used = [sales.date, sales.price, sales.sale_id, *sales.property_id, *features.columns]
-        if left_out := [name for name in sales.table.columns if name not in used]:
-            print(f"{'Not features:':<14}{listing(left_out, 20)}", flush=True)
+    if left_out:
+        print(f"{'Not features:':<14}{left_out}", flush=True)
     return features
 
 
@@ -92,7 +91,7 @@ def local_features(
     """The features of the ``--by`` markets, in which a place and an age may give the date."""
     if not (args.by and args.files and features.columns) or _named(args, sales).columns:
         return features
-    return _suggested(args, sales, homes, local=True)
+    return _suggested(args, sales, homes, local=True)[0]
 
 
 def _named(args: Namespace, sales: Sales) -> Features:
@@ -102,12 +101,19 @@ def _named(args: Namespace, sales: Sales) -> Features:
     return stated + infer_features(sales.table, [n for n in listed if n not in stated.columns])
 
 
-def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None, local: bool) -> Features:
-    """Not the weights, and not a column that the homes of the stock lack."""
+def _suggested(
+    args: Namespace, sales: Sales, homes: pd.DataFrame | None, local: bool
+) -> tuple[Features, str]:
+    """The features, and why the other columns are not."""
     if not args.files and homes is None:
-        return datasets.SEATTLE_FEATURES
-    weights = args.weights and find_column(sales.table, args.weights)
-    names = [name for name in suggest_features(sales, local) if name != weights]
+        return datasets.SEATTLE_FEATURES, ""
+    reasons = review_columns(sales, local)
+    if args.weights:
+        reasons[find_column(sales.table, args.weights)] = "the weights"
     if homes is not None:
-        names = [name for name in names if plain_name(name) in map(plain_name, homes)]
-    return infer_features(sales.table, names)
+        known = {*map(plain_name, homes)}
+        reasons |= {
+            n: "not in the stock" for n in reasons if not (reasons[n] or plain_name(n) in known)
+        }
+    names = [name for name, reason in reasons.items() if reason is None]
+    return infer_features(sales.table, names), by_reason(reasons)

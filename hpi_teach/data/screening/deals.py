@@ -53,26 +53,27 @@ class Groups:
 
     def in_deals(self, appraisal: Appraisal, table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
         """Which sales are part of a deal. `rows` are their positions in the table."""
-        dear_enough = self.sizes > 1
-        surprise = np.zeros(len(self.sizes))
-        surprise[dear_enough] = _RARE / (_RARE + self._chance(dear_enough))
-        dear_enough &= (self._excess > np.log(self.sizes) / 2 - self._scatter) | (surprise > 0.5)
-        members = dear_enough[self.codes]
+        surprise, several = np.zeros(len(self.sizes)), self.sizes > 1
+        surprise[several] = _RARE / (_RARE + self._chance(several))
+        is_dear = self._excess > np.log(self.sizes) / 2 - self._scatter
+        tested = several & (is_dear | (surprise > 0.5))
+        members = tested[self.codes]
         quality = pd.Series(appraisal.quality_of(table, rows[members])).groupby(self.codes[members])
-        sizes, whole = self.sizes[dear_enough], np.log(self.sizes[dear_enough])
-        premium = self.log_prices[dear_enough] - appraisal.level_on(self.days[dear_enough])
+        sizes, whole = self.sizes[tested], np.log(self.sizes[tested])
+        premium = self.log_prices[tested] - appraisal.level_on(self.days[tested])
         premium -= quality.mean().to_numpy()
 
         scatter = max(robust_scale(appraisal.residuals), _LEAST_SCATTER)
         # Homes sell at a discount in bulk, and the file may hold only some of those in the deal.
         as_deal = _log_density(premium - 0.9 * whole, np.hypot(scatter, 0.25 * whole))
         evidence = as_deal - _log_density(premium, scatter)
+        # Equal flats share a list price. Two may be a deal all the same, if deals are common here.
         possible = (sizes == 2) | (premium > whole / 2) | (quality.std().to_numpy() > _UNEQUAL)
         evidence[~possible] = -np.inf
 
         is_deal = np.zeros(len(self.sizes), bool)
         classes, peers = _size_class(sizes), np.bincount(_size_class(self.sizes))
-        is_deal[dear_enough] = _posterior(evidence, surprise[dear_enough], classes, peers) > 0.5
+        is_deal[tested] = _posterior(evidence, surprise[tested], classes, peers) > 0.5
         return is_deal[self.codes]
 
     def _chance(self, groups: np.ndarray) -> np.ndarray:
@@ -118,7 +119,7 @@ def _posterior(
     chances, least = np.ones(len(evidence)), np.minimum(_LEAST_PRIOR * 2.0**classes, 0.1)
     for _ in range(30):
         others = np.bincount(classes, chances)[classes] - chances
-        prior = np.maximum(surprise * others / (peers[classes] - 0.8), least)
+        prior = np.maximum(surprise * (others + 0.1) / (peers[classes] - 0.5), least)
         chances = special.expit(special.logit(prior) + evidence)
     return chances
 

@@ -20,7 +20,7 @@ from hpi_teach.data.screening.units import why_not_one_unit
 
 _LEAST_VALUES = 12  # fewer different ones are counts or grades, not amounts
 _ROUNDING, _REAL = 0.03, 0.15  # how far a log ratio ranges over the middle 80% of the sales
-_REFUSED, _SAFE = np.log([100, 1 / 30])  # odds that the column follows the price
+_REFUSED, _SAFE = np.log([100, 1 / 30])  # log odds that the column follows the price
 _HARMLESS = 0.01  # a root mean square change in the log index
 _DISGUISED = np.log(1 / 400)  # the prior odds of a column that is no amount
 
@@ -34,50 +34,53 @@ class Suspicion(NamedTuple):
 
 def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     """Each column that follows the price, or that may do so and would then change the index."""
-    found = {
-        name: Suspicion("refused", "is worked out from the price")
+    faults = {
+        name: "is worked out from the price"
         for name, column in sample.columns.items()
         if name in sample.scores and not names_a_size(name) and _is_function(column, sample)
     }
-    logs = {name: _logs(column) for name, column in sample.columns.items() if name not in found}
+    logs = {name: _logs(column) for name, column in sample.columns.items() if name not in faults}
     amounts = {name: values for name, values in logs.items() if values is not None}
     factors = _factors_of_price(sample, amounts)
     if len(amounts) > limits.MAX_FEATURES:  # the others will not be chosen
         amounts = {n: amounts[n] for n in amounts if n in sample.scores or n in sum(factors, ())}
-    for name, values in amounts.items():
-        if evidence := why_not_one_unit(sample, values):
-            found[name] = Suspicion("refused", evidence)
+    faults |= {name: why for name in amounts if (why := why_not_one_unit(sample, amounts[name]))}
+
     looks = Looks(sample)
     priors = {name: looks.log_odds(name, values) for name, values in amounts.items()}
     for name, score in sample.scores.items():  # a class of value, or the logarithm of a valuation
-        if name not in {*amounts, *found} and score.var() > sample.excess.var() / 2:
+        if name not in {*amounts, *faults} and score.var() > sample.excess.var() / 2:
             amounts[name], priors[name] = score * sample.excess.var() / score.var(), _DISGUISED
+    quality = sample.appraise({*faults, *amounts}).quality
+    odds = {
+        n: priors[n] + Movements(sample, amounts[n], quality).log_bayes_factor() for n in amounts
+    }
+    for pair in factors:  # only one of the two can hold the market
+        size, rate = sorted(pair, key=odds.__getitem__)
+        faults[rate] = f"is the price divided by {size!r}"
+        priors[size] -= max(odds[rate], 0)
 
-    def weigh(name: str, quality: np.ndarray) -> tuple[float, Movements]:
-        moves = Movements(sample, amounts[name], quality)
-        return priors[name] + moves.log_bayes_factor(), moves
-
-    # The most innocent come first, and each that is cleared helps to judge the rest.
-    quality = sample.appraise({*found, *amounts}).quality
-    at_first = {name: weigh(name, quality)[0] for name in amounts}
-    waiting = sorted(amounts, key=at_first.__getitem__)
-    for pair in factors:
-        size, rate = sorted(pair, key=waiting.index)
-        found[rate] = Suspicion("refused", f"is the price divided by {size!r}")
-        priors[size] -= max(at_first[rate], 0)  # only one of the two can hold the market
+    found = {name: Suspicion("refused", why) for name, why in faults.items()}
     # What neither goes with the price nor looks like a part of it can only follow the date.
-    related = [name for name in waiting if name in sample.scores or priors[name] > _SAFE]
-    waiting = [name for name in related if name not in found and at_first[name] > -_REFUSED]
+    waiting = [name for name in amounts if name in sample.scores or priors[name] > _SAFE]
+    waiting = [name for name in waiting if name not in faults and odds[name] > -_REFUSED]
+    # The most innocent come first, and each that is cleared helps to judge the rest.
+    waiting.sort(key=odds.__getitem__)
     for position, name in enumerate(waiting):
-        odds, moves = weigh(name, sample.appraise({*left_out(found), *waiting[position:]}).quality)
-        if odds > _REFUSED:
-            found[name] = Suspicion(
-                "refused", "rises and falls with the market, like a fee or a loan"
-            )
-        elif odds > _SAFE and moves.at_stake() > _HARMLESS:
-            evidence = f"may follow the price: {moves.both_answers()}"
-            found[name] = Suspicion("not chosen" if odds > 0 else "taken for a feature", evidence)
+        quality = sample.appraise({*left_out(found), *waiting[position:]}).quality
+        if suspicion := _judge(Movements(sample, amounts[name], quality), priors[name]):
+            found[name] = suspicion
     return found
+
+
+def _judge(movements: Movements, log_prior_odds: float) -> Suspicion | None:
+    odds = log_prior_odds + movements.log_bayes_factor()
+    if odds > _REFUSED:
+        return Suspicion("refused", "rises and falls with the market, like a fee or a loan")
+    if odds < _SAFE or movements.at_stake() < _HARMLESS:
+        return None
+    evidence = f"may follow the price: {movements.both_answers()}"
+    return Suspicion("not chosen" if odds > 0 else "taken for a feature", evidence)
 
 
 def left_out(suspects: dict[str, Suspicion]) -> set[str]:

@@ -14,8 +14,9 @@ from hpi_teach.stats.least_squares import robust_scale
 OTHER_UNIT = 50  # no region, and no year of inflation, is this many times dearer than the next
 _LEAST_STEP = np.log(1.5)  # under the smallest change of currency, such as the lev to the euro
 _FEET = np.log(10.76)  # square feet in a square metre
+_PRICE_STAYS = 0.2  # it moves by under this share of the difference in an amount
 _FAST_GROWTH = 0.3  # in a year, on top of what the register shows elsewhere
-_LEAST_SALES = 15  # on each side of a step
+_LEAST_SALES = 15  # in each unit
 
 
 class Step(NamedTuple):
@@ -27,7 +28,7 @@ class Step(NamedTuple):
     before: np.ndarray
     after: np.ndarray
 
-    def in_(self, values: np.ndarray) -> float:
+    def of(self, values: np.ndarray) -> float:
         """How far other values of the same sales move at this step."""
         return float(values[self.after].mean() - values[self.before].mean())
 
@@ -70,7 +71,7 @@ def require_no_step(appraisal: Appraisal, price: str) -> None:
     """Refuse prices that jump, unless the homes that sell jump with them."""
     prices = appraisal.sample.log_prices
     step = find_step(appraisal.sample, prices - appraisal.quality)
-    if step and step.in_(prices) / step.size > 0.5:
+    if step and step.of(prices) / step.size > 0.5:
         raise InputError(
             f"{price!r} {step}, as if the currency, the unit or the region changed. Convert the "
             f"prices to one unit, or keep the sales on one side of that date with {option('where')}"
@@ -79,31 +80,29 @@ def require_no_step(appraisal: Appraisal, price: str) -> None:
 
 
 def why_not_one_unit(sample: Sample, logs: np.ndarray) -> str | None:
-    """The evidence that an amount comes in two units: it jumps, and the price does not."""
+    """The evidence that an amount comes in two units: it differs, and the price does not."""
     step = find_step(sample, logs)
-    is_large = step and abs(step.size) > max(2.5 * step.scatter, np.log(2.5))
-    if (
-        step
-        and is_large
-        and 0.1 < step.scatter < 0.6
-        and step.in_(sample.log_prices) / step.size < 0.2
-    ):
-        return f"{step}, as if its unit changed"
+    # An age or a lot, which scatters more than a floor area, does jump when a new estate sells.
+    if step and 0.1 < step.scatter < 0.6:
+        is_large = abs(step.size) > max(2.5 * step.scatter, np.log(2.5))
+        if is_large and step.of(sample.log_prices) / step.size < _PRICE_STAYS:
+            return f"{step}, as if its unit changed"
     rows = np.isfinite(logs)
-    values, excess = logs[rows], sample.excess[rows]
-    is_high = values > np.quantile(values, [0.02, 0.98]).mean()
-    if min(is_high.sum(), (~is_high).sum()) < 5:
-        return None
-    gap, dearer = (it[is_high].mean() - it[~is_high].mean() for it in (values, excess))
-    alike = values - gap * is_high
-    is_split = abs(gap - _FEET) < 0.4 and gap > 4 * alike.std()
-    if (
-        is_split
-        and dearer < 0.2 * gap
-        and np.cov(alike, excess)[0, 1] > 0.2 * alike.std() * excess.std()
-    ):
-        return "is in two units, it seems: ten times as large for some homes that are no dearer"
+    if _mixes_feet_and_metres(logs[rows], sample.excess[rows]):
+        return "seems to be in two units: it is ten times as large for homes that are no dearer"
     return None
+
+
+def _mixes_feet_and_metres(logs: np.ndarray, log_prices: np.ndarray) -> bool:
+    """Whether the values form two clusters, and go with the price within each but not between."""
+    is_high = logs > np.quantile(logs, [0.02, 0.98]).mean()
+    if min(is_high.sum(), (~is_high).sum()) < _LEAST_SALES:
+        return False
+    gap, dearer = (it[is_high].mean() - it[~is_high].mean() for it in (logs, log_prices))
+    alike = logs - gap * is_high
+    is_split = abs(gap - _FEET) < 0.4 and gap > 4 * alike.std()
+    goes_with_price = np.cov(alike, log_prices)[0, 1] > 0.2 * alike.std() * log_prices.std()
+    return bool(is_split and goes_with_price and dearer / gap < _PRICE_STAYS)
 
 
 def are_off_scale(sample: Sample, days: np.ndarray, prices: np.ndarray) -> np.ndarray:
