@@ -32,6 +32,8 @@ COMMANDS = {
     "index --method hedonic": ["--method", "hedonic"],
     "index --method median --plot": ["--method", "median", "--plot", "index.png"],
     "index --method forest": ["--method", "forest"],
+    "index --method rolling --where": ["--method", "rolling", "--where", "rooms > 1"],
+    "index --report": ["--report", "report.html"],
 }
 REDRAW_EVERY_WIDGET = """
 import gc, statistics, time
@@ -55,8 +57,10 @@ def time_functions(size: int, folder: Path) -> dict[str, float]:
         seconds[name] = time.perf_counter() - start
         return result
 
-    table = timed("simulate_market", invented_town, 1, size).sales.table
-    table.assign(home=table.index // 2).to_csv(folder / "sales.csv", index=False)
+    homes = invented_town(1, size // 2).sales  # so that each home sells twice
+    market = timed("simulate_market", hpi.simulate_market, size, homes=homes, features=TOWN)
+    table = market.sales.table
+    table.assign(home=table["size"].factorize()[0]).to_csv(folder / "sales.csv", index=False)
     sales = timed("read_sales", hpi.read_sales, folder / "sales.csv", property_id="home")
     timed("median_index", hpi.median_index, sales)
     hedonic = timed("hedonic_index", hpi.hedonic_index, sales, TOWN)
