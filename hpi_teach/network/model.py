@@ -14,7 +14,7 @@ from keras import layers, ops
 
 from hpi_teach.network.layers import Gradual, SideBySide
 from hpi_teach.network.preparing.inputs import Inputs
-from hpi_teach.network.settings import MOVEMENTS, Settings
+from hpi_teach.network.settings import MOVEMENTS, SIGMOIDS, Settings
 
 # What an output of 1 from the hidden layers adds to the quality and to each exposure, in log price.
 UNITS = [0.15, *[0.03] * MOVEMENTS]
@@ -36,7 +36,9 @@ def build_model(inputs: Inputs, settings: Settings) -> keras.Model:
     of_numbers = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="linear_numbers")
     of_levels = _table(sum(inputs.level_counts), 1 + MOVEMENTS, "linear_levels")
     linear = of_numbers(numbers) + ops.sum(of_levels(levels), axis=1)
-    home = linear = layers.Reshape((1, -1), name="linear")(linear)
+    sigmoids = layers.Dense(MOVEMENTS * SIGMOIDS, "sigmoid", name="linear_sigmoids")(linear)
+    bends = layers.Dense(1 + MOVEMENTS, use_bias=False, name="linear_bends")(sigmoids)
+    home = linear = layers.Reshape((1, -1), name="linear")(linear + bends)
     if settings.hidden_dims and inputs.encoder.features.columns:
         seen = layers.Concatenate(name="seen")([numbers[:, : inputs.seen], linear[:, 0, :1]])
         home = linear + _hidden_layers(seen, levels, sum(inputs.level_counts), settings)

@@ -9,6 +9,7 @@ import numpy as np
 from hpi_teach.data.errors import InputError, require_whole
 
 MOVEMENTS = 3  # the paths, beside the level, that the market branch draws
+SIGMOIDS = 10  # that bend each exposure of the linear start
 
 
 @dataclass(frozen=True)

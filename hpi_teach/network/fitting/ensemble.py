@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from hpi_teach.network.preparing.regressors import WithinPeriods
+from hpi_teach.network.preparing.regressors import Regressors, WithinPeriods
 from hpi_teach.stats.robust import student_step
 
 LEAST_T = 4.5  # exposures must predict unseen sales by this many standard errors to count at all
@@ -30,10 +29,10 @@ class Votes:
         judges = folds % outputs.shape[1]
         return cls(outputs[np.arange(len(folds)), judges] - offsets[judges], mean)
 
-    def centred(self, markets: np.ndarray) -> np.ndarray:
+    def centred(self, regressors: Regressors) -> np.ndarray:
         """`held_out`, less the mean quality of all sales and the mean exposures of each market."""
-        by_market = pd.DataFrame(self.mean[:, 1:]).groupby(markets).transform("mean")
-        return self.held_out - np.insert(by_market.to_numpy(), 0, self.mean[:, 0].mean(), axis=1)
+        by_market = regressors.market_means(self.mean[:, 1:])[regressors.markets]
+        return self.held_out - np.insert(by_market, 0, self.mean[:, 0].mean(), axis=1)
 
 
 def deal_folds(count: int, members: int) -> np.ndarray:

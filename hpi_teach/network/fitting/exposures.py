@@ -4,18 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpi_teach.network.preparing.regressors import Regressors, WithinPeriods
-from hpi_teach.network.settings import MOVEMENTS
+from hpi_teach.network.fitting.bends import Bends
+from hpi_teach.network.preparing.regressors import WithinPeriods
+from hpi_teach.network.settings import MOVEMENTS, SIGMOIDS
 from hpi_teach.stats.low_rank import COSINES, cosines, fit_low_rank
-from hpi_teach.stats.ridge import Moments
+from hpi_teach.stats.ridge import Moments, Ridge
 
 MOST_SPANS = 42  # of time, for finding the movements
 MOST_EXPOSED_LEVELS = 150  # the commonest levels get an exposure of their own
+FOLDS = 64  # in each block of sales
 
 
 @dataclass(frozen=True)
 class Exposures:
-    """With the regressors x, a home's exposures are ``(x @ traits - centres[market]) @ slopes``.
+    """With the regressors x, a home's exposures are ``x @ traits @ slopes``, bent and centred.
 
     Attributes
     ----------
@@ -34,16 +36,12 @@ class Exposures:
     slopes: np.ndarray
     covariance: np.ndarray
 
-    def of(self, regressors: Regressors) -> np.ndarray:
-        """Each sale's exposures."""
-        uncentred = regressors.times(self.traits @ self.slopes)
-        return uncentred - (self.centres @ self.slopes)[regressors.markets]
 
 
 def find_movements(
     within: WithinPeriods, residuals: np.ndarray, quality: np.ndarray
-) -> tuple[Exposures, np.ndarray]:
-    """The exposures, and a column for each movement that the `residuals` clearly show."""
+) -> tuple[Exposures, Bends, np.ndarray]:
+    """The exposures, their bends, and a column for each movement that the `residuals` clearly show."""
     regressors, inputs = within.regressors, within.regressors.inputs
     ones, size = np.ones(len(regressors)), len(inputs.periods)
     means = regressors.means(regressors.markets, inputs.market_count, ones)
@@ -54,10 +52,37 @@ def find_movements(
     spans = _moments_by_span(within, residuals, traits, centres, span_of_period)
     curves = cosines((np.arange(size) + 0.5) / size, min(COSINES, size - 1))
     by_span = np.array([curves[span_of_period == span].mean(axis=0) for span in range(len(spans))])
-    by_span -= within.period_weights @ curves / within.period_weights.sum()  # quality has the mean
+    mean = np.average(curves, 0, within.period_weights)  # which is part of quality
 
-    shapes, slopes, covariance = fit_low_rank(spans, by_span, groups, MOVEMENTS)
-    return Exposures(traits, centres, slopes, covariance), curves @ shapes
+    shapes, ridge = fit_low_rank(spans, by_span - mean, groups, MOVEMENTS)
+    if ridge is None:
+        exposures = Exposures(traits, centres, np.empty((len(groups), 0)), np.empty((0, 0)))
+        return exposures, Bends(*np.empty((3, 0, SIGMOIDS))), curves @ shapes
+    slopes = ridge.coefficients.reshape(-1, len(groups)).T
+    exposures = Exposures(traits, centres, slopes, ridge.covariance(np.eye(slopes.size)))
+    at_sales = ((curves - mean) @ shapes)[regressors.periods]
+    held_out = _held_out(within, exposures, ridge, at_sales, residuals)
+    return exposures, Bends.learn(within, held_out, at_sales, residuals), curves @ shapes
+
+
+def _held_out(
+    within: WithinPeriods,
+    exposures: Exposures,
+    ridge: Ridge,
+    movement: np.ndarray,
+    target: np.ndarray,
+) -> np.ndarray:
+    """Each sale's exposures, less what its own fold added to the slopes: a one-step jackknife."""
+    regressors = within.regressors
+    found = regressors.times(exposures.traits @ exposures.slopes)
+    missed = within.centred(target - np.sum(regressors.centred(found) * movement, axis=1))
+    scores = (within.weights * missed)[:, None] * movement
+    for rows, design in regressors.blocks():
+        values = design.predict(exposures.traits) - exposures.centres[regressors.markets[rows]]
+        for fold in (slice(first, None, FOLDS) for first in range(FOLDS)):
+            added = ridge.solve((scores[rows][fold].T @ values[fold]).ravel())
+            found[rows][fold] -= values[fold] @ added.reshape(-1, values.shape[1]).T
+    return found
 
 
 def _traits(

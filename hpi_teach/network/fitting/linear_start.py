@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpi_teach.network.fitting.bends import Bends
 from hpi_teach.network.fitting.exposures import Exposures, find_movements
 from hpi_teach.network.preparing.regressors import Regressors, WithinPeriods
 from hpi_teach.stats.ridge import Ridge, fit_ridge
@@ -24,6 +25,7 @@ class LinearStart:
     level: np.ndarray
     quality: np.ndarray
     exposures: Exposures
+    bends: Bends
     movement: np.ndarray
     scatter: np.ndarray
     within: WithinPeriods
@@ -74,13 +76,15 @@ def linear_start(regressors: Regressors, log_prices: np.ndarray) -> LinearStart:
     within = WithinPeriods(regressors, relative_scatter(expected, expected.mean()) ** -2)
 
     # Exposures and movements, from what quality left over. Then quality again, given them.
-    exposures, movement = find_movements(within, within.centred(residuals), quality)
-    own_growth = np.sum(exposures.of(regressors) * movement[regressors.periods], axis=1)
+    exposures, bends, movement = find_movements(within, within.centred(residuals), quality)
+    exposed = bends.apply(regressors.times(exposures.traits @ exposures.slopes))
+    own_growth = np.sum(regressors.centred(exposed) * movement[regressors.periods], axis=1)
     fitted += within.levels(tamed - own_growth - fitted)[regressors.periods]
     target = fitted + student_step(log_prices - own_growth - fitted, within.weights)
     ridge = fit_ridge(within.moments(target), groups, USUAL_COEFFICIENT, 2, ridge.prior_variances)
     level = within.levels(target - regressors.times(ridge.coefficients))
-    return LinearStart(level, ridge.coefficients, exposures, movement, scatter, within, ridge)
+    quality = ridge.coefficients
+    return LinearStart(level, quality, exposures, bends, movement, scatter, within, ridge)
 
 
 def _without_wild_prices(

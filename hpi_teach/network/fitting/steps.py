@@ -120,5 +120,5 @@ def _train(
     own_growth = np.sum(linear[:, 1:] * movement[regressors.periods], axis=1)
     missed = log_prices - linear[:, 0] - own_growth
     shares = trust(votes, movement, missed, folds < settings.num_models, start.within)
-    weights.write_trust(model, for_the_ensemble(shares), votes.mean, regressors.markets)
-    return linear + shares * votes.centred(regressors.markets), history
+    weights.write_trust(model, for_the_ensemble(shares), votes.mean, regressors)
+    return linear + shares * votes.centred(regressors), history

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from hpi_teach.data.encoder import Encoded
@@ -50,6 +51,14 @@ class Regressors:
             part = picker[:, rows]
             means += np.hstack([(part @ design.dummies).toarray(), part @ design.numbers])
         return means
+
+    def market_means(self, values: np.ndarray) -> np.ndarray:
+        """The mean of each column of `values`, with a row for each local market."""
+        return pd.DataFrame(values).groupby(self.markets).mean().to_numpy()
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """`values` less their local market's mean."""
+        return values - self.market_means(values)[self.markets]
 
 
 class WithinPeriods:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hpi_teach.network.model import UNITS
 from hpi_teach.network.preparing.inputs import Arrays
-from hpi_teach.network.settings import MOVEMENTS
+from hpi_teach.network.settings import MOVEMENTS, SIGMOIDS
 
 
 def migrate(header: dict[str, Any], old: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -54,6 +54,9 @@ def migrate(header: dict[str, Any], old: Arrays) -> tuple[dict[str, Any], Arrays
         "linear_numbers.kernel": _without_exposures(of_numbers),
         "linear_numbers.bias": np.zeros(1 + MOVEMENTS),
         "linear_levels.embeddings": _without_exposures(of_levels),
+        "linear_sigmoids.kernel": np.zeros((1 + MOVEMENTS, MOVEMENTS * SIGMOIDS)),
+        "linear_sigmoids.bias": np.zeros(MOVEMENTS * SIGMOIDS),
+        "linear_bends.kernel": np.zeros((MOVEMENTS * SIGMOIDS, 1 + MOVEMENTS)),
         "average_exposure.embeddings": np.zeros((max(rows - 1, 1), MOVEMENTS)),
     }
     if "weights.ensemble.kernel" in old:
