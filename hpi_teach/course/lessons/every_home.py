@@ -284,7 +284,7 @@ def _examine_wiring(
     **home_paths.BY_BEHAVIOUR,
 )
 def my_network(inputs: Any, target: np.ndarray, waves: np.ndarray, train: Any) -> Any:
-    """You have now written the whole model that the library uses."""
+    """You have now wired the three terms that the library uses."""
     import keras
     from keras import layers
 

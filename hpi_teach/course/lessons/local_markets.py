@@ -95,7 +95,7 @@ def divided_by_the_base(by_area: PriceIndex) -> tuple[float, float]:
 
 
 @lesson.exercise(
-    hint="Square the spread and the standard error to get the weight. Then start from the city's "
+    hint="Square s and e to get the weight. Then start from the city's "
     "growth, and go that share of the way to the area's.",
     second_hint="The weight is 9 / (9 + 36). The rest, 1 less that weight, goes to the city.",
     atol=0.11,  # a blend of the logs gives 11.93
@@ -398,8 +398,8 @@ lesson.open_question(
     "which_index",
     "One client ties the payments of a contract to a city's index. Another wants this month's best "
     "guess for one small district. Which method would you give each, and with what warning?",
-    "For the contract, the hedonic index: anyone can recompute it, a whole city has enough sales, "
-    "and it is revised little. The contract should still name the vintage that counts. For the "
+    "For the contract, a hedonic index with lesson 7's rolling window: anyone can recompute it, a "
+    "whole city has enough sales, and it is never revised. For the "
     "district, the network, because the district's own sales are too few. Give its interval, and "
     "warn that the newest value leans on the city and on earlier months, so it will be revised "
     "and may understate a sudden local event.",
