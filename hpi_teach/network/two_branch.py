@@ -20,9 +20,9 @@ from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import with_markets
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
-from hpi_teach.indices.steps.stock import STOCK
+from hpi_teach.indices.steps.stock import STOCK, homes_to_price
 from hpi_teach.network.fitting.steps import Fitted, fit_network
-from hpi_teach.network.preparing.inputs import Arrays
+from hpi_teach.network.preparing.inputs import Arrays, require_homes
 from hpi_teach.network.settings import Settings
 from hpi_teach.network.storage import archive
 
@@ -128,7 +128,8 @@ class TwoBranchNetwork:
         homes : DataFrame or path, optional
             One home, a street, a price tier, or a file of the whole housing stock. They need the
             features, but no date or price. By default it is the average home, whose attributional
-            index equals the residual index.
+            index equals the residual index. Up to 5% of them may have a level that never sold, and
+            are then left out with a note.
         """
         from hpi_teach.network.readings import Basket, shap_paths
 
@@ -137,7 +138,9 @@ class TwoBranchNetwork:
             return self._whole_market("attributional", *shap_paths(fitted, 0))
         is_file = isinstance(homes, str | Path)
         table: pd.DataFrame = read_values(homes) if is_file else homes
-        basket = Basket.of(fitted, table)
+        require_homes(table)
+        priced, notes = homes_to_price(table, fitted.inputs.encoder)
+        basket = Basket.of(fitted, priced)
         level, deviation = shap_paths(fitted, basket.exposures)
         path = level + (basket.shares @ deviation if len(deviation) else 0)
         counts = fitted.counts[basket.shares > 0].sum(axis=0)
@@ -145,10 +148,9 @@ class TwoBranchNetwork:
         if is_file:
             label, given = STOCK, Path(homes)
         else:
-            label, given = f"{len(table):,} home{'s' * (len(table) > 1)}", table.copy()
-        return with_markets(
-            self._with_recipe(replace(index, adjustments=(label,)), given), None, {}
-        )
+            label, given = f"{len(priced):,} home{'s' * (len(priced) > 1)}", table.copy()
+        index = replace(index, adjustments=(label,), notes=tuple(notes))
+        return with_markets(self._with_recipe(index, given), None, {})
 
     def home_indices(self, homes: pd.DataFrame) -> pd.DataFrame:
         """The values of each home's own `attributional_index`, with a column for each period."""

@@ -86,7 +86,7 @@ class Inputs:
 
     def read(self, homes: pd.DataFrame) -> tuple[np.ndarray, Encoded]:
         """Check a table with the features. Returns each home's market, and the encoded homes."""
-        _require_homes(homes)
+        require_homes(homes)
         encoded = self.encoder.encode(homes)
         markets = (
             level_codes(homes[self.by], self.markets) if self.by else np.zeros(len(homes), int)
@@ -100,7 +100,7 @@ class Inputs:
 
         If the table has no column of dates, it is `undated` or else an error.
         """
-        _require_homes(homes)
+        require_homes(homes)
         if undated is not None and self.date not in homes:
             return np.full(len(homes), undated)
         require_columns(homes, [self.date])
@@ -140,7 +140,7 @@ class Inputs:
         return table
 
 
-def _require_homes(homes: pd.DataFrame) -> None:
+def require_homes(homes: pd.DataFrame) -> None:
     if not isinstance(homes, pd.DataFrame) or homes.empty:
         raise InputError("Expected a DataFrame of one or more homes, such as table.iloc[[0]].")
 
