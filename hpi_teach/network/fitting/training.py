@@ -76,14 +76,15 @@ def _batches(
     prepare: keras.Model, blocks: Iterable[Arrays], targets: np.ndarray, settings: Settings
 ) -> tuple[tf.data.Dataset, int]:
     """An endless stream of batches, of one size for speed, and how many make an epoch."""
-    random = np.random.default_rng(settings.seed)
-    chosen = random.random(len(targets)) < MOST_TRAINED_ON / len(targets)
+    # Adding a month leaves the earlier sales in their order, so training revises little.
+    turns = np.random.default_rng(settings.seed).random(len(targets))
+    chosen = turns < MOST_TRAINED_ON / len(targets)
     parts, start = [], 0
     for block in blocks:
         rows = slice(start, start := start + len(block["period"]))
         parts.append([np.asarray(a)[chosen[rows]] for a in (*prepare(block), targets[rows])])
     count = math.ceil(chosen.sum() / settings.batch_size)
-    order = np.resize(random.permutation(chosen.sum()), (count, math.ceil(chosen.sum() / count)))
+    order = np.resize(np.argsort(turns[chosen]), (count, math.ceil(chosen.sum() / count)))
     *given, wanted = (np.concatenate(column)[order] for column in zip(*parts, strict=True))
     batches = tf.data.Dataset.from_tensor_slices((tuple(given), wanted.astype("float32")))
     return batches.repeat(), count
