@@ -25,7 +25,8 @@ def build_model(inputs: Inputs, settings: Settings) -> keras.Model:
     market = keras.Input((1,), dtype="int32", name="market")
     numbers = keras.Input((len(inputs.number_kinds),), name="numbers")
     levels = keras.Input((len(inputs.level_counts),), dtype="int32", name="levels")
-    given = {"period": period, "market": market, "numbers": numbers, "levels": levels}
+    comparables = keras.Input((1,), name="comparables")
+    given = {tensor.name: tensor for tensor in (period, market, numbers, levels, comparables)}
 
     # The market branch: the common level, and a few movements that homes follow more or less.
     periods = inputs.period_count
@@ -42,7 +43,7 @@ def build_model(inputs: Inputs, settings: Settings) -> keras.Model:
     if settings.hidden_dims and inputs.encoder.features.columns:
         seen = layers.Concatenate(name="seen")([numbers[:, : inputs.seen], linear[:, 0, :1]])
         home = linear + _hidden_layers(seen, levels, sum(inputs.level_counts), settings)
-    quality = layers.Identity(name="quality")(home[:, :, :1])
+    quality = layers.Add(name="quality")([home[:, :, :1], comparables[:, None]])
     # The average home has no exposure, so the level is its index.
     average = _table(inputs.market_count, MOVEMENTS, "average_exposure")(market)
     exposure = layers.Subtract(name="exposure")([home[:, :, 1:], average])

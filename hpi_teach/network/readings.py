@@ -82,12 +82,13 @@ def market_paths(fitted: Fitted) -> tuple[np.ndarray, np.ndarray]:
 def home_paths(fitted: Fitted, homes: pd.DataFrame) -> np.ndarray:
     """A row for each home: its log price in each period, less its quality."""
     level, deviation = market_paths(fitted)
-    paths = []
+    markets, exposures = [], []
     for _, arrays in in_blocks(fitted, homes):
-        exposures = weights.outputs(fitted.model, "exposure", [arrays]).mean(axis=1)
-        local = deviation[arrays["market"][:, 0]] if len(deviation) else 0
-        paths.append(level + local + exposures @ fitted.market.movement[: len(level)].T)
-    return np.concatenate(paths)
+        markets.append(arrays["market"][:, 0])
+        exposures.append(weights.outputs(fitted.model, "exposure", [arrays]).mean(axis=1))
+    paths = np.concatenate(exposures) @ fitted.market.movement[: len(level)].T
+    paths += (level + deviation)[np.concatenate(markets)] if len(deviation) else level
+    return paths
 
 
 def shap_paths(fitted: Fitted, exposures: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:

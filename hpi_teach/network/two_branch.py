@@ -157,8 +157,10 @@ class TwoBranchNetwork:
         from hpi_teach.network.readings import home_paths
 
         paths, market = home_paths(self._fitted, homes), self.residual_index()
-        base = paths[:, [market.periods.get_loc(market.base)]]
-        return pd.DataFrame(100 * np.exp(paths - base), homes.index, market.periods)
+        paths -= paths[:, [market.periods.get_loc(market.base)]]
+        np.exp(paths, out=paths)  # in place, because a whole stock makes a very large table
+        paths *= 100
+        return pd.DataFrame(paths, homes.index, market.periods, copy=False)
 
     def value(self, homes: pd.DataFrame) -> pd.DataFrame:
         """What each home would fetch: a typical ``price``, and a 90% range ``lower`` to ``upper``.
@@ -178,8 +180,8 @@ class TwoBranchNetwork:
         logs = []
         for design, arrays in in_blocks(fitted, homes, periods):
             variances = fitted.market.variances(arrays["period"][:, 0], arrays["market"][:, 0])
-            margins = np.pad(fitted.ranges.margins(design, variances), [(0, 0), (1, 0)])
-            logs.append(fitted.model(arrays).numpy() + margins)
+            margins = fitted.ranges.margins(design, inputs.comparables, variances)
+            logs.append(fitted.model(arrays).numpy() + np.pad(margins, [(0, 0), (1, 0)]))
         return pd.DataFrame(np.exp(np.concatenate(logs)), homes.index, ["price", "lower", "upper"])
 
     def predict(self, homes: pd.DataFrame) -> pd.Series:

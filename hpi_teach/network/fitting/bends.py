@@ -33,7 +33,7 @@ class Bends:
     def learn(
         cls, within: WithinPeriods, held_out: np.ndarray, movement: np.ndarray, target: np.ndarray
     ) -> "Bends":
-        """`held_out` has each sale's exposures, from a fit without it. `movement` is at its date."""
+        """For each sale: `held_out` exposures from a fit without it, and its date's `movement`."""
         low, high = np.quantile(held_out, [0.002, 0.998], axis=0)[:, :, None]
         spacing = (high - low) / SIGMOIDS + 1e-9
         slopes = np.repeat(4 / spacing, SIGMOIDS, axis=1)  # so that each ends as the next begins

@@ -13,7 +13,7 @@ UNDERSTATEMENT = 1.7  # of the quality's slope; chosen on held-out sales in Ames
 
 @dataclass(frozen=True)
 class Votes:
-    """What the hidden layers add to each sale's quality and exposures, a column for each.
+    """Each sale's quality and exposures, or what the hidden layers add: a column for each.
 
     `held_out` comes from the member that left the sale out, and `mean` from all of them.
     """
@@ -29,10 +29,11 @@ class Votes:
         judges = folds % outputs.shape[1]
         return cls(outputs[np.arange(len(folds)), judges] - offsets[judges], mean)
 
-    def centred(self, regressors: Regressors) -> np.ndarray:
-        """`held_out`, less the mean quality of all sales and the mean exposures of each market."""
+    def added_to(self, linear: np.ndarray, shares: np.ndarray, regressors: Regressors) -> "Votes":
+        """The whole quality and exposures, centred on all sales and on each market in turn."""
         by_market = regressors.market_means(self.mean[:, 1:])[regressors.markets]
-        return self.held_out - np.insert(by_market, 0, self.mean[:, 0].mean(), axis=1)
+        centres = np.insert(by_market, 0, self.mean[:, 0].mean(), axis=1)
+        return Votes(*(linear + shares * (vote - centres) for vote in (self.held_out, self.mean)))
 
 
 def deal_folds(count: int, members: int) -> np.ndarray:

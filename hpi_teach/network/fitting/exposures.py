@@ -37,11 +37,10 @@ class Exposures:
     covariance: np.ndarray
 
 
-
 def find_movements(
     within: WithinPeriods, residuals: np.ndarray, quality: np.ndarray
 ) -> tuple[Exposures, Bends, np.ndarray]:
-    """The exposures, their bends, and a column for each movement that the `residuals` clearly show."""
+    """Exposures, their bends, and a column for each movement that `residuals` clearly show."""
     regressors, inputs = within.regressors, within.regressors.inputs
     ones, size = np.ones(len(regressors)), len(inputs.periods)
     means = regressors.means(regressors.markets, inputs.market_count, ones)

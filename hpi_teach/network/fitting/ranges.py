@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpi_teach.network.fitting.crossing import LeftOut
 from hpi_teach.network.fitting.linear_start import LinearStart, relative_scatter
+from hpi_teach.network.preparing.comparables import Comparables
 from hpi_teach.stats.design import Design
 
 
@@ -31,14 +33,16 @@ class Ranges:
     quantiles: np.ndarray
 
     @classmethod
-    def learn(cls, start: LinearStart, residuals: np.ndarray) -> "Ranges":
+    def learn(cls, start: LinearStart, residuals: np.ndarray, left_out: LeftOut) -> "Ranges":
         ridge, regressors = start.ridge, start.within.regressors
         levels, count = sum(regressors.inputs.level_counts), len(residuals)
         precision = np.diag(start.within.gram)[:levels].clip(0) / ridge.variance
         level_variances = ridge.determined[:levels] / (
             precision + 1 / ridge.prior_variances[:levels]
         )
-        standard = residuals * np.sqrt(start.within.weights)
+        standard = (residuals - left_out.guesses) / np.sqrt(
+            1 / start.within.weights + left_out.variances
+        )
         spread = standard.std() + 1e-9
         # The linear start saw these sales, so they lie closer to it than new ones will.
         leverage = min(ridge.determined.sum() / count, 0.5)
@@ -47,8 +51,11 @@ class Ranges:
         quantiles = np.quantile(standard / spread, [0.05, 0.95], method="weibull")
         return cls(start.scatter, mean, spread**2 * inflation, level_variances, quantiles)
 
-    def margins(self, homes: Design, market_variances: np.ndarray) -> np.ndarray:
+    def margins(
+        self, homes: Design, comparables: Comparables, market_variances: np.ndarray
+    ) -> np.ndarray:
         """For each home, what to add to its log value for the low end and for the high end."""
         scatter = relative_scatter(homes.predict(self.scatter), self.mean_scatter)
-        variances = self.variance * scatter**2 + homes.dummies @ self.level_variances
+        variances = self.variance * (scatter**2 + comparables.variances[comparables.cells(homes)])
+        variances += homes.dummies @ self.level_variances
         return np.outer(np.sqrt(variances + market_variances), self.quantiles)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpi_teach.network.fitting.ensemble import Votes
 from hpi_teach.network.fitting.linear_start import LinearStart
 from hpi_teach.network.preparing.regressors import WithinPeriods
 from hpi_teach.stats.robust import student_step, winsorize
@@ -58,12 +59,17 @@ class MarketBranch:
 
 
 def smooth_market(
-    start: LinearStart, adjusted: np.ndarray, exposures: np.ndarray, movement: np.ndarray
+    start: LinearStart, log_prices: np.ndarray, homes: Votes, movement: np.ndarray
 ) -> MarketBranch:
-    """`adjusted` is each sale's log price less its quality."""
+    """The noise, the local markets and the movements are measured on held-out residuals.
+
+    The level is measured on those of all members together. One member's own errors would add to
+    it, and would change with every refit. No member can take up the level, for none sees the date.
+    """
     within, regressors = start.within, start.within.regressors
     sold_in, cells = regressors.periods, _Cells(within)
-    common = adjusted - np.sum(exposures * movement[sold_in], axis=1)
+    factors = np.insert(movement, 0, 1, axis=1)[sold_in]  # of the quality and of each exposure
+    common, of_all = (log_prices - np.sum(h * factors, 1) for h in (homes.held_out, homes.mean))
 
     # A first guess at each sale's market, and then robust residuals around it.
     tamed = winsorize(common, sold_in, np.sqrt(start.ridge.variance / within.weights))
@@ -72,14 +78,14 @@ def smooth_market(
         guess = guess + cells.at_sales(cells.means(tamed - guess, SALES_TO_TRUST_A_CELL))
     residuals = student_step(common - guess, within.weights)
     common, variance = guess + residuals, start.noise_variance(residuals)
+    of_all = guess + student_step(of_all - guess, within.weights)
 
     deviation, local_covariances = _smooth_local_markets(cells, common - first_level, variance)
-    if regressors.inputs.markets:
-        common = common - cells.at_sales(deviation)
-    level = _smooth_level(start, common, variance)
+    local = cells.at_sales(deviation) if regressors.inputs.markets else 0
+    level = _smooth_level(start, of_all - local, variance)
 
-    residuals, paths = within.centred(common), []
-    for exposure, trained in zip(exposures.T, movement.T, strict=True):
+    residuals, paths = within.centred(common - local), []
+    for exposure, trained in zip(homes.held_out[:, 1:].T, movement.T, strict=True):
         paths.append(_smooth_movement(within, residuals, exposure, trained, variance))
         residuals = residuals - exposure * (paths[-1].mean - trained)[sold_in]
 

@@ -1,9 +1,9 @@
 """From sales to a fitted network, step by step.
 
-Steps 1 and 4 are solved with linear algebra, and step 2 is trained by gradient descent.
+Steps 1, 4 and 5 are solved with linear algebra, and step 2 is trained by gradient descent.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +16,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.markets import find_markets
 from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.network.fitting import weights
+from hpi_teach.network.fitting.crossing import find_comparables
 from hpi_teach.network.fitting.ensemble import Votes, deal_folds, for_the_ensemble, trust
 from hpi_teach.network.fitting.exposures import Exposures
 from hpi_teach.network.fitting.linear_start import LinearStart, linear_start
@@ -58,27 +59,32 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     from hpi_teach.network.model import build_model
 
     model = build_model(inputs, settings)
-    home = weights.write_start(model, start)
+    linear = weights.write_start(model, start)
 
     # 2 and 3. Train all three terms together, and judge each sale by a member that never saw it.
-    history = pd.DataFrame(columns=["loss", "held_out_loss"])
+    homes, history = Votes(linear, linear), pd.DataFrame(columns=["loss", "held_out_loss"])
     if settings.hidden_dims and features.columns:
         bar.set_postfix_str("model.fit")
-        home, history = _train(model, start, home, log_prices, settings, bar)
+        homes, history = _train(model, start, linear, log_prices, settings, bar)
 
     # 4. The smoother.
     bar.set_postfix_str("the smoother")
-    adjusted, exposures = log_prices - home[:, 0], home[:, 1:]
-    market = smooth_market(start, adjusted, exposures, weights.read(model, "movement"))
+    market = smooth_market(start, log_prices, homes, weights.read(model, "movement"))
     weights.write_market(model, market)
+
+    # 5. For prices alone: comparable sales, and ranges.
+    quality, exposures = homes.held_out[:, 0], homes.held_out[:, 1:]
+    residuals = log_prices - quality - market.log_prices(sold_in, markets, exposures)
+    comparables, left_out = find_comparables(start.within, residuals)
+    inputs = replace(inputs, comparables=comparables)
+    ranges = Ranges.learn(start, residuals, left_out)
     bar.set_postfix_str("done")
 
-    ranges = Ranges.learn(start, adjusted - market.log_prices(sold_in, markets, exposures))
     counts = np.zeros((inputs.market_count, len(inputs.periods)), int)
     np.add.at(counts, (markets, sold_in), 1)
     some = np.random.default_rng(settings.seed).permutation(len(sales))[:BACKGROUND]
-    homes = inputs.design(regressors.encoded.rows(some))
-    background = inputs.arrays(sold_in[some], markets[some], homes)
+    design = inputs.design(regressors.encoded.rows(some))
+    background = inputs.arrays(sold_in[some], markets[some], design)
     return Fitted(
         inputs, model, market, start.exposures, ranges, counts, history, background, sales.source
     )
@@ -106,8 +112,8 @@ def _train(
     log_prices: np.ndarray,
     settings: Settings,
     bar: tqdm,
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """Returns each sale's quality and exposures, with held-out hidden layers, and the losses."""
+) -> tuple[Votes, pd.DataFrame]:
+    """Returns each sale's quality and exposures, hidden layers and all, and the losses."""
     from hpi_teach.network.fitting.training import train
 
     regressors, folds = start.within.regressors, deal_folds(len(linear), settings.num_models)
@@ -121,4 +127,4 @@ def _train(
     missed = log_prices - linear[:, 0] - own_growth
     shares = trust(votes, movement, missed, folds < settings.num_models, start.within)
     weights.write_trust(model, for_the_ensemble(shares), votes.mean, regressors)
-    return linear + shares * votes.centred(regressors), history
+    return votes.added_to(linear, shares, regressors), history

@@ -22,7 +22,7 @@ MOST_TRAINED_ON = 200_000  # sales; the linear start and the smoother use them a
 DECAY_PER_EPOCH = 10  # AdamW's weight decay, shared out over the batches of an epoch
 HUBER_LIMIT = 0.5  # a miss of more than this share of the expected scatter pulls no harder
 # Training starts from the outputs of these layers. What lies before them is solved, and stays put.
-FIXED = ("period", "levels", "seen", "linear", "average_exposure")
+FIXED = ("period", "levels", "seen", "linear", "comparables", "average_exposure")
 
 
 def train(

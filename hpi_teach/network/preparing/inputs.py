@@ -1,6 +1,6 @@
 """`Inputs`: from a table of homes to the arrays that the Keras model takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from hpi_teach.data.errors import InputError
 from hpi_teach.data.levels import level_codes
 from hpi_teach.data.parsing.dates import parse_dates
 from hpi_teach.data.sales import require_columns
+from hpi_teach.network.preparing.comparables import Comparables
 from hpi_teach.network.preparing.shapes import Shapes
 from hpi_teach.stats.design import Design
 
@@ -28,7 +29,8 @@ class Inputs:
     ``period`` and ``market`` are codes, and ``market_period`` is one code for the pair.
     ``numbers`` come from `Shapes`. ``levels`` has a code for each categorical feature, counted on
     from the feature before it. Keras has no empty inputs, so either may be one column of zeros.
-    The hidden layers see the first `seen` of the numbers.
+    The hidden layers see the first `seen` of the numbers. ``comparables`` is what the sales of
+    homes just like this one add to its quality. It is zero during training.
     """
 
     encoder: Encoder
@@ -38,6 +40,7 @@ class Inputs:
     by: str | None
     markets: list[str]
     seen: int
+    comparables: Comparables = field(default_factory=Comparables)
 
     @property
     def level_counts(self) -> list[int]:
@@ -77,7 +80,8 @@ class Inputs:
         """The model's inputs for homes that sold in these periods and markets."""
         levels = homes.dummies.indices.reshape(len(periods), -1).astype(np.int32)
         home = {"market": _as_codes(markets), "numbers": homes.numbers, "levels": levels}
-        return self.clock(periods, markets) | home
+        effects = self.comparables.effects[self.comparables.cells(homes), None]
+        return self.clock(periods, markets) | home | {"comparables": effects.astype(np.float32)}
 
     def clock(self, periods: np.ndarray, markets: np.ndarray) -> Arrays:
         """The inputs that tell the time."""
@@ -127,15 +131,18 @@ class Inputs:
     def by_column(self, shares: Arrays) -> pd.DataFrame:
         """Add up values that are shaped like the inputs into one for each original column."""
         owners, numbers = self.shapes.owners(), shares["numbers"]
+        names = [*(self.encoder.levels or [""]), *self.encoder.number_owners]
+        crossed = [names[column] for column in self.comparables.columns]
         parts = [
             (shares["period"] + shares.get("market_period", 0), [self.date]),
             (shares["market"], [self.by] if self.by else []),
             (numbers[:, : len(owners)] @ owners, self.encoder.number_owners),
             (shares["levels"], list(self.encoder.levels)),
+            (shares["comparables"] / max(len(crossed), 1) * np.ones(len(crossed)), crossed),
         ]
         table = pd.DataFrame(0.0, range(len(numbers)), [self.date, *self.encoder.features.columns])
-        for columns, names in parts:
-            for name, values in zip(names, columns.T, strict=False):
+        for columns, labels in parts:
+            for name, values in zip(labels, columns.T, strict=False):
                 table[name] += values
         return table
 

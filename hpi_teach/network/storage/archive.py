@@ -18,6 +18,7 @@ from hpi_teach.network.fitting.exposures import Exposures
 from hpi_teach.network.fitting.ranges import Ranges
 from hpi_teach.network.fitting.smoothing import MarketBranch
 from hpi_teach.network.fitting.steps import Fitted
+from hpi_teach.network.preparing.comparables import Comparables
 from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.network.preparing.shapes import Shapes
 from hpi_teach.network.settings import Settings
@@ -45,6 +46,7 @@ def save(path: str | Path, settings: Settings, fitted: Fitted) -> None:
         header["encoder"][part] = list(header["encoder"][part].items())
     arrays: dict[str, Any] = {"counts": fitted.counts}
     parts = {"market": fitted.market, "exposures": fitted.exposures, "ranges": fitted.ranges}
+    parts["comparables"] = inputs.comparables
     named = {part: vars(value) for part, value in parts.items() if value}
     for part, its_arrays in (named | {"background": fitted.background}).items():
         arrays |= {f"{part}.{name}": array for name, array in its_arrays.items()}
@@ -83,10 +85,9 @@ def _rebuild(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[Set
     periods = pd.period_range(
         header["first_period"], None, counts.shape[1], header["freq"], "period"
     )
-    shapes = Shapes(**header["shapes"])
-    inputs = Inputs(
-        encoder, shapes, header["date"], periods, header["by"], header["markets"], header["seen"]
-    )
+    shapes, comparables = Shapes(**header["shapes"]), Comparables(**part("comparables"))
+    layout = (header[name] for name in ("by", "markets", "seen"))
+    inputs = Inputs(encoder, shapes, header["date"], periods, *layout, comparables)
     model = build_model(inputs, settings)
     for name, weights in _weights(model).items():
         weights.assign(arrays[name])

@@ -31,6 +31,7 @@ def migrate(header: dict[str, Any], old: Arrays) -> tuple[dict[str, Any], Arrays
         "market": markets,
         "numbers": joined("background.%s", 1, (len(periods), 1)),
         "levels": old.get("background.levels", 0 * periods),
+        "comparables": np.zeros((len(periods), 1), np.float32),
     } | ({"market_period": markets * (size + 1) + periods} if rows > 1 else {})
 
     paths = np.pad(old["weights.market_branch.embeddings"].reshape(rows, size), [(0, 0), (0, 1)])

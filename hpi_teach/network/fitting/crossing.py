@@ -1,0 +1,96 @@
+"""Find the features that make homes comparable, by how well each cell's other sales predict a sale.
+
+This comes after the smoother, so it changes prices and their ranges, but no index.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.network.preparing.comparables import Comparables, cell_keys, mixed
+from hpi_teach.network.preparing.regressors import Regressors, WithinPeriods
+from hpi_teach.stats.least_squares import robust_scale
+from hpi_teach.stats.robust import WINSOR_LIMIT
+
+GRIDS = (1 / 400, 1 / 100, 1 / 25)  # the sides of squares on the map, in standard deviations
+EXACT = 1e-4  # any other number must agree to within so many standard deviations
+MOST_CROSSED = 5
+MOST_SEARCHED = 100_000  # the newest sales
+PENALTIES = (0.5, 1, 2, 4, 8, 16)  # a cell is shrunk as if it also held so many residuals of zero
+LEAST_T = 5  # the gain must be so many standard errors
+
+Part = tuple[tuple[int, float], ...]  # the column and step of a feature, or of both coordinates
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """For each sale: what its comparables say without it, and that guess's relative variance."""
+
+    guesses: np.ndarray
+    variances: np.ndarray
+
+
+def find_comparables(within: WithinPeriods, residuals: np.ndarray) -> tuple[Comparables, LeftOut]:
+    regressors, weights = within.regressors, within.weights
+    limit = WINSOR_LIMIT * robust_scale(residuals * np.sqrt(weights)) / np.sqrt(weights)
+    residuals = residuals.clip(-limit, limit)
+    cross = sum(_best_cross(regressors, residuals, weights), ())
+    if cross:
+        keys, cells = np.unique(_keys(regressors, cross), return_inverse=True)
+        penalty = min(PENALTIES, key=lambda p: _loss(cells, residuals, weights, p))
+        left_out = _left_out(cells, residuals, weights, penalty)
+        gains = weights * (residuals**2 - (residuals - left_out.guesses) ** 2)
+        if gains.sum() > LEAST_T * np.linalg.norm(gains):
+            variances = 1 / (np.bincount(cells, weights, len(keys) + 1) + penalty)
+            effects = np.bincount(cells, weights * residuals, len(keys) + 1) * variances
+            columns, steps = map(np.array, zip(*cross, strict=True))
+            return Comparables(columns, steps, keys, effects, variances), left_out
+    return Comparables(), LeftOut(0 * residuals, 0 * residuals)
+
+
+def _best_cross(regressors: Regressors, residuals: np.ndarray, weights: np.ndarray) -> list[Part]:
+    """Forward selection. The network has fitted each feature alone, so it starts from pairs."""
+    groups, others = _parts(regressors)
+    newest = slice(-MOST_SEARCHED, None)
+    keys = {part: _keys(regressors, part)[newest] for part in groups + others}
+
+    def loss(cross: list[Part]) -> float:
+        cells = pd.factorize(reduce(mixed, (keys[part] for part in cross), np.uint64(0)))[0]
+        return _loss(cells, residuals[newest], weights[newest], penalty=3)
+
+    best: list[Part] = []
+    least, trials = np.inf, [[group, other] for group in groups for other in keys]
+    while trials and min(losses := list(map(loss, trials))) < least:
+        least, best = min(losses), list(dict.fromkeys(trials[np.argmin(losses)]))
+        trials = [[*best, part] for part in keys if part not in best and len(best) < MOST_CROSSED]
+    return best
+
+
+def _parts(regressors: Regressors) -> tuple[list[Part], list[Part]]:
+    """What says where a home is (the grids, and the two finest labels), and the other features."""
+    inputs = regressors.inputs
+    place, first = inputs.shapes.place, len(inputs.level_counts)
+    finest_first = np.argsort(inputs.level_counts)[::-1][: len(inputs.encoder.levels)]
+    labels: list[Part] = [((int(column), 1),) for column in finest_first]
+    grids = [tuple((first + column, side) for column in place) for side in GRIDS if place]
+    numbers = [((first + n, EXACT),) for n in range(len(inputs.shapes.limits)) if n not in place]
+    return grids + labels[:2], labels[2:] + numbers
+
+
+def _keys(regressors: Regressors, cross: Part) -> np.ndarray:
+    columns, steps = map(np.array, zip(*cross, strict=True))
+    return np.concatenate([cell_keys(homes, columns, steps) for _, homes in regressors.blocks()])
+
+
+def _left_out(
+    cells: np.ndarray, residuals: np.ndarray, weights: np.ndarray, penalty: float
+) -> LeftOut:
+    variances = 1 / (np.bincount(cells, weights)[cells] - weights + penalty)
+    weighted = weights * residuals
+    return LeftOut((np.bincount(cells, weighted)[cells] - weighted) * variances, variances)
+
+
+def _loss(cells: np.ndarray, residuals: np.ndarray, weights: np.ndarray, penalty: float) -> float:
+    return weights @ (residuals - _left_out(cells, residuals, weights, penalty).guesses) ** 2
