@@ -76,6 +76,52 @@ def test_a_group_is_the_geometric_mean_of_its_homes_and_is_better_known(network,
     pd.testing.assert_frame_equal(from_file.to_frame(), index.to_frame())
 
 
+def test_a_few_homes_of_a_kind_that_never_sold_are_left_out_of_a_stock(network, unseen):
+    stock = unseen.head(100).assign(area=[999, *unseen["area"][1:100]])
+    index = network.attributional_index(stock)
+    assert index.values.equals(network.attributional_index(unseen[1:100]).values)
+    assert "1 of 100 homes" in index.notes[0] and "area 999" in index.notes[0]
+    with pytest.raises(hpi.InputError, match="area 999"):
+        network.attributional_index(stock.head(1))
+
+
+def test_bends_sharpen_a_blurred_exposure():
+    """Homes on one side of a line gain 30%, and the only feature says where along it they lie."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"east": random.normal(size=6_000), "year": random.integers(8, size=6_000)}
+    )
+    gain = 0.3 * (table["east"] > 0.5)
+    table["price"] = np.exp(12 + gain * table["year"] / 7 + random.normal(0, 0.05, 6_000))
+    table["sold"] = pd.to_datetime((2010 + table["year"]).astype(str))
+    sales = hpi.Sales(table, "sold", "price", freq="year")
+    found = np.log(fit(sales, ["east"], hidden_dims=()).home_indices(table).iloc[:, -1] / 100)
+    straight = np.polyval(np.polyfit(table["east"], gain, 1), table["east"])
+    assert (found - gain).abs().mean() < (straight - gain).abs().mean() / 2
+
+
+def test_homes_that_agree_on_two_features_share_their_luck(tmp_path):
+    """Each estate, a town and a year built, has a premium that neither feature shows alone."""
+    random = np.random.default_rng(0)
+    town, built = random.integers(20, size=(2, 6_000))
+    premium = random.normal(0, 0.1, (20, 20))[town, built]
+    table = pd.DataFrame({"town": town, "built": 1980 + built, "size": random.random(6_000)})
+    table["sold"] = pd.Timestamp("2020") + pd.to_timedelta(random.integers(360, size=6_000), "D")
+    table["price"] = np.exp(12 + premium + random.normal(0, 0.03, 6_000))
+    features = hpi.Features(["built", "size"], categorical=["town"])
+    network = fit(hpi.Sales(table[:5_000], "sold", "price"), features, hidden_dims=())
+    network.save(tmp_path / "estates.npz")
+    values = hpi.TwoBranchNetwork.load(tmp_path / "estates.npz").value(homes := table[5_000:])
+    assert np.std(np.log(values["price"]) - premium[5_000:]) < 0.02
+    assert 0.86 < homes["price"].between(values["lower"], values["upper"]).mean() < 0.94
+    new = network.value(homes.assign(built=homes["built"] + 0.5))
+    width = np.log(new["upper"] / new["lower"]).median()
+    assert width == pytest.approx(2 * 1.645 * np.hypot(0.1, 0.03), rel=0.2)
+    shares = network.explain(homes.head(50)).abs.mean(axis=0)
+    by_name = dict(zip(shares.feature_names, shares.values, strict=True))
+    assert min(by_name["town"], by_name["built"]) > 10 * by_name["size"]
+
+
 def test_where_homes_share_one_path_all_get_the_same_index():
     sales = hpi.simulate_market(8_000, freq="quarter", seed=7).sales
     assert fit(sales).home_indices(sales.table).std().max() < 1e-6

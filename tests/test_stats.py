@@ -35,9 +35,20 @@ def test_as_many_movements_are_found_as_there_are(rank):
     slopes_by_span = curves[:, :rank] @ random.normal(0, 0.05, (rank, 10))
     x = random.normal(size=(20, 300, 10))
     y = np.einsum("sni,si->sn", x, slopes_by_span) + random.normal(0, 0.1, (20, 300))
-    shapes, slopes, _ = fit_low_rank(list(map(moments, x, y)), curves, np.arange(10) // 5, 3)
-    assert shapes.shape[1] == rank
-    np.testing.assert_allclose(curves @ shapes @ slopes.T, slopes_by_span, atol=0.015)
+    shapes, ridge = fit_low_rank(list(map(moments, x, y)), curves, np.arange(10) // 5, 3)
+    assert shapes.shape[1] == rank and (ridge is None) == (rank == 0)
+    slopes = ridge.coefficients.reshape(rank, 10) if rank else np.empty((0, 10))
+    np.testing.assert_allclose(curves @ shapes @ slopes, slopes_by_span, atol=0.015)
+
+
+def test_movements_that_are_alike_in_time_are_told_apart_by_their_groups():
+    random, curves = np.random.default_rng(0), cosines((np.arange(20) + 0.5) / 20, 6)
+    movements = curves[:, :2] @ [[1, 1], [0.6, -0.6]]
+    true = np.kron(np.eye(2), np.ones(5)) * random.normal(0, 0.05, 10)
+    x = random.normal(size=(20, 300, 10))
+    y = np.einsum("sni,si->sn", x, movements @ true) + random.normal(0, 0.1, (20, 300))
+    shapes, _ = fit_low_rank(list(map(moments, x, y)), curves, np.arange(10) // 5, 3)
+    assert np.abs(np.corrcoef(movements.T, (curves @ shapes).T)[:2, 2:]).max(axis=1).min() > 0.995
 
 
 @given(st.integers(0, 99), st.floats(-20, 20))

@@ -18,7 +18,7 @@ GRIDS = (1 / 400, 1 / 100, 1 / 25)  # the sides of squares on the map, in standa
 EXACT = 1e-4  # any other number must agree to within so many standard deviations
 MOST_CROSSED = 5
 MOST_SEARCHED = 100_000  # the newest sales
-PENALTIES = (0.5, 1, 2, 4, 8, 16)  # a cell is shrunk as if it also held so many residuals of zero
+USUAL_PENALTY = 3  # in the search, a cell is shrunk as if it also held so many residuals of zero
 LEAST_T = 5  # the gain must be so many standard errors
 
 Part = tuple[tuple[int, float], ...]  # the column and step of a feature, or of both coordinates
@@ -39,7 +39,7 @@ def find_comparables(within: WithinPeriods, residuals: np.ndarray) -> tuple[Comp
     cross = sum(_best_cross(regressors, residuals, weights), ())
     if cross:
         keys, cells = np.unique(_keys(regressors, cross), return_inverse=True)
-        penalty = min(PENALTIES, key=lambda p: _loss(cells, residuals, weights, p))
+        penalty = _penalty(cells, residuals, weights)
         left_out = _left_out(cells, residuals, weights, penalty)
         gains = weights * (residuals**2 - (residuals - left_out.guesses) ** 2)
         if gains.sum() > LEAST_T * np.linalg.norm(gains):
@@ -58,7 +58,8 @@ def _best_cross(regressors: Regressors, residuals: np.ndarray, weights: np.ndarr
 
     def loss(cross: list[Part]) -> float:
         cells = pd.factorize(reduce(mixed, (keys[part] for part in cross), np.uint64(0)))[0]
-        return _loss(cells, residuals[newest], weights[newest], penalty=3)
+        guesses = _left_out(cells, residuals[newest], weights[newest], USUAL_PENALTY).guesses
+        return weights[newest] @ (residuals[newest] - guesses) ** 2
 
     best: list[Part] = []
     least, trials = np.inf, [[group, other] for group in groups for other in keys]
@@ -92,5 +93,10 @@ def _left_out(
     return LeftOut((np.bincount(cells, weighted)[cells] - weighted) * variances, variances)
 
 
-def _loss(cells: np.ndarray, residuals: np.ndarray, weights: np.ndarray, penalty: float) -> float:
-    return weights @ (residuals - _left_out(cells, residuals, weights, penalty).guesses) ** 2
+def _penalty(cells: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> float:
+    """The variance within cells over that between them, by the method of moments."""
+    has_others = weights * (np.bincount(cells)[cells] > 1)
+    others = _left_out(cells, residuals, weights, 1e-9).guesses
+    between = has_others @ (residuals * others) / (has_others.sum() + 1e-9)
+    within = np.mean(weights * (residuals**2 - between))
+    return max(within / between, 0.01) if between > 0 else np.inf

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import keras
 
 BACKGROUND = 100  # sales that SHAP compares with
-WAVES_SEEN = 64  # by the hidden layers, beside the standardised numbers
+SHAPES_SEEN = 96  # by the hidden layers, beside the numbers: ramps first, then waves and patches
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _prepare(sales: Sales, features: Features, by: str | None) -> tuple[Regresso
     order = encoded.standard_order(sales)
     encoded = encoded.rows(order)
     shapes = Shapes.learn(encoder, encoded.numbers)
-    seen = len(shapes.limits) + 2 * min(len(shapes.waves), WAVES_SEEN)
+    seen = min(len(shapes.limits) + SHAPES_SEEN, len(shapes.kinds))
     inputs = Inputs(encoder, shapes, sales.date, sales.periods, by, names, seen)
     regressors = Regressors(inputs, sales.period_codes[order], markets[order], encoded)
     return regressors, sales.log_prices[order]

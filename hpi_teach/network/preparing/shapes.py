@@ -66,21 +66,21 @@ class Shapes:
         return cls(limits, ramps, place, learn_waves(where, squeeze), learn_patches(where, squeeze))
 
     def numbers(self, numbers: np.ndarray) -> np.ndarray:
-        """The standardised numbers, the waves, the ramps and the patches."""
+        """The standardised numbers, the ramps, the waves and the patches."""
         low, high, centre, scale = np.reshape(self.limits, (-1, 4)).T
         column, start, end = np.reshape(self.ramps, (-1, 3)).T
         standard = (numbers.clip(low, high) - centre) / scale
         ramps = ((numbers[:, column.astype(int)] - start) / (end - start)).clip(0, 1) - 0.5
         patches = [patch_columns(numbers[:, self.place], cover) for cover in self.covers]
         waves = wave_columns(numbers[:, self.place], self.waves)
-        return np.hstack([standard, waves, ramps, *patches], dtype=np.float32)
+        return np.hstack([standard, ramps, waves, *patches], dtype=np.float32)
 
     @property
     def kinds(self) -> np.ndarray:
         """The kind of each column that `numbers` returns. Each cover is a kind of its own."""
         patches = [f"patch of {len(cover)}" for cover in self.covers for _ in cover]
         ramps, waves = ["ramp"] * len(self.ramps), ["wave"] * 2 * len(self.waves)
-        return np.array(["number"] * len(self.limits) + waves + ramps + patches)
+        return np.array(["number"] * len(self.limits) + ramps + waves + patches)
 
     def owners(self) -> np.ndarray:
         """For each of those columns, the share of it that each of the encoder's columns makes."""

@@ -18,7 +18,7 @@ def migrate(header: dict[str, Any], old: Arrays) -> tuple[dict[str, Any], Arrays
     numbers, waves, ramps = (len(shapes[part]) for part in ("limits", "waves", "ramps"))
     # The numbers were [standardised, ramps], with [sines, cosines] in an input of their own.
     interleaved = np.arange(2 * waves).reshape(2, waves).T.ravel()
-    order = np.r_[:numbers, numbers + ramps + interleaved, numbers : numbers + ramps]
+    order = np.r_[: numbers + ramps, numbers + ramps + interleaved]
 
     def joined(name: str, axis: int, empty: tuple[int, int]) -> np.ndarray:
         parts = [old[key] for part in ("numbers", "location") if (key := name % part) in old]
