@@ -1,12 +1,12 @@
 """What screening lets through, and what it costs the honest, on simulated registers.
 
-Usage: python benchmarks/screening.py [REGISTERS [FIRST_SEED]]
+Usage: python benchmarks/screening.py [--registers 100] [--first-seed 1000]
 
 Each register draws its homes (Seattle's, Ames's or invented ones), its other columns, its market
 and the drift of its mix from its seed. No column has a telling name.
 """
 
-import sys
+import argparse
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -137,7 +137,10 @@ def deals(seeds: range) -> Iterator[list[object]]:
 FATES = ["refused", "left out", "chosen, in doubt", "chosen, harmless", "chosen, moves the index"]
 
 if __name__ == "__main__":
-    count, first = map(int, [*sys.argv[1:], *["100", "0"][len(sys.argv) - 1 :]])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--registers", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=1000, help="the tuning used lower ones")
+    count, first = vars(parser.parse_args()).values()
     print_table(["column", "sales", *FATES], columns(range(first, first + count)))
     header = "features|sales|deals found %|last year off by %|honest lost %|lost if no deals %"
     print_table(header.split("|"), deals(range(first, first + count // 4)))

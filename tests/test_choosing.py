@@ -121,7 +121,9 @@ def test_a_valuation_in_disguise_is_never_chosen_in_silence(make):
 def test_an_area_that_changes_its_unit_is_refused():
     table = register(500)
     table["x1"] *= np.where(table["sold"] < "2018", 10.76, 1)
-    with pytest.raises(hpi.InputError, match=r"'x1' drops to .* around 2018-01.* unit changed"):
+    with pytest.raises(
+        hpi.InputError, match=r"'x1' becomes .* smaller around 2018-01.* unit changed"
+    ):
         hpi.hedonic_index(sales_of(table), HOME)
 
 

@@ -105,6 +105,7 @@ def test_a_messy_file_is_summarised_and_its_features_are_chosen(capsys):
 def test_the_columns_that_were_not_chosen_are_shown(capsys):
     index(f"{practice_file()} --method hedonic --id Parcel --sale-id Deed")
     (line,) = [line for line in capsys.readouterr().out.splitlines() if "Not features:" in line]
+    assert "Price per m2 (refused or in doubt)" in line
     assert "Price per m2" in line and "Grade" not in line and "Parcel" not in line
 
 

@@ -63,11 +63,11 @@ def test_deals_of_two_homes_are_found_without_features():
     assert rows_of(sales_of(table).set_aside, "bulk deal") == set(range(40))
 
 
-@pytest.mark.parametrize(("factor", "said"), [(1000, "jumps to"), (1 / 1.96, "drops to 1/")])
+@pytest.mark.parametrize(("factor", "said"), [(1000, "larger"), (1 / 1.96, "smaller")])
 def test_prices_that_change_their_unit_are_refused(factor, said):
     table = register()
     table["price"] *= np.where(table["sold"] < "2018", 1, factor)
-    with pytest.raises(hpi.InputError, match=rf"'price' {said}.* around 2018-01.*--where"):
+    with pytest.raises(hpi.InputError, match=rf"'price' becomes .* {said} around 2018-01.*--where"):
         sales_of(table)
     assert len(sales_of(table, screen=False)) > 1900
 

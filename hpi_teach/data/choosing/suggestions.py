@@ -17,7 +17,7 @@ from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.data.screening.appraisal import Column, Sample, spread_evenly
 from hpi_teach.data.screening.followers import find_suspects, left_out
 
-_AN_ID, _TOO_MANY = "id or serial number", "too many columns"
+_AN_ID, _TOO_MANY = "like an id", "too many columns"
 _FEW_LEVELS = 30
 _HARMLESS_R2 = 0.5  # of the date on the features that remain
 

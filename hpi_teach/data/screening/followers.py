@@ -20,9 +20,9 @@ from hpi_teach.data.screening.units import why_not_one_unit
 
 _LEAST_VALUES = 12  # fewer different ones are counts or grades, not amounts
 _ROUNDING, _REAL = 0.03, 0.15  # how far a log ratio ranges over the middle 80% of the sales
-_REFUSED, _SAFE = np.log([100, 1 / 30])  # log odds that the column follows the price
+_SURE = np.log(100)  # log odds, for or against, that settle whether a column follows the price
 _HARMLESS = 0.01  # a root mean square change in the log index
-_DISGUISED = np.log(1 / 400)  # the prior odds of a column that is no amount
+_DISGUISED = np.log(1 / 1000)  # the prior odds of a column that is no amount
 
 
 class Suspicion(NamedTuple):
@@ -62,25 +62,32 @@ def find_suspects(sample: Sample) -> dict[str, Suspicion]:
 
     found = {name: Suspicion("refused", why) for name, why in faults.items()}
     # What neither goes with the price nor looks like a part of it can only follow the date.
-    waiting = [name for name in amounts if name in sample.scores or priors[name] > _SAFE]
-    waiting = [name for name in waiting if name not in faults and odds[name] > -_REFUSED]
+    waiting = [name for name in amounts if name in sample.scores or priors[name] > -_SURE]
+    waiting = [name for name in waiting if name not in faults and odds[name] > -1.5 * _SURE]
     # The most innocent come first, and each that is cleared helps to judge the rest.
     waiting.sort(key=odds.__getitem__)
+
+    def movements(name: str, unknown: set[str]) -> Movements:
+        return Movements(sample, amounts[name], sample.appraise(unknown).quality)
+
     for position, name in enumerate(waiting):
-        quality = sample.appraise({*left_out(found), *waiting[position:]}).quality
-        if suspicion := _judge(Movements(sample, amounts[name], quality), priors[name]):
+        unknown = {*left_out(found), *waiting[position:]}
+        if suspicion := _judge(movements(name, unknown), priors[name]):
             found[name] = suspicion
+    for name in [name for name in found if found[name].verdict != "refused"]:
+        without, with_it = left_out(found) | {name}, left_out(found) - {name}
+        answers = movements(name, without).both_answers(movements(name, with_it))
+        found[name] = Suspicion(found[name].verdict, f"{found[name].evidence}: {answers}")
     return found
 
 
 def _judge(movements: Movements, log_prior_odds: float) -> Suspicion | None:
     odds = log_prior_odds + movements.log_bayes_factor()
-    if odds > _REFUSED:
+    if odds > _SURE:
         return Suspicion("refused", "rises and falls with the market, like a fee or a loan")
-    if odds < _SAFE or movements.at_stake() < _HARMLESS:
+    if odds < -_SURE or movements.at_stake() < _HARMLESS:
         return None
-    evidence = f"may follow the price: {movements.both_answers()}"
-    return Suspicion("not chosen" if odds > 0 else "taken for a feature", evidence)
+    return Suspicion("not chosen" if odds > 0 else "taken for a feature", "may follow the price")
 
 
 def left_out(suspects: dict[str, Suspicion]) -> set[str]:

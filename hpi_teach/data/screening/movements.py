@@ -78,9 +78,12 @@ class Movements:
         """How far the column moves the log index, as a root mean square."""
         return float(np.std(self._index(COLUMN, QUALITY) - self._index(QUALITY)))
 
-    def both_answers(self) -> str:
-        """The market's change with the column and without, at the time when they differ most."""
-        first, second = np.expm1([self._index(COLUMN, QUALITY), self._index(QUALITY)])
+    def both_answers(self, with_it: "Movements") -> str:
+        """The market's change with the column and without, at the time when they differ most.
+
+        In `with_it`, the column has helped to appraise the quality.
+        """
+        first, second = np.expm1([with_it._index(COLUMN, QUALITY), self._index(QUALITY)])
         span = np.abs(first - second).argmax()
         return (
             f"by {self._starts[span].item():%Y-%m}, prices have changed by about "

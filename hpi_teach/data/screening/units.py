@@ -33,8 +33,11 @@ class Step(NamedTuple):
         return float(values[self.after].mean() - values[self.before].mean())
 
     def __str__(self) -> str:
-        way = "jumps to {:,.1f} times" if self.size > 0 else "drops to 1/{:,.1f} of"
-        return f"{way.format(np.exp(abs(self.size)))} its earlier level around {self.day}"
+        factor, way = (
+            float(f"{np.exp(abs(self.size)):.2g}"),
+            "larger" if self.size > 0 else "smaller",
+        )
+        return f"becomes about {factor:,g} times {way} around {self.day}"
 
 
 def find_step(sample: Sample, logs: np.ndarray) -> Step | None:

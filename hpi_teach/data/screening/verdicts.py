@@ -14,7 +14,7 @@ from hpi_teach.data.screening.followers import Suspicion, find_suspects, refused
 from hpi_teach.stats.least_squares import robust_scale
 
 BULK = "one price for several homes (a bulk deal)"
-OFF_SCALE = f"price {units.OTHER_UNIT} times above or below the median (another unit, or no home)"
+OFF_SCALE = "price off the scale (another unit, or no home)"
 REPEATED = "repeated sale id"
 
 
