@@ -1,6 +1,6 @@
 """What screening lets through, and what it costs the honest, on simulated registers.
 
-Usage: python benchmarks/screening.py [--registers 100] [--first-seed 1000]
+Usage: python benchmarks/screening.py [--registers 100] [--first-seed 2000]
 
 Each register draws its homes (Seattle's, Ames's or invented ones), its other columns, its market
 and the drift of its mix from its seed. No column has a telling name.
@@ -139,7 +139,7 @@ FATES = ["refused", "left out", "chosen, in doubt", "chosen, harmless", "chosen,
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--registers", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=1000, help="the tuning used lower ones")
+    parser.add_argument("--first-seed", type=int, default=2000, help="the tuning used lower ones")
     count, first = vars(parser.parse_args()).values()
     print_table(["column", "sales", *FATES], columns(range(first, first + count)))
     header = "features|sales|deals found %|last year off by %|honest lost %|lost if no deals %"

@@ -21,7 +21,7 @@ from hpi_teach.data.screening.units import why_not_one_unit
 _LEAST_VALUES = 12  # fewer different ones are counts or grades, not amounts
 _ROUNDING, _REAL = 0.03, 0.15  # how far a log ratio ranges over the middle 80% of the sales
 _SURE = np.log(100)  # log odds, for or against, that settle whether a column follows the price
-_HARMLESS = 0.01  # a root mean square change in the log index
+_HARMLESS = 0.005  # a root mean square change in the log index
 _DISGUISED = np.log(1 / 1000)  # the prior odds of a column that is no amount
 
 
