@@ -17,7 +17,7 @@ from hpi_teach.network.settings import Settings
 
 STEPS = 600  # how long to train if num_epochs is not given
 MOST_EPOCHS = 30
-BATCHES_PER_EXTRA_EPOCH = 25  # a large market can teach more, so it gets more epochs
+BATCHES_PER_EXTRA_EPOCH = 40  # a large market can teach more, so it gets more epochs
 MOST_TRAINED_ON = 200_000  # sales; the linear start and the smoother use them all
 DECAY_PER_EPOCH = 10  # AdamW's weight decay, shared out over the batches of an epoch
 HUBER_LIMIT = 0.5  # a miss of more than this share of the expected scatter pulls no harder

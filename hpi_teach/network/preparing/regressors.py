@@ -11,7 +11,7 @@ from hpi_teach.network.preparing.inputs import Arrays, Inputs, blocks
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.ridge import Moments
 
-MOST_KEPT = 6  # blocks; later ones are rebuilt whenever they are needed, to bound the memory
+MOST_KEPT = 40_000_000  # numbers; later blocks are rebuilt whenever needed, to bound the memory
 
 
 class Regressors:
@@ -29,7 +29,7 @@ class Regressors:
     def blocks(self) -> Iterator[tuple[slice, Design]]:
         for number, rows in enumerate(blocks(len(self))):
             design = self._kept.get(number) or self.inputs.design(self.encoded.rows(rows))
-            if number < MOST_KEPT:
+            if rows.stop * (design.numbers.shape[1] + 3 * len(self.inputs.level_counts)) < MOST_KEPT:
                 self._kept[number] = design
             yield rows, design
 
