@@ -2,12 +2,13 @@
 
 Run: python benchmarks/homes.py [paths] [prices] [resales] [steps] [RESALES.csv]
 
-RESALES.csv is Singapore's register of resale flat prices, from data.gov.sg, for one more row.
+RESALES.csv is Singapore's register of resale flat prices, from data.gov.sg, for two more rows.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -19,7 +20,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 import hpi_teach as hpi
 from hpi_teach.indices.pairs import pair_rows
-from hpi_teach.network.fitting import ensemble, smoothing
+from hpi_teach.network.fitting import bends, crossing, ensemble, smoothing
+from hpi_teach.network.settings import SIGMOIDS
 from hpi_teach.stats import low_rank
 from hpi_teach.stats.smoother import Path
 
@@ -69,7 +71,7 @@ def path_error(log_paths: np.ndarray, true_paths: np.ndarray) -> float:
 def paths() -> Iterator[list[object]]:
     for name, (make, features) in WITH_HOMES.items():
         scores = []
-        for seed in SEEDS:
+        for seed in range(8):
             sales, truth = make(seed=seed)
             homes, size = sales.table.head(300), len(sales.periods)
             true, network = truth.home_indices(homes), fit(sales, features)
@@ -79,9 +81,7 @@ def paths() -> Iterator[list[object]]:
                 boosting(sales, features, max_iter=300)(*redated).reshape(-1, size),
                 network.residual_index().log_path,
             ]
-            indices = {
-                row: network.attributional_index(homes.loc[[row]]) for row in homes.index[:20]
-            }
+            indices = {row: network.attributional_index(homes[row : row + 1]) for row in range(10)}
             held = [true.loc[row].between(i.lower, i.upper)[1:] for row, i in indices.items()]
             scores.append([*(path_error(f, np.log(true.to_numpy())) for f in found), np.mean(held)])
         ours, theirs, common, coverage = np.mean(scores, axis=0)
@@ -104,7 +104,10 @@ def price_error(log_values: np.ndarray, log_prices: np.ndarray) -> float:
 def prices() -> Iterator[list[object]]:
     towns = {"Seattle": (hpi.datasets.seattle_sales(), SEATTLE, 3), "Ames": (ames(), AMES, 10)}
     for path in (word for word in sys.argv[1:] if word not in TABLES):
-        towns["Singapore"] = hpi.read_sales(path, date="month"), SINGAPORE, 1
+        flats = hpi.read_sales(path, date="month")
+        labels = [name for name in SINGAPORE.categorical if name != "street_name"]
+        towns["Singapore"] = flats, SINGAPORE, 2
+        towns["Singapore, without streets"] = flats, replace(SINGAPORE, categorical=labels), 2
     for name, (sales, features, splits) in towns.items():
         scores = []
         for seed in range(splits):
@@ -159,15 +162,19 @@ def steps() -> Iterator[list[object]]:
         partial(patch.object, low_rank, "LEAST_EVIDENCE", np.inf),
         partial(patch.object, ensemble, "LEAST_T", np.inf),
     ]
+    straight = bends.Bends(*np.zeros((3, 1, SIGMOIDS)))
+    no_bends = [partial(patch.object, bends.Bends, "learn", lambda *_: straight)]
+    no_comparables = [partial(patch.object, crossing, "LEAST_T", np.inf)]
+    after_movements = no_bends + no_smoother + no_comparables
+    linear = {"hidden_dims": ()}
     rows = {
-        "linear start, with one path for all homes": (
-            no_smoother + no_movements,
-            {"hidden_dims": ()},
-        ),
-        "+ hidden layers": (no_smoother + no_movements, {}),
-        "+ movements": (no_smoother, {}),
-        "+ smoother": ([], {}),
-        "all but the hidden layers": ([], {"hidden_dims": ()}),
+        "linear start, with one path for all homes": (no_movements + after_movements, linear),
+        "+ hidden layers": (no_movements + after_movements, {}),
+        "+ movements": (after_movements, {}),
+        "+ bends": (no_smoother + no_comparables, {}),
+        "+ smoother": (no_comparables, {}),
+        "+ comparables": ([], {}),
+        "all but the hidden layers": ([], linear),
     }
     real = hpi.datasets.seattle_sales()
     for name, (patches, settings) in rows.items():

@@ -9,6 +9,7 @@ import pandas as pd
 
 import hpi_teach as hpi
 from hpi_teach.judging.simulation import SimulatedMarket
+from hpi_teach.judging.truth import true_index
 
 SEATTLE = hpi.datasets.SEATTLE_FEATURES
 AMES = hpi.Features(
@@ -58,6 +59,24 @@ def by_areas(seed: int) -> SimulatedMarket:
     return hpi.simulate_market(seed=seed, differences=1, homes=homes, features=features)
 
 
+def tangled(seed: int) -> SimulatedMarket:
+    """Three movements: a hill on the map, a swing of small homes, and old homes of a low grade."""
+    sales, truth = hpi.simulate_market(seed=seed)
+    homes, time = sales.table, np.arange(84) / 84
+    place = homes[["latitude", "longitude"]].to_numpy() * [111, 75]  # in kilometres
+    squares = np.sum((place - np.random.default_rng(seed).choice(place)) ** 2, axis=1)
+    size, old = np.log(homes["tot_sf"]), (homes["age"] > 60) & (homes["bldg_grade"] <= 7)
+    exposures = np.column_stack([np.exp(-squares / 18), -size / size.std(), old])
+    exposures -= exposures.mean(axis=0)
+    movements = np.column_stack(
+        [0.35 * (2 * time - 0.8).clip(0, 1), 0.05 * np.sin(7 * time), 0.12 * time]
+    )
+    prices = homes["sale_price"] * np.exp(np.sum(exposures * movements[sales.period_codes], 1))
+    sales = hpi.Sales(homes.assign(sale_price=prices), "sale_date", "sale_price", screen=False)
+    terms = np.insert(exposures, 0, 1, axis=1), np.insert(movements, 0, truth.log_path, axis=1)
+    return SimulatedMarket(sales, true_index(sales, *terms, "area", {}))
+
+
 def scored_markets(truth: hpi.PriceIndex) -> dict[str, hpi.PriceIndex]:
     """The whole market's truth or, with local trends, that of each area with 100 sales or more."""
     return {name: part for name, part in parts_of(truth).items() if part.counts.sum() >= 100}
@@ -93,6 +112,7 @@ WITH_HOMES: dict[str, tuple[Maker, hpi.Features]] = {
     "a round district": (partial(simulate, differences=1), SEATTLE),
     "a district of whole areas": (by_areas, SEATTLE),
     "a round district, fewer sales": (partial(simulate, size=8_000, differences=1), SEATTLE),
+    "three tangled movements": (tangled, SEATTLE),
     "invented town": (partial(invented_town, differences=1), TOWN),
     "all homes share one path": (simulate, SEATTLE),
 }

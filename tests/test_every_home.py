@@ -104,7 +104,8 @@ def test_homes_that_agree_on_two_features_share_their_luck(tmp_path):
     """Each estate, a town and a year built, has a premium that neither feature shows alone."""
     random = np.random.default_rng(0)
     town, built = random.integers(20, size=(2, 6_000))
-    premium = random.normal(0, 0.1, (20, 20))[town, built]
+    built[:2] = 20  # too few sales to be stored
+    premium = random.normal(0, 0.1, (20, 21))[town, built]
     table = pd.DataFrame({"town": town, "built": 1980 + built, "size": random.random(6_000)})
     table["sold"] = pd.Timestamp("2020") + pd.to_timedelta(random.integers(360, size=6_000), "D")
     table["price"] = np.exp(12 + premium + random.normal(0, 0.03, 6_000))
@@ -117,6 +118,8 @@ def test_homes_that_agree_on_two_features_share_their_luck(tmp_path):
     new = network.value(homes.assign(built=homes["built"] + 0.5))
     width = np.log(new["upper"] / new["lower"]).median()
     assert width == pytest.approx(2 * 1.645 * np.hypot(0.1, 0.03), rel=0.2)
+    stored = network._fitted.inputs.comparables.keys
+    assert len(stored) == (table[:5_000].groupby(["town", "built"]).size() >= 3).sum()
     shares = network.explain(homes.head(50)).abs.mean(axis=0)
     by_name = dict(zip(shares.feature_names, shares.values, strict=True))
     assert min(by_name["town"], by_name["built"]) > 10 * by_name["size"]

@@ -14,8 +14,9 @@ from hpi_teach.network.preparing.regressors import Regressors, WithinPeriods
 from hpi_teach.stats.least_squares import robust_scale
 from hpi_teach.stats.robust import WINSOR_LIMIT
 
-GRIDS = (1 / 400, 1 / 100, 1 / 25)  # the sides of squares on the map, in standard deviations
+GRIDS = (1 / 160, 1 / 40, 1 / 10)  # the sides of squares on the map, in standard deviations
 EXACT = 1e-4  # any other number must agree to within so many standard deviations
+FEWEST_SALES = 3  # in a cell that counts, so that a saved network gives no single price away
 MOST_CROSSED = 5
 MOST_SEARCHED = 100_000  # the newest sales
 USUAL_PENALTY = 3  # in the search, a cell is shrunk as if it also held so many residuals of zero
@@ -43,10 +44,11 @@ def find_comparables(within: WithinPeriods, residuals: np.ndarray) -> tuple[Comp
         left_out = _left_out(cells, residuals, weights, penalty)
         gains = weights * (residuals**2 - (residuals - left_out.guesses) ** 2)
         if gains.sum() > LEAST_T * np.linalg.norm(gains):
-            variances = 1 / (np.bincount(cells, weights, len(keys) + 1) + penalty)
-            effects = np.bincount(cells, weights * residuals, len(keys) + 1) * variances
+            kept = np.bincount(cells) >= FEWEST_SALES
+            variances = 1 / (np.append(np.bincount(cells, weights)[kept], 0) + penalty)
+            effects = np.append(np.bincount(cells, weights * residuals)[kept], 0) * variances
             columns, steps = map(np.array, zip(*cross, strict=True))
-            return Comparables(columns, steps, keys, effects, variances), left_out
+            return Comparables(columns, steps, keys[kept], effects, variances), left_out
     return Comparables(), LeftOut(0 * residuals, 0 * residuals)
 
 
@@ -88,14 +90,19 @@ def _keys(regressors: Regressors, cross: Part) -> np.ndarray:
 def _left_out(
     cells: np.ndarray, residuals: np.ndarray, weights: np.ndarray, penalty: float
 ) -> LeftOut:
+    weights = _if_enough_others(cells, weights)
     variances = 1 / (np.bincount(cells, weights)[cells] - weights + penalty)
     weighted = weights * residuals
     return LeftOut((np.bincount(cells, weighted)[cells] - weighted) * variances, variances)
 
 
+def _if_enough_others(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights * (np.bincount(cells) > FEWEST_SALES)[cells]
+
+
 def _penalty(cells: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> float:
     """The variance within cells over that between them, by the method of moments."""
-    has_others = weights * (np.bincount(cells)[cells] > 1)
+    has_others = _if_enough_others(cells, weights)
     others = _left_out(cells, residuals, weights, 1e-9).guesses
     between = has_others @ (residuals * others) / (has_others.sum() + 1e-9)
     within = np.mean(weights * (residuals**2 - between))

@@ -22,7 +22,7 @@ class Exposures:
     Attributes
     ----------
     traits : ndarray
-        Makes the few columns that exposures may depend on: the quality, numbers, places and levels.
+        Makes the columns that exposures may depend on: quality, numbers, ramps, patches, levels.
     centres : ndarray
         Their mean in each local market.
     slopes : ndarray
@@ -96,7 +96,8 @@ def _traits(
     kinds, levels = inputs.kinds, sum(inputs.level_counts)
     common = np.sort(np.argsort(-totals[:levels], kind="stable")[:MOST_EXPOSED_LEVELS])
     plain = np.concatenate([common, np.flatnonzero(kinds == "number")])
-    chosen = np.concatenate([plain, np.flatnonzero(np.char.startswith(kinds, "patch"))])
+    shaped = (kinds == "ramp") | np.char.startswith(kinds, "patch")
+    chosen = np.concatenate([plain, np.flatnonzero(shaped)])
     traits = np.zeros((len(kinds), 2 + len(chosen)))
     traits[:, 0] = quality / (within.regressors.times(quality).std() + 1e-3)
     traits[plain, 1] = np.linalg.lstsq(

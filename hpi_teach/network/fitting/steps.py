@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import keras
 
 BACKGROUND = 100  # sales that SHAP compares with
-SHAPES_SEEN = 96  # by the hidden layers, beside the numbers: ramps first, then waves and patches
+SHAPES_SEEN = 128  # by the hidden layers, beside the numbers: ramps first, then waves and patches
 
 
 @dataclass(frozen=True)

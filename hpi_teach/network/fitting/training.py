@@ -1,5 +1,6 @@
 """Train the three terms together with ``model.fit``, each member without one fold (lesson 10)."""
 
+import logging
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -23,6 +24,9 @@ DECAY_PER_EPOCH = 10  # AdamW's weight decay, shared out over the batches of an 
 HUBER_LIMIT = 0.5  # a miss of more than this share of the expected scatter pulls no harder
 # Training starts from the outputs of these layers. What lies before them is solved, and stays put.
 FIXED = ("period", "levels", "seen", "linear", "comparables", "average_exposure")
+
+# Each fit traces once, as it must. TensorFlow takes a few short fits in a row for a mistake.
+logging.getLogger("tensorflow").addFilter(lambda record: "multi_step" not in record.getMessage())
 
 
 def train(

@@ -39,7 +39,7 @@ class Comparables:
     columns, steps : ndarray
         What `cell_keys` crosses.
     keys : ndarray
-        Of the cells that had sales, in order.
+        Of the cells that had enough sales, in order.
     effects, variances : ndarray
         For each of those and then for any other: what it adds to the log price, and the variance of
         that over the variance of a price.

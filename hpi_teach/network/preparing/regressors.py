@@ -29,7 +29,10 @@ class Regressors:
     def blocks(self) -> Iterator[tuple[slice, Design]]:
         for number, rows in enumerate(blocks(len(self))):
             design = self._kept.get(number) or self.inputs.design(self.encoded.rows(rows))
-            if rows.stop * (design.numbers.shape[1] + 3 * len(self.inputs.level_counts)) < MOST_KEPT:
+            if (
+                rows.stop * (design.numbers.shape[1] + 3 * len(self.inputs.level_counts))
+                < MOST_KEPT
+            ):
                 self._kept[number] = design
             yield rows, design
 
