@@ -126,6 +126,19 @@ class Lab:
     def wait_for_widgets(self):
         self.page.wait_for_function("!document.body.textContent.includes('Loading widget...')")
 
+    def draw_saved_widgets(self):
+        """JupyterLab can give up on a widget before it has read their state. Ask it again."""
+        self.page.wait_for_function(
+            f"""() => {{
+            const cells = {NOTEBOOK}.content.widgets;
+            const saying = text => cells.filter(cell => cell.node.textContent.includes(text));
+            const failed = saying('Error displaying widget');
+            for (const {{model}} of failed) model.outputs.fromJSON(model.outputs.toJSON());
+            return !failed.length && !saying('Loading widget...').length;
+            }}""",
+            polling=300,
+        )
+
     def run_all(self):
         self.command("notebook:run-all-cells")
         self.wait_until_idle()

@@ -3,6 +3,8 @@
 import copy
 import os
 import re
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -29,17 +31,31 @@ def run_lesson(name, tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     kept = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"{name}.ipynb"
     blank = read(name)
-    if not kept.exists():
-        both, folder = copy.deepcopy(blank), tmp_path_factory.mktemp(name)
-        both.cells += map(new_code_cell, [TENSORFLOW_LOADED, *_solved_code(blank, name)])
-        both.cells.insert(0, new_code_cell(WATCH_LABELS))
-        del run(both, folder).cells[0]
-        nbformat.write(both, folder / kept.name)
-        (folder / kept.name).replace(kept)  # in one step, so that no worker reads half of it
+    with _one_at_a_time(kept.with_suffix(".lock")):
+        if not kept.exists():
+            both = copy.deepcopy(blank)
+            both.cells += map(new_code_cell, [TENSORFLOW_LOADED, *_solved_code(blank, name)])
+            both.cells.insert(0, new_code_cell(WATCH_LABELS))
+            del run(both, tmp_path_factory.mktemp(name)).cells[0]
+            nbformat.write(both, kept)
     solved, end = nbformat.read(kept, as_version=4), len(blank.cells) + 1
     blank.cells, solved.cells = solved.cells[:end], solved.cells[end:]
     blank.metadata = solved.metadata
     return blank, solved
+
+
+@contextmanager
+def _one_at_a_time(lock):
+    while True:
+        try:
+            lock.touch(exist_ok=False)
+            break
+        except FileExistsError:
+            time.sleep(0.2)
+    try:
+        yield
+    finally:
+        lock.unlink()
 
 
 def run_blank(name, tmp_path_factory):

@@ -112,8 +112,7 @@ def test_every_slide_fits_in_type_for_the_back_row(lab, home, lesson, tmp_path_f
     nbformat.write(notebook, home / "course" / f"run_{lesson.name}.ipynb")
     NotebookNotary(data_dir=str(home / "JUPYTER_DATA_DIR")).sign(notebook)  # or no HTML is shown
     lab.open(f"run_{lesson.name}.ipynb")
-    lab.wait_for_widgets()
-    assert lab.page.get_by_text("Error displaying widget").count() == 0
+    lab.draw_saved_widgets()
 
     faults = []
     for number in range(1, lab.start_slides() + 1):

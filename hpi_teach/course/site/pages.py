@@ -35,6 +35,8 @@ def run(notebook: NotebookNode, folder: Path) -> NotebookNode:
         resources={"metadata": {"path": str(folder)}},
         extra_arguments=[
             "--IPKernelApp.log_level=ERROR",
+            # Fewer searches for garbage among TensorFlow's objects save a tenth of the time.
+            "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)",
             "--ext=hpi_teach.course.site.descriptions",
         ],
     )
