@@ -107,7 +107,7 @@ def plot_shares(shares: pd.DataFrame, base: float, month: str) -> tuple[Axes, Ax
     fall.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=2)
     fall.axvline(base, color=GREY, ls=":")
     fall.use_sticky_edges = False
-    fall.margins(x=0.2)
+    fall.margins(x=0.3)
     fall.invert_yaxis()
     start, end = np.exp([base, ends.iloc[-1]]).round(-3)
     fall.set(title=f"From {start:,.0f} to {end:,.0f} dollars", xlabel="Log price")
