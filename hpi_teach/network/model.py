@@ -37,6 +37,7 @@ def build_model(inputs: Inputs, settings: Settings) -> keras.Model:
     of_numbers = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="linear_numbers")
     of_levels = _table(sum(inputs.level_counts), 1 + MOVEMENTS, "linear_levels")
     linear = of_numbers(numbers) + ops.sum(of_levels(levels), axis=1)
+    # One small layer of sigmoids bends its exposures, as the edge of a district needs.
     sigmoids = layers.Dense(MOVEMENTS * SIGMOIDS, "sigmoid", name="linear_sigmoids")(linear)
     bends = layers.Dense(1 + MOVEMENTS, use_bias=False, name="linear_bends")(sigmoids)
     home = linear = layers.Reshape((1, -1), name="linear")(linear + bends)

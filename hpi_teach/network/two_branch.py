@@ -44,7 +44,7 @@ class TwoBranchNetwork:
     num_models : int
         Members of the ensemble of hidden layers. Each leaves out one fold of the sales.
     num_epochs : int, optional
-        Passes over the sales. By default 8 for 43,000 sales, and up to 30 for far fewer or more.
+        Passes over the sales. By default about 8 for 40,000 sales or more, and up to 30 for fewer.
     batch_size : int
         Sales in each step of gradient descent.
     hidden_dims : list of int

@@ -83,6 +83,8 @@ def smooth_market(
     deviation, local_covariances = _smooth_local_markets(cells, common - first_level, variance)
     local = cells.at_sales(deviation) if regressors.inputs.markets else 0
     level = _smooth_level(start, of_all - local, variance)
+    # The markets average to the whole, so a sudden event in one is a small one in the level too.
+    shared = np.bincount(regressors.markets) @ deviation / len(sold_in) if len(deviation) else 0
 
     residuals, paths = within.centred(common - local), []
     for exposure, trained in zip(homes.held_out[:, 1:].T, movement.T, strict=True):
@@ -93,9 +95,9 @@ def smooth_market(
     level_covariance = level.covariance * (1 if start.degrees_of_freedom >= 0.5 else np.nan)
     local_covariances += _centred(level_covariance)
     return MarketBranch(
-        level.mean,
+        level.mean + shared,
         np.column_stack([path.mean for path in paths]),
-        deviation,
+        deviation - shared,
         level_covariance,
         np.array([path.covariance for path in paths]),
         local_covariances,
@@ -123,9 +125,8 @@ def _smooth_local_markets(
     paths = smooth_deviations(measured, variance / weights, inputs.model_periods)
     for market, path in enumerate(paths):
         deviation[market], covariances[market] = path.mean, _centred(path.covariance)
-    # A market's dearness is in its homes' quality, and the markets average to the whole.
+    # A market's dearness is in its homes' quality.
     deviation -= np.average(deviation, axis=1, weights=cells.weights, keepdims=True)
-    deviation -= np.average(deviation, axis=0, weights=np.bincount(cells.within.regressors.markets))
     return deviation, covariances
 
 
