@@ -68,8 +68,8 @@ def _events(years: np.ndarray, per_year: float) -> list[tuple[np.ndarray, np.nda
     since = np.arange(len(years))[:, None] - np.arange(len(years) - 1)  # 1 in its first period
     always = np.ones(len(years) - 1)
     # A turn in the newest four months has had little time to show, and those are the months that
-    # people read. It gets ten times the odds, which costs a steady market 1% more error.
-    turns = np.where(since[-1] / per_year < 0.35, 2, 1 / 5)
+    # people read. It gets 30 times the odds, which costs a steady market about 2% more error.
+    turns = np.where(since[-1] / per_year < 0.35, 6, 1 / 5)
     return [
         (always / 10, 0.10 * (since >= 1)),  # a jump
         (always / 30, 0.10 * (since == 1)),  # a spike, over by the next period
