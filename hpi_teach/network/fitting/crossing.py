@@ -59,7 +59,8 @@ def _best_cross(regressors: Regressors, residuals: np.ndarray, weights: np.ndarr
     keys = {part: _keys(regressors, part)[newest] for part in groups + others}
 
     def loss(cross: list[Part]) -> float:
-        cells = pd.factorize(reduce(mixed, (keys[part] for part in cross), np.uint64(0)))[0]
+        crossed = reduce(mixed, (keys[part] for part in cross), np.zeros(1, np.uint64))
+        cells = pd.factorize(crossed)[0]
         guesses = _left_out(cells, residuals[newest], weights[newest], USUAL_PENALTY).guesses
         return weights[newest] @ (residuals[newest] - guesses) ** 2
 

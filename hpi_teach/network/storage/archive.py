@@ -86,8 +86,8 @@ def _rebuild(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[Set
         header["first_period"], None, counts.shape[1], header["freq"], "period"
     )
     shapes, comparables = Shapes(**header["shapes"]), Comparables(**part("comparables"))
-    layout = (header[name] for name in ("by", "markets", "seen"))
-    inputs = Inputs(encoder, shapes, header["date"], periods, *layout, comparables)
+    date, by, markets, seen = (header[name] for name in ("date", "by", "markets", "seen"))
+    inputs = Inputs(encoder, shapes, date, periods, by, markets, seen, comparables)
     model = build_model(inputs, settings)
     for name, weights in _weights(model).items():
         weights.assign(arrays[name])
