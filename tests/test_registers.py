@@ -374,3 +374,8 @@ def test_what_is_no_table_or_too_large_is_named_with_the_cause(cause):
 def test_a_typed_list_has_its_header_first_and_may_have_short_rows(content, rows):
     table = read_table(save(content), header_first=True)
     assert table.fillna("").T.to_dict("list") == rows
+
+
+def test_a_postcode_is_not_read_as_years_and_months():
+    table = hpi.read_sales(CASES / "price_paid_no_header.csv").table
+    assert table["Postcode"].iloc[0] == "LS17 2AB"
