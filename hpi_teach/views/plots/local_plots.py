@@ -1,6 +1,7 @@
 """Draw local markets: a small panel for each, or their growth on a map (lesson 14)."""
 
 import math
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -44,7 +45,7 @@ def plot_markets(
     columns = min(columns, len(markets))
     rows = math.ceil(len(markets) / columns)
     height = 0.9 + 1.3 * max(rows, 2)
-    figure, grid = plt.subplots(rows, columns, figsize=(width, height), sharex=True, sharey=True)
+    figure, grid = plt.subplots(rows, columns, figsize=(width, height))
     figure.subplots_adjust(0.72 / width, 0.35 / height, 0.99, 1 - 0.7 / height, 0.08, 0.45)
     panels, styles = np.ravel(grid), line_styles(drawn)
     titles = _titles(str(first.by), markets, panels[0].get_position().width * width)
@@ -60,15 +61,15 @@ def plot_markets(
         ax.text(0.03, 1.05, late, transform=ax.transAxes, va="top", fontsize=8)
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8)
-    for position in range(len(markets), len(panels)):
-        panels[position].remove()
-        panels[position - columns].tick_params(labelbottom=True)
+    for ax in panels[len(markets) :]:
+        ax.remove()
 
     # The intervals of a very thin market must not flatten all the lines.
     values = np.concatenate([line.get_ydata() for ax in figure.axes for line in ax.lines])
     low, high = np.nanquantile(values, [0.001, 0.999])
     panels[0].set_ylim(low - 0.1 * (high - low) - 1, high + 0.1 * (high - low) + 1)
     date_axis(panels[0], most_ticks=5)
+    _copy_scales(figure.axes, columns)
     names = [plain_label(name) for name in ["whole market", *distinct_names(drawn)]]
     figure.legend(lines, names, loc="upper center", ncols=len(names), frameon=False)
     figure.supylabel(f"Index ({first.base} = 100)", fontsize=10, x=0.01)
@@ -113,6 +114,23 @@ def as_map(ax: Axes, latitude: pd.Series) -> None:
     ax.set(xlabel="Longitude", ylabel="Latitude", aspect=1 / np.cos(np.radians(latitude.median())))
     ax.locator_params(axis="x", nbins=3)
     ax.grid(False)
+
+
+def _copy_scales(panels: list[Axes], columns: int) -> None:
+    """Give all panels the first one's limits and ticks, labelled at the left and at the foot.
+
+    `sharex` and `sharey` would do so in a time that grows with the square of the panels' number.
+    """
+    first = panels[0]
+    scales: dict[str, Any] = {"xticks": first.get_xticks(), "yticks": first.get_yticks()}
+    scales |= {"xlim": first.get_xlim(), "ylim": first.get_ylim()}
+    dates = first.xaxis.get_major_formatter()
+    for position, ax in enumerate(panels):
+        ax.set(**scales)
+        ax.xaxis.set_major_formatter(dates)
+        is_lowest = position + columns >= len(panels)
+        ax.tick_params(labelleft=position % columns == 0, labelbottom=is_lowest)
+        ax.xaxis.offsetText.set_visible(is_lowest)
 
 
 def _titles(by: str, markets: list[str], inches: float) -> list[str]:
