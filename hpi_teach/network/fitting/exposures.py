@@ -12,6 +12,7 @@ from hpi_teach.stats.ridge import Moments, Ridge
 
 MOST_SPANS = 42  # of time, for finding the movements
 MOST_EXPOSED_LEVELS = 150  # the commonest levels get an exposure of their own
+MOST_EXPOSED_RAMPS = 100  # those of the first dozen numbers; more would cost much time
 FOLDS = 64  # in each block of sales
 
 
@@ -96,8 +97,8 @@ def _traits(
     kinds, levels = inputs.kinds, sum(inputs.level_counts)
     common = np.sort(np.argsort(-totals[:levels], kind="stable")[:MOST_EXPOSED_LEVELS])
     plain = np.concatenate([common, np.flatnonzero(kinds == "number")])
-    shaped = (kinds == "ramp") | np.char.startswith(kinds, "patch")
-    chosen = np.concatenate([plain, np.flatnonzero(shaped)])
+    ramps = np.flatnonzero(kinds == "ramp")[:MOST_EXPOSED_RAMPS]
+    chosen = np.concatenate([plain, ramps, np.flatnonzero(np.char.startswith(kinds, "patch"))])
     traits = np.zeros((len(kinds), 2 + len(chosen)))
     traits[:, 0] = quality / (within.regressors.times(quality).std() + 1e-3)
     traits[plain, 1] = np.linalg.lstsq(

@@ -1,4 +1,4 @@
-"""The last step: measure the market branch afresh from each period's sales, and smooth it.
+"""Measure the market branch afresh from each period's sales, and smooth it.
 
 Gradient descent leaves each period's level with that period's noise in it, and cosines cannot draw
 a sudden event. The smoother (lesson 12) mends both, and gives every path a covariance.
