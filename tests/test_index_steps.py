@@ -265,6 +265,16 @@ def test_a_file_that_is_not_one_series_is_refused(text, cause):
         hpi.read_index("official.csv")
 
 
+@pytest.mark.parametrize("labels", ["2020,2021,2022", "2020-Q1,2020-Q2,2020-Q3"])
+def test_a_series_may_run_across_the_columns(labels):
+    Path("wide.csv").write_text(
+        f"country,unit,{labels}\nNL,index,100,104.5,110\nDE,index,100,99,98"
+    )
+    assert hpi.read_index("wide.csv", column="NL").values.tolist() == [100, 104.5, 110]
+    with pytest.raises(hpi.InputError, match=r"Several columns.*NL.*DE"):
+        hpi.read_index("wide.csv")
+
+
 def test_the_gap_to_a_quarterly_series_is_that_of_the_quarterly_means(index):
     quarters = pd.period_range("2017Q1", "2021Q2", freq="Q")
     official = pd.Series(np.linspace(120, 170, 18), quarters.end_time.normalize())

@@ -67,6 +67,7 @@ def read_series(path: str | Path) -> pd.Series:
 
 def series_in(table: pd.DataFrame, source: str, date: str | None, column: str | None) -> pd.Series:
     """The first column that holds periods, and the one column whose numbers vary, unless named."""
+    table = _with_periods_down(table)
     for parts in find_date_parts(table) if date is None else []:
         table = pd.concat([join_date_parts(table[parts]), table.drop(columns=parts)], axis=1)
     for name in table.columns if date is None else [find_column(table, date)]:
@@ -99,6 +100,18 @@ def series_in(table: pd.DataFrame, source: str, date: str | None, column: str | 
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     return every.loc[every.first_valid_index() : every.last_valid_index()]
+
+
+def _with_periods_down(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn a table that has a column for each period. Such a header is read as a first row."""
+    labels = _commonest_form(table.iloc[0].astype(object))
+    if labels.count() < 3 or as_periods(labels) is None:
+        return table
+    names = ["period", *map(str, table.iloc[1:, 0])]
+    turned = table.iloc[:, 1:].T.set_axis(names, axis=1).reset_index(drop=True)
+    if not turned.columns.is_unique:
+        raise InputError(f"Keep one row for each name in the first column: {listing(names[1:])}.")
+    return turned.apply(cells.as_text)
 
 
 def _commonest_form(labels: pd.Series) -> pd.Series:

@@ -5,6 +5,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.font_manager import get_font_names
 
 from hpi_teach.indices.methods import METHODS, REFERENCES
 
@@ -31,6 +32,14 @@ SPARE_COLORS = [SKY, PURPLE, GREEN, GREY, RED, BLACK, BLUE, ORANGE]  # the best 
 # A slide of 1280 x 720 gives a picture at least two pixels a point, so these labels have 24 pixels.
 # A figure of this many inches then fills its width, and leaves room for three lines of text.
 LABEL_POINTS, FIGURE_SIZE = 12, (8.4, 3.4)
+
+# Matplotlib's own font lacks Chinese, Japanese and Korean letters. It tries these next.
+FALLBACK_FONTS = [
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei"),  # Linux
+    *("Hiragino Sans GB", "Hiragino Sans", "Apple SD Gothic Neo"),  # macOS
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),  # Windows
+]
+plt.rcParams["font.family"] += sorted({*FALLBACK_FONTS} & {*get_font_names()})
 
 
 def use_course_style() -> None:
