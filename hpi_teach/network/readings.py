@@ -16,7 +16,7 @@ from hpi_teach.stats.design import Design
 
 # The linear exposures' posterior takes its own priors and its map's grain as known. This factor on
 # its covariance makes up for that, and was chosen on simulated markets.
-EXPOSURE_INFLATION = 1.3
+EXPOSURE_INFLATION = 2
 
 
 @dataclass(frozen=True)
