@@ -5,7 +5,7 @@ import pandas as pd
 from hpi_teach.data.parsing import cells
 
 _WORD = r" ?[^\d ,./:-]\D*"  # each number has a word after it, unlike those in a postcode
-_SHAPE = rf"(?P<years>\d{{1,3}})(?P<year>{_WORD})(?:(?P<months>\d{{1,2}})(?P<month>{_WORD}))?"
+_SHAPE = rf"\D*(?P<years>\d{{1,3}})(?P<year>{_WORD})(?:(?P<months>\d{{1,2}})(?P<month>{_WORD}))?"
 _WORDINGS = 3  # a singular and up to two plurals
 
 
@@ -17,7 +17,7 @@ def read_durations(column: pd.Series) -> pd.Series | None:
     >>> read_durations(pd.Series(["3 bed 2 bath", "2 bed 1 bath", "4 bed 2 bath"]))
     >>> read_durations(pd.Series(["LS17 8AB", "LS6 9AB", "LS6 7AB"]))
     """
-    if not cells.mostly(column, rf"\d{{1,3}}{_WORD}\d{{1,2}}{_WORD}"):
+    if not cells.mostly(column, rf"[^\dA-Z]*\d{{1,3}}{_WORD}\d{{1,2}}{_WORD}"):
         return None
     text, positions = cells.distinct_text(column)
     parts = text.str.lower().str.extract(f"^{_SHAPE}$").iloc[positions].set_axis(column.index)

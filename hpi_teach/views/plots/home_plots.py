@@ -72,7 +72,7 @@ def plot_gains_by_feature(
     names = list(groups)[:most]
 
     width, columns = 4 * columns, min(len(names), columns)
-    rows = math.ceil(len(names) / columns)
+    rows, points = math.ceil(len(names) / columns), plt.rcParams["font.size"]
     figure = plt.figure(figsize=(width, 0.4 + 2.1 * rows), layout="constrained")
     for number, name in enumerate(names, start=1):
         ax = figure.add_subplot(rows, columns, number, sharex=next(iter(figure.axes), None))
@@ -82,13 +82,13 @@ def plot_gains_by_feature(
         ax.axvline(market, color=GREY, linestyle="--", linewidth=1)
         ax.hlines(places, grouped.quantile(0.1), grouped.quantile(0.9), BLUE, alpha=0.35, lw=4)
         ax.plot(means, places, "o", color=BLUE)
-        ax.set_yticks(places, [plain_label(group[:24]) for group in means.index], fontsize=8)
-        ax.set_title(plain_label(fitted(name, 2.2, 10)), fontsize=10)
+        ax.set_yticks(places, [plain_label(group[:24]) for group in means.index])
+        ax.set_title(plain_label(fitted(name, 2.2, points)), fontsize=points)
         ax.set_ylim(-0.6, len(means) - 0.4)
         ax.spines[["top", "right"]].set_visible(False)
     low, high = ax.get_xlim()
     ax.set_xlim(min(low, market - LEAST_SPREAD), max(high, market + LEAST_SPREAD))
-    figure.supxlabel(caption, fontsize=10)
+    figure.supxlabel(caption, fontsize=points)
     return figure
 
 
