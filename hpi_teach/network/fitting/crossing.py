@@ -3,14 +3,16 @@
 This comes after the smoother, so it changes prices and their ranges, but no index.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.network.preparing.comparables import Comparables, cell_keys, mixed
-from hpi_teach.network.preparing.regressors import Regressors, WithinPeriods
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.preparing.regressors import WithinPeriods
+from hpi_teach.stats.design import Design
 from hpi_teach.stats.least_squares import robust_scale
 from hpi_teach.stats.robust import WINSOR_LIMIT
 
@@ -37,9 +39,12 @@ def find_comparables(within: WithinPeriods, residuals: np.ndarray) -> tuple[Comp
     regressors, weights = within.regressors, within.weights
     limit = WINSOR_LIMIT * robust_scale(residuals * np.sqrt(weights)) / np.sqrt(weights)
     residuals = residuals.clip(-limit, limit)
-    cross = sum(_best_cross(regressors, residuals, weights), ())
+    inputs = regressors.inputs
+    plain = replace(inputs.shapes, ramps=[], waves=[], covers=[])  # no cross needs those
+    homes = replace(inputs, shapes=plain).design(regressors.encoded)
+    cross = sum(_best_cross(inputs, homes, residuals, weights), ())
     if cross:
-        keys, cells = np.unique(_keys(regressors, cross), return_inverse=True)
+        keys, cells = np.unique(_keys(homes, cross), return_inverse=True)
         penalty = _penalty(cells, residuals, weights)
         left_out = _left_out(cells, residuals, weights, penalty)
         gains = weights * (residuals**2 - (residuals - left_out.guesses) ** 2)
@@ -52,11 +57,13 @@ def find_comparables(within: WithinPeriods, residuals: np.ndarray) -> tuple[Comp
     return Comparables(), LeftOut(0 * residuals, 0 * residuals)
 
 
-def _best_cross(regressors: Regressors, residuals: np.ndarray, weights: np.ndarray) -> list[Part]:
+def _best_cross(
+    inputs: Inputs, homes: Design, residuals: np.ndarray, weights: np.ndarray
+) -> list[Part]:
     """Forward selection. The network has fitted each feature alone, so it starts from pairs."""
-    groups, others = _parts(regressors)
+    groups, others = _parts(inputs)
     newest = slice(-MOST_SEARCHED, None)
-    keys = {part: _keys(regressors, part)[newest] for part in groups + others}
+    keys = {part: _keys(homes, part)[newest] for part in groups + others}
 
     def loss(cross: list[Part]) -> float:
         crossed = reduce(mixed, (keys[part] for part in cross), np.zeros(1, np.uint64))
@@ -72,9 +79,8 @@ def _best_cross(regressors: Regressors, residuals: np.ndarray, weights: np.ndarr
     return best
 
 
-def _parts(regressors: Regressors) -> tuple[list[Part], list[Part]]:
+def _parts(inputs: Inputs) -> tuple[list[Part], list[Part]]:
     """What says where a home is (the grids, and the two finest labels), and the other features."""
-    inputs = regressors.inputs
     place, first = inputs.shapes.place, len(inputs.level_counts)
     finest_first = np.argsort(inputs.level_counts)[::-1][: len(inputs.encoder.levels)]
     labels: list[Part] = [((int(column), 1),) for column in finest_first]
@@ -83,9 +89,9 @@ def _parts(regressors: Regressors) -> tuple[list[Part], list[Part]]:
     return grids + labels[:2], labels[2:] + numbers
 
 
-def _keys(regressors: Regressors, cross: Part) -> np.ndarray:
+def _keys(homes: Design, cross: Part) -> np.ndarray:
     columns, steps = map(np.array, zip(*cross, strict=True))
-    return np.concatenate([cell_keys(homes, columns, steps) for _, homes in regressors.blocks()])
+    return cell_keys(homes, columns, steps)
 
 
 def _left_out(

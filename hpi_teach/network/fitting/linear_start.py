@@ -64,8 +64,7 @@ def linear_start(regressors: Regressors, log_prices: np.ndarray) -> LinearStart:
     # Quality, with wild prices pulled in.
     within = WithinPeriods(regressors, np.ones(len(regressors)))
     ridge = fit_ridge(within.moments(log_prices), groups, USUAL_COEFFICIENT, rounds=4)
-    quality, tamed = _without_wild_prices(within, ridge, log_prices)
-    fitted = regressors.times(quality)
+    quality, fitted, tamed = _without_wild_prices(within, ridge, log_prices)
     residuals = within.centred(tamed - fitted)
 
     # Weights: trust most the kinds of home whose prices scatter least, within limits.
@@ -89,17 +88,18 @@ def linear_start(regressors: Regressors, log_prices: np.ndarray) -> LinearStart:
 
 def _without_wild_prices(
     within: WithinPeriods, ridge: Ridge, log_prices: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Winsorize the prices and fit again, twice. Returns the coefficients and those prices."""
-    regressors, coefficients, scale = within.regressors, ridge.coefficients, np.sqrt(ridge.variance)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Winsorize the prices and fit again, twice. Returns the coefficients, fit and those prices."""
+    regressors, scale = within.regressors, np.sqrt(ridge.variance)
+    fitted = regressors.times(ridge.coefficients)
     for _ in range(2):
-        fitted = regressors.times(coefficients)
         tamed = fitted + winsorize(log_prices - fitted, regressors.periods, scale)
         moments = within.moments(tamed)
         coefficients = ridge.solve(moments.cross)
-        residuals = within.centred(tamed - regressors.times(coefficients))
+        fitted = regressors.times(coefficients)
+        residuals = within.centred(tamed - fitted)
         scale = np.sqrt(residuals @ residuals / max(moments.count - ridge.determined.sum(), 1))
-    return coefficients, tamed
+    return coefficients, fitted, tamed
 
 
 def relative_scatter(scatter: np.ndarray, mean: float) -> np.ndarray:

@@ -6,7 +6,6 @@ happens in one district alone.
 """
 
 import numpy as np
-from scipy import special
 
 MOST_WAVES = 128
 SALES_PER_WAVE = 100
@@ -32,7 +31,10 @@ def wave_columns(place: np.ndarray, waves: list[list[float]]) -> np.ndarray:
     speeds = np.array(waves, np.float32).reshape(len(waves), place.shape[1])
     angles = place.astype(np.float32) @ speeds.T
     heights = np.arange(1, len(speeds) + 1, dtype=np.float32) ** -0.5
-    return np.dstack([np.sin(angles) * heights, np.cos(angles) * heights]).reshape(len(place), -1)
+    columns = np.empty((len(place), 2 * len(speeds)), np.float32)
+    columns[:, 0::2], columns[:, 1::2] = np.sin(angles), np.cos(angles)
+    columns *= heights.repeat(2)
+    return columns
 
 
 def learn_patches(place: np.ndarray, squeeze: np.ndarray) -> list[list[list[float]]]:
@@ -55,8 +57,9 @@ def learn_patches(place: np.ndarray, squeeze: np.ndarray) -> list[list[list[floa
 
 def patch_columns(place: np.ndarray, cover: list[list[float]]) -> np.ndarray:
     """How far each home belongs to each patch. The shares add up to 1."""
-    latitude, longitude, height, width = np.array(cover, np.float32).T
-    place = place.astype(np.float32)
-    squares = ((place[:, :1] - latitude) / height) ** 2 + ((place[:, 1:] - longitude) / width) ** 2
+    latitude, longitude, height, width = np.array(cover, np.float32).T[:, :, None]
+    north, east = np.ascontiguousarray(place.T, np.float32)
+    squares = ((north - latitude) / height) ** 2 + ((east - longitude) / width) ** 2
     # Cutting off the far patches spares the processor numbers so tiny that they slow it down.
-    return special.softmax(-(squares - squares.min(axis=1, keepdims=True)).clip(0, 30) / 2, axis=1)
+    nearness = np.exp((squares.min(axis=0) - squares).clip(-30) / 2)
+    return (nearness / nearness.sum(axis=0)).T

@@ -11,7 +11,7 @@ from hpi_teach.network.preparing.inputs import Arrays, Inputs, blocks
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.ridge import Moments
 
-MOST_KEPT = 40_000_000  # numbers; later blocks are rebuilt whenever needed, to bound the memory
+MOST_KEPT = 100_000_000  # numbers; later blocks are rebuilt whenever needed, to bound the memory
 
 
 class Regressors:

@@ -70,7 +70,8 @@ class Shapes:
         low, high, centre, scale = np.reshape(self.limits, (-1, 4)).T
         column, start, end = np.reshape(self.ramps, (-1, 3)).T
         standard = (numbers.clip(low, high) - centre) / scale
-        ramps = ((numbers[:, column.astype(int)] - start) / (end - start)).clip(0, 1) - 0.5
+        from_middle = (numbers[:, column.astype(int)] - (start + end) / 2).astype(np.float32)
+        ramps = (from_middle / np.float32(end - start)).clip(-0.5, 0.5)
         patches = [patch_columns(numbers[:, self.place], cover) for cover in self.covers]
         waves = wave_columns(numbers[:, self.place], self.waves)
         return np.hstack([standard, ramps, waves, *patches], dtype=np.float32)
