@@ -1,5 +1,7 @@
 """The ridge regression, the reduced-rank regression and the smoother, against other answers."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import BayesianRidge
 
+import hpi_teach as hpi
+from hpi_teach.network.fitting.steps import _prepare
+from hpi_teach.network.preparing.regressors import WithinPeriods
 from hpi_teach.stats.low_rank import cosines, fit_low_rank
 from hpi_teach.stats.ridge import Moments, fit_ridge
 from hpi_teach.stats.smoother import smooth_deviations, smooth_path
@@ -66,3 +71,14 @@ def test_one_markets_jump_leaves_the_others_flat():
     struck, *others = smooth_deviations(measured, np.full((10, 48), 0.02**2), MONTHS)
     assert struck.mean[30] - struck.mean[29] == pytest.approx(-0.15, abs=0.02)
     assert max(path.mean.std() for path in others) < 0.005
+
+
+def test_rounding_does_not_break_a_ridge_fit_of_millions_of_sales():
+    """The moments of Seattle's sales, as if each came 300 times."""
+    sales = hpi.datasets.seattle_sales()
+    regressors, log_prices = _prepare(sales, hpi.datasets.SEATTLE_FEATURES, None)
+    once = WithinPeriods(regressors, np.ones(len(sales))).moments(log_prices)
+    many = Moments(*(300 * part for part in astuple(once)))
+    groups = np.unique(regressors.inputs.kinds, return_inverse=True)[1]
+    few, lots = (regressors.times(fit_ridge(m, groups, 0.03, 4).coefficients) for m in (once, many))
+    assert np.std(lots - few) < 0.02

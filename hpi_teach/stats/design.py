@@ -44,7 +44,7 @@ class Design:
     def gram(self) -> np.ndarray:
         """X'X."""
         by_dummy = self.dummies.T.tocsr()
-        cross = by_dummy.astype(self.numbers.dtype, copy=False) @ self.numbers
+        cross = by_dummy @ self.numbers  # in float64, because a level can sum very many rows
         top = [(by_dummy @ self.dummies).toarray(), cross]
         return np.block([top, [cross.T, self.numbers.T @ self.numbers]])
 

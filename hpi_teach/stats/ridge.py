@@ -77,9 +77,10 @@ def fit_ridge(
     priors = np.full(len(groups), usual**2) if start is None else start
     variance = max(moments.total / max(moments.count, 1), 1e-14)
     own = np.ones(len(groups))  # each coefficient's prior variance over its group's
+    # The least penalty covers the rounding of a gram matrix made from float32, which grows with it.
+    least = 1e-5 * np.abs(np.diag(gram)) + 1e-6 * max(moments.count, 1)
     for _ in range(rounds):
-        # The least penalty covers the rounding of a gram matrix made from float32.
-        penalty = np.maximum(variance / priors, 1e-5 * np.abs(np.diag(gram)) + 1e-6)
+        penalty = np.maximum(variance / priors, least)
         factor = linalg.cholesky(gram + np.diag(penalty), overwrite_a=True, check_finite=False)
         root = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
         coefficients = root @ (cross @ root)
