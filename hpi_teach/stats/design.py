@@ -36,6 +36,11 @@ class Design:
     def width(self) -> int:
         return self.dummies.shape[1] + self.numbers.shape[1]
 
+    @property
+    def codes(self) -> np.ndarray:
+        """For a design made by `from_codes`: the columns in which each row has its ones."""
+        return self.dummies.indices.reshape(len(self.numbers), -1)
+
     def weighted(self, weights: np.ndarray) -> "Design":
         """Scale each row by the root of its weight, which turns weighted least squares into OLS."""
         root = np.sqrt(weights)[:, None]

@@ -38,7 +38,7 @@ class Bends:
         spacing = (high - low) / SIGMOIDS + 1e-9
         slopes = np.repeat(4 / spacing, SIGMOIDS, axis=1)  # so that each ends as the next begins
         biases = -slopes * (low + spacing * (np.arange(SIGMOIDS) + 0.5))
-        units = special.expit(slopes * held_out[:, :, None] + biases)
+        units = _sigmoids(held_out, slopes, biases)
         columns = within.regressors.centred(units.reshape(len(units), -1))
         columns *= movement.repeat(SIGMOIDS, axis=1)
         columns = np.apply_along_axis(within.centred, 0, columns)
@@ -52,5 +52,9 @@ class Bends:
         return cls(slopes, biases, heights.reshape(slopes.shape))
 
     def apply(self, exposures: np.ndarray) -> np.ndarray:
-        units = special.expit(self.slopes * exposures[:, :, None] + self.biases)
+        units = _sigmoids(exposures, self.slopes, self.biases)
         return exposures + np.sum(self.heights * units, axis=2)
+
+
+def _sigmoids(exposures: np.ndarray, slopes: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    return special.expit(slopes * exposures[:, :, None] + biases)

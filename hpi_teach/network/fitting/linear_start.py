@@ -20,10 +20,9 @@ SALES_TO_TRUST_SCATTER = 1_000
 
 @dataclass(frozen=True)
 class LinearStart:
-    """`quality` and `scatter` have a coefficient for each regressor, and `movement` has columns."""
+    """`ridge` fits the quality. `scatter` has coefficients like it, and `movement` has columns."""
 
     level: np.ndarray
-    quality: np.ndarray
     exposures: Exposures
     bends: Bends
     movement: np.ndarray
@@ -82,8 +81,7 @@ def linear_start(regressors: Regressors, log_prices: np.ndarray) -> LinearStart:
     target = fitted + student_step(log_prices - own_growth - fitted, within.weights)
     ridge = fit_ridge(within.moments(target), groups, USUAL_COEFFICIENT, 2, ridge.prior_variances)
     level = within.levels(target - regressors.times(ridge.coefficients))
-    quality = ridge.coefficients
-    return LinearStart(level, quality, exposures, bends, movement, scatter, within, ridge)
+    return LinearStart(level, exposures, bends, movement, scatter, within, ridge)
 
 
 def _without_wild_prices(

@@ -37,7 +37,7 @@ def write_start(model: "keras.Model", start: LinearStart) -> np.ndarray:
     regressors, exposures = start.within.regressors, start.exposures
     inputs, rank = regressors.inputs, exposures.slopes.shape[1]
     slopes = np.pad(exposures.slopes, [(0, 0), (0, MOVEMENTS - rank)])
-    coefficients = np.column_stack([start.quality, exposures.traits @ slopes])
+    coefficients = np.column_stack([start.ridge.coefficients, exposures.traits @ slopes])
     home = regressors.times(coefficients)
     home[:, 1 : 1 + rank] = start.bends.apply(home[:, 1 : 1 + rank])
     mean_quality, levels = home[:, 0].mean(), sum(inputs.level_counts)

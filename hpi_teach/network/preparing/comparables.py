@@ -16,7 +16,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and with well-mixed bits
 
 def cell_keys(homes: Design, columns: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """A hash of some columns, each rounded to its step. The codes of levels come before numbers."""
-    levels = homes.dummies.indices.reshape(len(homes.numbers), -1)
+    levels = homes.codes
     keys, count = np.zeros(len(levels), np.uint64), levels.shape[1]
     for column, step in zip(columns, steps, strict=True):
         values = levels[:, column] if column < count else homes.numbers[:, column - count]

@@ -78,7 +78,7 @@ class Inputs:
 
     def arrays(self, periods: np.ndarray, markets: np.ndarray, homes: Design) -> Arrays:
         """The model's inputs for homes that sold in these periods and markets."""
-        levels = homes.dummies.indices.reshape(len(periods), -1).astype(np.int32)
+        levels = homes.codes.astype(np.int32)
         home = {"market": _as_codes(markets), "numbers": homes.numbers, "levels": levels}
         effects = self.comparables.effects[self.comparables.cells(homes), None]
         return self.clock(periods, markets) | home | {"comparables": effects.astype(np.float32)}

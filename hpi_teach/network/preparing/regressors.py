@@ -29,10 +29,8 @@ class Regressors:
     def blocks(self) -> Iterator[tuple[slice, Design]]:
         for number, rows in enumerate(blocks(len(self))):
             design = self._kept.get(number) or self.inputs.design(self.encoded.rows(rows))
-            if (
-                rows.stop * (design.numbers.shape[1] + 3 * len(self.inputs.level_counts))
-                < MOST_KEPT
-            ):
+            per_sale = design.numbers.shape[1] + 3 * len(self.inputs.level_counts)  # in float32s
+            if rows.stop * per_sale < MOST_KEPT:
                 self._kept[number] = design
             yield rows, design
 
