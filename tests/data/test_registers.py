@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from data.test_reading import CLEAN, LINES, TEXT, assert_clean, changed, rows_of, workbook
 from hypothesis import given
 from hypothesis import strategies as st
-from test_reading import CLEAN, LINES, TEXT, assert_clean, changed, rows_of, workbook
+from paths import CASES
 
 import hpi_teach as hpi
 from hpi_teach.data.choosing.suggestions import suggest_features
@@ -21,7 +22,6 @@ from hpi_teach.data.parsing.dates import parse_dates
 from hpi_teach.data.parsing.where import rows_where
 from hpi_teach.data.reading import read_values
 
-CASES = Path(__file__).parent / "cases"
 DATES = CLEAN["sale_date"].dt
 
 

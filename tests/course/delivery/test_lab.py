@@ -1,4 +1,4 @@
-"""`hpi-teach lab` copies and upgrades the course. tests/test_browser.py starts its server."""
+"""`hpi-teach lab` copies and upgrades the course."""
 
 import errno
 import itertools

@@ -1,18 +1,17 @@
 """Which columns become features, of what kind, and which are refused."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from paths import CASES
 from registers import GROWTH, error_of, register, sales_of
 
 import hpi_teach as hpi
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.suggestions import suggest_features
 
-CASES = Path(__file__).parent / "cases"
 HOME = ["x1", "x2", "x3"]
 WITH_FEATURES = [
     hpi.hedonic_index,

@@ -1,4 +1,4 @@
-"""The course in a real JupyterLab. `pytest tests/test_browser.py -k 02_` checks a lesson's slides.
+"""The course in a real JupyterLab. `-k 02_` checks one lesson's slides.
 
 Set HPI_SLIDES to a folder to get a screenshot of every slide there.
 """

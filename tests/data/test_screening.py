@@ -1,17 +1,15 @@
 """What screening sets aside or leaves unpaired, and that honest sales survive it."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from paths import CASES
 from registers import GROWTH, error_of, register, sales_of
 
 import hpi_teach as hpi
 
-CASES = Path(__file__).parent / "cases"
 HOME = ["x1", "x2", "x3"]
 with_and_without_features = pytest.mark.parametrize("dropped", [[], HOME], ids=["with", "without"])
 

@@ -1,7 +1,6 @@
 """`TwoBranchNetwork`: its indices, settings, explanations and files."""
 
 import json
-from pathlib import Path
 from unittest.mock import patch
 
 import matplotlib.pyplot as plt
@@ -9,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import shap
+from paths import REFERENCE
 
 import hpi_teach as hpi
 from hpi_teach.network.fitting.training import train
 
 FEATURES = hpi.datasets.SEATTLE_FEATURES
-REFERENCE = Path(__file__).parent / "reference"
 
 
 def fit(sales, features=FEATURES, **settings):

@@ -3,17 +3,16 @@
 import json
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import nbformat
 import pytest
+from paths import CASES
 
 from hpi_teach.course.classroom.grading.owners import match
 from hpi_teach.course.classroom.grading.record import Record, in_order
 from hpi_teach.course.classroom.grading.submissions import Submission, read_submissions
 from hpi_teach.course.classroom.roster import Student, read_roster
 
-CASES = Path(__file__).parent / "cases"
 GRADEBOOKS = {
     "roster_canvas.csv": [
         "Student,ID,SIS User ID,SIS Login ID,Section,Trees",

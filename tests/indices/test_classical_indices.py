@@ -1,7 +1,5 @@
 """The classical indices against published values and against statsmodels on the full table."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,10 +7,11 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
+from paths import ROOT
 
 import hpi_teach as hpi
 
-REFERENCE = pd.read_csv(Path(__file__).parent / "reference" / "seattle_monthly.csv")
+REFERENCE = pd.read_csv(ROOT / "tests/reference/seattle_monthly.csv")
 PLAIN = hpi.Features(numeric=["tot_sf", "beds", "baths"])
 LOGGED = hpi.Features(log=["tot_sf"], numeric=["beds", "baths"])
 RECIPES = {

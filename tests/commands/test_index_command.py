@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from paths import ROOT
 
 import hpi_teach as hpi
 from hpi_teach.cli import main
 from hpi_teach.course.practice import practice_file
 
-REFERENCE = pd.read_csv(Path(__file__).parent / "reference" / "seattle_monthly.csv")
+REFERENCE = pd.read_csv(ROOT / "tests/reference/seattle_monthly.csv")
 TINY = "date,price,home\n2020-01-15,100000,a\n2020-02-15,110000,a\n2020-04-15,130000,a\n"
 
 
