@@ -1,6 +1,8 @@
 """`Lesson`: what a notebook calls to check answers, give hints and run its quiz."""
 
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from hpi_teach.course.checks import progress
@@ -8,6 +10,7 @@ from hpi_teach.course.checks.exercise import Exercise, prose
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.quiz import OpenQuestions, Question, Quiz
 from hpi_teach.course.checks.worksheet import Worksheet
+from hpi_teach.course.notebooks import topic
 from hpi_teach.data.errors import require_known
 from hpi_teach.views.card import Card
 from hpi_teach.views.style import BLUE, GREEN, GREY, ORANGE
@@ -41,7 +44,7 @@ class Lesson(Worksheet):
         """
         if any(value is ... for value in yours.values()):
             return Card("Not attempted.", "First do the exercise that this builds on.", GREY)
-        verdict = self._find(name).judge(answer, self.givens.replacing(yours))
+        verdict = self._find(name).judge(answer, self._owner(name).givens.replacing(yours))
         message = verdict.message
         if verdict.outcome == "right":
             message += self._record(name)
@@ -63,16 +66,26 @@ class Lesson(Worksheet):
     def think(self, *names: str) -> OpenQuestions:
         """One open question, or a numbered list of several, with model answers to reveal."""
         for name in names:
-            require_known(name, self.open_questions, "open question")
-        return OpenQuestions(dict(self.open_questions[name] for name in names))
+            require_known(name, self._owner(name).open_questions, "open question")
+        return OpenQuestions(dict(self._owner(name).open_questions[name] for name in names))
 
     def quiz(self) -> Quiz:
         """The lesson's quiz, which marks itself."""
         return Quiz(self.questions, self._record, solved=progress.done(self.name))
 
     def _find(self, name: str) -> Exercise:
-        require_known(name, self.exercises, "exercise")
-        return self.exercises[name]
+        exercises = self._owner(name).exercises
+        require_known(name, exercises, "exercise")
+        return exercises[name]
+
+    def _owner(self, name: str) -> "Lesson":
+        """This lesson or, for a name that only released notebooks use, its part in ``retired``."""
+        module = f"hpi_teach.course.retired.{topic(self.name)}"
+        if name not in self.exercises | self.open_questions and find_spec(module):
+            retired: Lesson = import_module(module).lesson
+            if name in retired.exercises | retired.open_questions:
+                return retired
+        return self
 
     def _record(self, name: str) -> str:
         try:

@@ -1,4 +1,4 @@
-"""What lessons 9 and 12 write out, for later lessons to import: a network, and its smoother."""
+"""What lessons 8 and 13 write out, for later lessons to import: a network, and its smoother."""
 
 from typing import Any
 
@@ -54,9 +54,9 @@ def build(
         From `prepare`. Only the arrays' widths are used.
     width, embedding, dropout
         The units of the first hidden layer (the second has half as many), the numbers that stand
-        for an area, and the share of hidden units that each step of training silences (lesson 10).
+        for an area, and the share of hidden units that each step of training silences (lesson 9).
     penalty : keras.Regularizer, optional
-        On the level layer's weights. Keras adds it to the loss (lesson 12).
+        On the level layer's weights. Keras adds it to the loss (lesson 13).
     seed : int
         The same seed gives the same starting weights.
     """
@@ -111,7 +111,7 @@ class StepPenalty(keras.Regularizer):
 def smooth(
     evidence: np.ndarray, period: np.ndarray, weights: np.ndarray, strength: float
 ) -> np.ndarray:
-    """The levels with the least weighted squared misses plus `StepPenalty` (lesson 12).
+    """The levels with the least weighted squared misses plus `StepPenalty` (lesson 13).
 
     `evidence` is each sale's log price less its quality, and `period` holds its dummies.
     """

@@ -1,4 +1,4 @@
-"""The practice files of lesson 16: real Seattle sales, saved and spoilt as real files are."""
+"""The practice files of lesson 17: real Seattle sales, saved and spoilt as real files are."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The town of lesson 15: the homes of Ames, in a simulated market that a name decides."""
+"""The town of lesson 11: the homes of Ames, in a simulated market that a name decides."""
 
 import zlib
 from dataclasses import dataclass

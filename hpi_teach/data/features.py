@@ -12,7 +12,7 @@ KINDS = ("numeric", "log", "ordinal", "categorical", "location")
 
 @dataclass(frozen=True, repr=False)
 class Features:
-    """The columns that describe a home, by kind (lessons 2, 7 and 9).
+    """The columns that describe a home, by kind (lessons 2, 7 and 8).
 
     Parameters
     ----------

@@ -33,7 +33,7 @@ def read_sales(
     screen: bool = True,
     where: str | None = None,
 ) -> Sales:
-    """Read sales from a CSV, gzip, Excel or Parquet file (lesson 16).
+    """Read sales from a CSV, gzip, Excel or Parquet file (lesson 17).
 
     Where the file can be read in two ways, an error names the option that settles it.
 

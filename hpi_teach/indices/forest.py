@@ -1,4 +1,4 @@
-"""The forest index: ask a random forest what the same homes fetch in each period (lesson 8)."""
+"""The forest index: ask a random forest what the same homes fetch in each period (lesson 12)."""
 
 from collections.abc import Sequence
 

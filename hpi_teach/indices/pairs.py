@@ -1,4 +1,4 @@
-"""Pair the sales of one home (lesson 8)."""
+"""Pair the sales of one home (lesson 12)."""
 
 import numpy as np
 import pandas as pd

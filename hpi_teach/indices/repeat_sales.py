@@ -1,4 +1,4 @@
-"""The repeat-sales index of Bailey, Muth and Nourse: compare each home with itself (lesson 8)."""
+"""The repeat-sales index of Bailey, Muth and Nourse: compare each home with itself (lesson 12)."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""`compare`: every criterion for several indices, in one table (lesson 14)."""
+"""`compare`: every criterion for several indices, in one table (lesson 15)."""
 
 import pandas as pd
 

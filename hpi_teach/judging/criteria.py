@@ -1,4 +1,4 @@
-"""Ways to judge an index, the same for every method (lesson 14).
+"""Ways to judge an index, the same for every method (lesson 15).
 
 Volatility needs only the index, and is `PriceIndex.volatility`.
 """

@@ -41,7 +41,7 @@ _PLACES = {
 
 
 class SalesUpload(WithStill, ipywidgets.VBox):
-    """Controls for `read_sales` (lesson 16). Later cells take its ``sales`` and ``features``.
+    """Controls for `read_sales` (lesson 17). Later cells take its ``sales`` and ``features``.
 
     Parameters
     ----------

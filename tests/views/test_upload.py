@@ -1,4 +1,4 @@
-"""Lesson 16's upload widget, in a real JupyterLab."""
+"""Lesson 17's upload widget, in a real JupyterLab."""
 
 import browser
 import nbformat

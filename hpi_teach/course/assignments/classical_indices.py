@@ -145,7 +145,7 @@ def ninety_five_percent(regression: Any) -> np.ndarray:
     return 100 * np.exp(regression.conf_int().filter(like="2012Q4", axis=0).to_numpy()[0])
 
 
-@assignment.task(marks=2, hint="Lesson 8 builds the matrix of pairs.")
+@assignment.task(marks=2, hint="Lesson 12 builds the matrix of pairs.")
 def pair_matrix(pairs: pd.DataFrame, sales: hpi.Sales) -> np.ndarray:
     """A row is the dummies of the second sale less those of the first."""
     first = sales.periods.get_indexer(pairs["first_period"][:10])
@@ -160,7 +160,7 @@ def signs_swapped(pairs: pd.DataFrame, sales: hpi.Sales) -> np.ndarray:
     return -pair_matrix.solution(pairs, sales)
 
 
-@assignment.task(marks=2, hint="Lesson 8 regresses the pairs' changes on their matrix.")
+@assignment.task(marks=2, hint="Lesson 12 regresses the pairs' changes on their matrix.")
 def repeat_levels(sales: hpi.Sales) -> pd.Series:
     """The gap is counted in periods, here quarters."""
     repeat_levels = hpi.repeat_sales_index(sales, min_gap=4).to_series()

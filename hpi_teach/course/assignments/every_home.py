@@ -43,7 +43,7 @@ def inputs(period: np.ndarray, numbers: np.ndarray, area: Any) -> list[np.ndarra
     return [period, numbers, np.reshape(area, (-1, 1))]
 
 
-@assignment.task(marks=1, hint="Lesson 9 prepares a categorical feature for an embedding.")
+@assignment.task(marks=1, hint="Lesson 8 prepares a categorical feature for an embedding.")
 def area(table: pd.DataFrame) -> np.ndarray:
     """An embedding looks up a row by its position."""
     area = pd.factorize(table["area"], sort=True)[0].reshape(-1, 1)
@@ -77,7 +77,7 @@ def left_out_the_area(period: Any, numbers: Any, table: pd.DataFrame, target: An
     return hedonic_levels.solution(period, numbers, table.assign(area=0), target)
 
 
-@assignment.task(marks=1, hint="Lesson 13 scores an index against every home.", rtol=1e-3)
+@assignment.task(marks=1, hint="Lesson 14 scores an index against every home.", rtol=1e-3)
 def hedonic_error(hedonic_levels: Any, true_indices: np.ndarray) -> float:
     """Every home gets the same index."""
     gaps = np.log(np.ravel(hedonic_levels) / true_indices)
@@ -145,7 +145,7 @@ def beats_the_baseline(
     return error <= 0.9 * _error(baseline, true_indices)
 
 
-@assignment.task(marks=2, hint="Lessons 9 and 10 build and train this network.", compare=False)
+@assignment.task(marks=2, hint="Lessons 8 and 9 build and train this network.", compare=False)
 def additive_network(period: Any, numbers: Any, area: Any, target: Any) -> Any:
     """Both branches learn together, and meet only in the sum."""
     import keras
@@ -162,7 +162,7 @@ def additive_network(period: Any, numbers: Any, area: Any, target: Any) -> Any:
     return additive_network
 
 
-@assignment.task(marks=3, hint="Lesson 13 adds exposures and movements.", compare=False)
+@assignment.task(marks=3, hint="Lesson 14 adds exposures and movements.", compare=False)
 def exposure_network(period: Any, numbers: Any, area: Any, target: Any) -> Any:
     """log price = level(period) + quality(home) + exposure(home) · movement(period)."""
     import keras
@@ -187,7 +187,7 @@ additive_network.requirements.extend([*_WIRING, branches_meet_in_a_sum, fits_the
 exposure_network.requirements.extend([*_WIRING, branches_meet_in_a_product, beats_the_baseline])
 
 
-@assignment.task(marks=2, hint="Lesson 13 sells one home in every period.", compare=False)
+@assignment.task(marks=2, hint="Lesson 14 sells one home in every period.", compare=False)
 def home_indices(exposure_network: Any, numbers: Any, area: Any) -> np.ndarray:
     """The home stays as it is, so only the date moves its price."""
     homes = [numbers[:500].repeat(20, axis=0), area[:500].repeat(20, axis=0)]
@@ -219,7 +219,7 @@ def of_the_homes_indices(answers: dict[str, Any], true_indices: np.ndarray) -> f
     return _error(answers["home_indices"], true_indices)
 
 
-@assignment.task(marks=2, hint="Lesson 13 reads the index of a tier.", compare=False)
+@assignment.task(marks=2, hint="Lesson 14 reads the index of a tier.", compare=False)
 def small_levels(home_indices: Any, table: pd.DataFrame) -> np.ndarray:
     """The index of several homes is the mean of their log paths."""
     is_small = table["tot_sf"].to_numpy()[:500] < 1200

@@ -53,7 +53,7 @@ def every_quarter(inputs: list[np.ndarray], table: pd.DataFrame) -> np.ndarray:
     return inputs[1][np.unique(table["quarter"], return_index=True)[1]]
 
 
-@assignment.task(marks=1, hint="Lesson 9 turns each sale's period into a one-hot row.")
+@assignment.task(marks=1, hint="Lesson 8 turns each sale's period into a one-hot row.")
 def period_inputs(table: pd.DataFrame) -> np.ndarray:
     """The market branch has no bias, so every quarter keeps its column."""
     period_inputs = pd.get_dummies(table["quarter"]).to_numpy(float)
@@ -100,7 +100,7 @@ def fits_the_prices(network: PlainNetwork, inputs: list[np.ndarray], network_mar
     return np.sqrt(np.mean((network.predict(*inputs) - network_market[2]) ** 2)) < 0.24
 
 
-@assignment.task(marks=2, hint="Lesson 9 builds the two branches in Keras.", compare=False)
+@assignment.task(marks=2, hint="Lesson 8 builds the two branches in Keras.", compare=False)
 def built_network(layer_widths: tuple[int, int]) -> Any:
     """Log price is the sum of what the home is and when it sold."""
     import keras
@@ -113,7 +113,7 @@ def built_network(layer_widths: tuple[int, int]) -> Any:
     return built_network
 
 
-@assignment.task(marks=2, hint="Lesson 9 trains the two-branch network.", compare=False)
+@assignment.task(marks=2, hint="Lesson 8 trains the two-branch network.", compare=False)
 def trained_network(built_network: Any, homes: Any, period_inputs: Any, log_prices: Any) -> Any:
     """Both branches learn together."""
     import keras
@@ -161,7 +161,7 @@ def _index_of(logs: np.ndarray) -> np.ndarray:
     return 100 * np.exp(logs - logs[0])
 
 
-@assignment.task(marks=2, hint="Lesson 9 reads the index by zeroing inputs.", compare=False)
+@assignment.task(marks=2, hint="Lesson 8 reads the index by zeroing inputs.", compare=False)
 def residual_levels(trained_network: Any) -> np.ndarray:
     """With the home held still, only the market moves the prediction."""
     logs = trained_network.predict([np.zeros((12, 4)), np.eye(12)], verbose=0).ravel()
@@ -178,7 +178,7 @@ def with_blank_homes(answers: Answers, every_quarter: np.ndarray) -> np.ndarray:
 residual_levels.requirements.extend([has_trained_network, starts_at_100])
 
 
-@assignment.task(marks=2, hint="Lesson 11 works DeepLIFT by hand.")
+@assignment.task(marks=2, hint="Lesson 10 works DeepLIFT by hand.")
 def neuron_shares(neuron_to_explain: list[np.ndarray]) -> np.ndarray:
     """Each input's push on the weighted sum, rescaled by how much of it the ReLU lets through."""
     weights, bias, point, reference = neuron_to_explain
@@ -203,7 +203,7 @@ def _shares(network: PlainNetwork, inputs: list[np.ndarray], *sale: np.ndarray) 
 
 @assignment.task(
     marks=2,
-    hint="Lesson 11 calls DeepExplainer. Check the sale, the background and the sum.",
+    hint="Lesson 10 calls DeepExplainer. Check the sale, the background and the sum.",
     rtol=0,
     atol=1e-4,
     compare=False,
@@ -228,7 +228,7 @@ sale_shares.requirements.append(has_trained_network)
 
 @assignment.task(
     marks=2,
-    hint="Lesson 11 builds the attributional index. Check the homes, the background and the sums.",
+    hint="Lesson 10 builds the attributional index. Check the homes, the background and the sums.",
     compare=False,
 )
 def tangled_levels(tangled_network: Any, homes: Any, period_inputs: Any) -> np.ndarray:

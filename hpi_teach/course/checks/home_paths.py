@@ -1,4 +1,4 @@
-"""Diagnose a network in which each home has a path of its own (lesson 13).
+"""Diagnose a network in which each home has a path of its own (lesson 14).
 
 The same homes are sold in every period, and their paths are set beside a simulated truth.
 """

@@ -1,4 +1,4 @@
-"""Diagnose a network that a learner trained, from what it predicts (lesson 10).
+"""Diagnose a network that a learner trained, from what it predicts (lesson 9).
 
 `examine` measures the network, and each of `DIAGNOSES` looks for one fault in the measurements.
 Nothing is compared with another network, so neither the seed nor the machine matters.

@@ -25,7 +25,8 @@ def fingerprint(path: Path) -> str | None:
 def _as_typed(cell: dict[str, Any]) -> dict[str, Any]:
     """What a person chooses in a cell, without the outputs, ids and defaults that Jupyter adds."""
     metadata = cell.get("metadata", {})
-    return {
+    notes = {"notes": metadata["notes"]} if metadata.get("notes") else {}  # the speaker's
+    return notes | {
         "type": cell["cell_type"],
         "source": "".join(cell["source"]),
         "tags": sorted(metadata.get("tags", [])),

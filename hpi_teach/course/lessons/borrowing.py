@@ -1,4 +1,4 @@
-"""Exercises and questions for lesson 12."""
+"""Exercises and questions for lesson 13."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from hpi_teach.course.checks.training import Checkup
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.data.sales import Sales
 
-lesson = Lesson("12_borrowing", "Borrowing from neighbours")
+lesson = Lesson("13_borrowing", "Borrowing from neighbours")
 Array = np.ndarray
 Inputs = dict[str, Array]
 training.give_recipe(lesson)

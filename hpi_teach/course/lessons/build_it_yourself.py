@@ -1,4 +1,4 @@
-"""The stages of lesson 15.
+"""The stages of lesson 11.
 
 Every learner has another town and another network, so no stage is compared with its solution.
 Each is judged by what it does, and the notebook hands the earlier answers to the later checks.
@@ -24,7 +24,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging.criteria import error_against
 
-lesson = Lesson("15_build_it_yourself", "Build it yourself")
+lesson = Lesson("11_build_it_yourself", "Build it yourself")
 
 Inputs = dict[str, np.ndarray]
 Split = tuple[np.ndarray, np.ndarray]

@@ -297,7 +297,7 @@ lesson.open_question(
     "it predict for next year?",
     "Just what it predicts for the last year that it saw, because every later year gives the same "
     "answer to each question. A line would carry the rise on, which may be as wrong. Within the "
-    "years that it saw, a tree can still tell us how the price of one fixed home moved: lesson 8 "
+    "years that it saw, a tree can still tell us how the price of one fixed home moved: lesson 12 "
     "makes an index that way.",
 )
 

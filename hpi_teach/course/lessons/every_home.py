@@ -1,4 +1,4 @@
-"""Exercises and questions for lesson 13."""
+"""Exercises and questions for lesson 14."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging.simulation import SimulatedMarket
 
-lesson = Lesson("13_every_home", "An index for every home")
+lesson = Lesson("14_every_home", "An index for every home")
 training.give_recipe(lesson)
 
 TERMS = ["level", "quality", "exposure", "movement"]
@@ -276,7 +276,7 @@ def _examine_wiring(
 
 
 @lesson.exercise(
-    hint="Start as in lesson 9: three inputs, an embedding and hidden layers. Two layers come out "
+    hint="Start as in lesson 8: three inputs, an embedding and hidden layers. Two layers come out "
     "of the last hidden one, and two out of the period. Follow the drawing from left to right.",
     second_hint="The output is `Add` of the level, the quality, and `keras.ops.sum` of `Multiply` "
     "of exposure and movement, with `axis=1, keepdims=True`. Train for about 16 epochs.",
@@ -360,7 +360,7 @@ def _cheapest_third(values: np.ndarray) -> np.ndarray:
     second_hint="`paths[cheap].mean(axis=0)` is the tier's log path. Turn it into an index.",
 )
 def cheap_index(paths: np.ndarray, base_values: np.ndarray) -> np.ndarray:
-    """Lesson 16 shows how badly a regression goes wrong when tiers are cut by sale price."""
+    """Lesson 17 shows how badly a regression goes wrong when tiers are cut by sale price."""
     cheap = base_values < np.quantile(base_values, 1 / 3)
     path = paths[cheap].mean(axis=0)
     cheap_index = 100 * np.exp(path - path[0])

@@ -432,5 +432,5 @@ lesson.open_question(
     "Not on that evidence alone. Ask whether the lead survives other splits and seeds, whether the "
     "errors fall harder on some neighbourhoods, and what happens for homes unlike any in training. "
     "A regression explains itself through its coefficients. A network's weights do not, so it "
-    "needs a further tool to share out each prediction among the features: lesson 11 has one.",
+    "needs a further tool to share out each prediction among the features: lesson 10 has one.",
 )

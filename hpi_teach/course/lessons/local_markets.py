@@ -1,4 +1,4 @@
-"""Exercises and questions for lesson 14."""
+"""Exercises and questions for lesson 15."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.pairs import repeat_pairs
 from hpi_teach.indices.price_index import PriceIndex
 
-lesson = Lesson("14_local_markets", "Local markets, and judging an index")
+lesson = Lesson("15_local_markets", "Local markets, and judging an index")
 
 
 @lesson.given

@@ -1,4 +1,4 @@
-"""Exercises and quiz for lesson 8."""
+"""Exercises and quiz for lesson 12."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ import pandas as pd
 import hpi_teach as hpi
 from hpi_teach.course.lesson import Lesson
 
-lesson = Lesson("08_repeat_sales_and_forests", "Repeat sales and forests")
+lesson = Lesson("12_repeat_sales_and_forests", "Repeat sales and forests")
 
 Solver = Callable[[pd.DataFrame], np.ndarray]
 

@@ -1,4 +1,4 @@
-"""Exercises and questions for lesson 11."""
+"""Exercises and questions for lesson 10."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.data.sales import Sales
 
-lesson = Lesson("11_shap_index", "SHAP and the attributional index")
+lesson = Lesson("10_shap_index", "SHAP and the attributional index")
 Array = np.ndarray
 training.give_recipe(lesson)
 
@@ -265,7 +265,7 @@ def shares_taken_for_percent(base_value: float, shares: Array) -> float:
 
 
 @lesson.exercise(
-    hint="Which month should be 100? Subtract its share from them all, as in lesson 9."
+    hint="Which month should be 100? Subtract its share from them all, as in lesson 8."
 )
 def my_index(date_shares: Array) -> Array:
     """Subtracting the first month's share also removes the background from the answer."""

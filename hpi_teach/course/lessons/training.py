@@ -1,4 +1,4 @@
-"""Exercises and questions for lesson 10."""
+"""Exercises and questions for lesson 9."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from hpi_teach.course.checks.training import Checkup
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.data.sales import Sales
 
-lesson = Lesson("10_training", "Training it well")
+lesson = Lesson("09_training", "Training it well")
 Array = np.ndarray
 Inputs = dict[str, Array]
 training.give_recipe(lesson)

@@ -1,4 +1,4 @@
-"""Exercises and questions for lesson 9."""
+"""Exercises and questions for lesson 8."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from hpi_teach.course.lesson import Lesson
 from hpi_teach.data import datasets
 from hpi_teach.data.sales import Sales
 
-lesson = Lesson("09_two_branch_network", "The two-branch network")
+lesson = Lesson("08_two_branch_network", "The two-branch network")
 
 
 @lesson.given

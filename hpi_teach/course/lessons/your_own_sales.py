@@ -1,4 +1,4 @@
-"""Exercises and quiz for lesson 16."""
+"""Exercises and quiz for lesson 17."""
 
 import tempfile
 from typing import Any
@@ -12,7 +12,7 @@ from hpi_teach.data.names import words_of
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 
-lesson = Lesson("16_your_own_sales", "Your own sales")
+lesson = Lesson("17_your_own_sales", "Your own sales")
 
 
 @lesson.given

@@ -1,4 +1,4 @@
-"""Pictures for lesson 12: a penalty's effect against a known truth, and the Huber loss."""
+"""Pictures for lesson 13: a penalty's effect against a known truth, and the Huber loss."""
 
 from collections.abc import Mapping
 from functools import partial

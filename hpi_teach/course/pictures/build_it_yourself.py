@@ -1,4 +1,4 @@
-"""Pictures for lesson 15: the learner's own indices, beside the truth."""
+"""Pictures for lesson 11: the learner's own indices, beside the truth."""
 
 from collections.abc import Mapping
 from functools import partial

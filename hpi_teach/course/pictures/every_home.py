@@ -1,4 +1,4 @@
-"""Pictures for lesson 13: the three terms, what they learn, and one home picked on the map."""
+"""Pictures for lesson 14: the three terms, what they learn, and one home picked on the map."""
 
 from functools import partial
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Pictures for lesson 14: a race against the truth, and how far indices move."""
+"""Pictures for lesson 15: a race against the truth, and how far indices move."""
 
 from collections.abc import Mapping
 from typing import Any

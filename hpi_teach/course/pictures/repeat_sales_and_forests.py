@@ -1,4 +1,4 @@
-"""Pictures for lesson 8: the matrix of pairs, flips, the minimum gap and a forest's basket."""
+"""Pictures for lesson 12: the matrix of pairs, flips, the minimum gap and a forest's basket."""
 
 from functools import partial
 from string import ascii_uppercase

@@ -1,4 +1,4 @@
-"""Pictures for lesson 11: DeepLIFT's chord and flow, and one home's price taken apart."""
+"""Pictures for lesson 10: DeepLIFT's chord and flow, and one home's price taken apart."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""Pictures for lesson 10: learning curves, and the symptoms of each fault in training."""
+"""Pictures for lesson 9: learning curves, and the symptoms of each fault in training."""
 
 from collections.abc import Mapping
 from functools import cache

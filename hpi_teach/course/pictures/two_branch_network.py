@@ -1,4 +1,4 @@
-"""Pictures for lesson 9: the two branches, the embedding, and the index as it forms."""
+"""Pictures for lesson 8: the two branches, the embedding, and the index as it forms."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -33,7 +33,7 @@ class Recorder(keras.callbacks.Callback):
 
 
 def draw_branches() -> None:
-    """The network of lesson 9, from its three inputs to the log price."""
+    """The network of lesson 8, from its three inputs to the log price."""
     words = (
         "The market branch sees only the date: period dummies, with one weight for each period, "
         "give the level, log P. The property branch never sees the date: the home's numbers and "

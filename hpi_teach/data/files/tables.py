@@ -30,7 +30,7 @@ _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, CalamineError, pa.ArrowExce
 def read_table(
     path: Paths, sheet: str | None = None, encoding: str | None = None, header_first: bool = False
 ) -> pd.DataFrame:
-    """Read the cells of a CSV, gzip, Excel or Parquet file, without interpreting them (lesson 16).
+    """Read the cells of a CSV, gzip, Excel or Parquet file, without interpreting them (lesson 17).
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""A picture for each way of judging an index (lesson 14)."""
+"""A picture for each way of judging an index (lesson 15)."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

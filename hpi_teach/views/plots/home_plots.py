@@ -1,4 +1,4 @@
-"""Which homes gained most, on a map and by feature (lesson 13)."""
+"""Which homes gained most, on a map and by feature (lesson 14)."""
 
 import math
 from functools import cache

@@ -1,4 +1,4 @@
-"""Draw local markets: a small panel for each, or their growth on a map (lesson 14)."""
+"""Draw local markets: a small panel for each, or their growth on a map (lesson 15)."""
 
 import math
 from typing import Any

@@ -60,7 +60,7 @@ def write_report(
     refit: bool = False,
     official: PriceIndex | pd.Series | None = None,
 ) -> None:
-    """Save one self-contained HTML page about indices of the same sales (lesson 16).
+    """Save one self-contained HTML page about indices of the same sales (lesson 17).
 
     It gives the finding, how sure that is and which index to believe, and then the details.
 

@@ -277,7 +277,7 @@ def test_each_fault_in_two_branches_is_named():
     dummies = pd.get_dummies(data.network_market(1)[0]["quarter"], drop_first=True)
     assert outcomes("4", period_inputs=dummies, built_network=network) == ["not yet", "right"]
 
-    # Task 8 of format 1 asks for each sale in its own quarter, which lesson 11 calls biased.
+    # Task 8 of format 1 asks for each sale in its own quarter, which lesson 10 calls biased.
     assignment, answers = load_assignment("4"), {"tangled_network": as_received(tangled)}
     task, givens = assignment.exercises["tangled_levels"], assignment.givens_for(1)
     givens.known["answers"] = answers

@@ -1,4 +1,4 @@
-"""The checks name what is wrong with a trained network, and lessons 9 to 12 say what is so."""
+"""The checks name what is wrong with a trained network, and lessons 8 to 13 say what is so."""
 
 import ast
 import re
@@ -150,7 +150,7 @@ def written_in(name):
 
 
 def test_later_lessons_import_what_lessons_9_and_12_write_out(healthy):
-    written = written_in("09_two_branch_network") | written_in("12_borrowing")
+    written = written_in("08_two_branch_network") | written_in("13_borrowing")
     for name, array in written["prepare"](SALES).items():
         np.testing.assert_array_equal(array, INPUTS[name])
     np.testing.assert_array_equal(written["build"](INPUTS)(INPUTS), build(INPUTS)(INPUTS))
@@ -175,21 +175,21 @@ def figures(name, pattern, tmp_path_factory):
 
 
 def test_lesson_9_the_year_built_hardly_moves_the_index(tmp_path_factory):
-    assert figures("09_two_branch_network", r"at most (\S+) points", tmp_path_factory)[0] < 2
+    assert figures("08_two_branch_network", r"at most (\S+) points", tmp_path_factory)[0] < 2
 
 
 def test_lesson_10_the_second_member_helps_most(tmp_path_factory):
-    errors = figures("10_training", r"members are (\S+), (\S+), (\S+)\.", tmp_path_factory)
+    errors = figures("09_training", r"members are (\S+), (\S+), (\S+)\.", tmp_path_factory)
     second, third = -np.diff(errors)
     assert second > max(third, 0)
 
 
 def test_lesson_11_the_two_indices_agree(tmp_path_factory):
-    assert figures("11_shap_index", r"at most (\S+) points", tmp_path_factory)[0] < 0.01
+    assert figures("10_shap_index", r"at most (\S+) points", tmp_path_factory)[0] < 0.01
 
 
-def test_lesson_12_borrowing_brings_most_of_the_gain(tmp_path_factory):
-    assert figures("12_borrowing", r"two ways: (\S+)%", tmp_path_factory)[0] < 0.7
-    errors = figures("12_borrowing", r"\(%\)" + 6 * r"\n.* (\S+)", tmp_path_factory)
+def test_lesson_13_borrowing_brings_most_of_the_gain(tmp_path_factory):
+    assert figures("13_borrowing", r"two ways: (\S+)%", tmp_path_factory)[0] < 0.7
+    errors = figures("13_borrowing", r"\(%\)" + 6 * r"\n.* (\S+)", tmp_path_factory)
     assert max(errors[2:]) < min(errors[:2]) / 2
     assert abs(errors[4] - errors[5]) < 0.3

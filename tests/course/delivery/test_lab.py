@@ -97,7 +97,7 @@ def test_the_first_releases_untouched_folder_becomes_todays(tmp_path, lab):
     glossary.write_bytes(glossary.read_bytes().replace(b"\n", b"\r\n"))  # as git does on Windows
     said = lab(folder)
     assert versions(folder) == versions(notebooks.FOLDER)
-    assert "superseded: 10_shap_index.ipynb" in said and "Kept" not in said
+    assert "superseded: 08_repeat_sales_and_forests.ipynb" in said and "Kept" not in said
 
 
 def test_the_first_releases_answered_folder_keeps_everything_and_gains_todays(tmp_path, lab):
@@ -108,7 +108,8 @@ def test_the_first_releases_answered_folder_keeps_everything_and_gains_todays(tm
     said = lab(folder)
     assert mine.items() <= contents(folder).items() and contents(folder / "progress") == progress
     assert set(versions(notebooks.FOLDER).values()) - released <= set(versions(folder).values())
-    assert "Kept your 10_shap_index.ipynb. The newer version is 11_shap_index.ipynb." in said
+    assert "your 10_shap_index.ipynb. The newer version is 10_shap_index (new).ipynb." in said
+    assert "your 11_local_markets.ipynb. The newer version is 15_local_markets.ipynb." in said
 
 
 @pytest.mark.parametrize("size", [0, 1, 4096, -3])
@@ -155,6 +156,7 @@ def test_running_and_saving_is_no_change_but_any_edit_is(tmp_path):
         lambda cells: cells[0].update(cell_type="raw"),
         lambda cells: cells[0].metadata.update(slideshow={"slide_type": "skip"}),
         lambda cells: cells[0].metadata.update(tags=["revise"]),
+        lambda cells: cells[0].metadata.update(notes="Ask the room."),
         lambda cells: cells.pop(3),
         lambda cells: cells.reverse(),
     ]:

@@ -1,4 +1,4 @@
-"""Lessons 13 to 16: their checks name a learner's faults, and their pictures show what they say."""
+"""Lessons 14 to 17: their checks name a learner's faults, and their pictures show what they say."""
 
 import kernels
 import numpy as np
@@ -28,7 +28,7 @@ def fault(stage, answer, **yours):
 
 def test_a_revision_without_abs_is_refused():
     givens = local_markets.lesson.givens.replacing({"cutoff": "2011-07-01"})
-    assert 'cutoff = "2011-07-01"' in str(kernels.read("14_local_markets").cells)
+    assert 'cutoff = "2011-07-01"' in str(kernels.read("15_local_markets").cells)
     revisions = 100 * (givens["values"] / givens["old_values"] - 1)
     answers = revisions.max(), revisions.min(), round(revisions.abs().max(), 2)
     verdicts = [local_markets.largest_revision.judge(answer, givens) for answer in answers]
@@ -180,7 +180,7 @@ def test_the_export_keeps_an_index_under_its_own_files_name(content, tmp_path, m
     monkeypatch.chdir(tmp_path)
     sales = hpi.read_sales(practice_file(), freq="year")
     (tmp_path / "newer.csv").write_text(content)
-    [export] = [c for c in kernels.read("16_your_own_sales").cells if "write_report" in c.source]
+    [export] = [c for c in kernels.read("17_your_own_sales").cells if "write_report" in c.source]
     upload = hpi.SalesUpload("newer.csv")
     variables = {"upload": upload, "indices": [hpi.median_index(sales)], "my_network": None}
     exec(f"from pathlib import Path\nimport hpi_teach as hpi\n{export.source}", variables)

@@ -1,4 +1,4 @@
-"""Lessons 1 to 8 accept right answers in other forms, and refuse wrong ones that look alike."""
+"""The lessons accept right answers in other forms, and refuse wrong ones that look alike."""
 
 import numpy as np
 import pytest

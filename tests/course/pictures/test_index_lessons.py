@@ -1,4 +1,4 @@
-"""The pictures of lessons 6 to 8 show the numbers that their lessons say they show."""
+"""The pictures of lessons 6, 7 and 12 show the numbers that their lessons say they show."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""The pictures of the tour and of lessons 9 to 12 show what their lessons say they show."""
+"""The pictures of the tour and of lessons 8 to 13 show what their lessons say they show."""
 
 import re
 from itertools import combinations
@@ -103,7 +103,7 @@ def test_the_waterfall_of_a_linear_model_is_weight_times_gap():
 
 
 def test_shaps_own_plot_hides_no_figure(tmp_path_factory):
-    cells = kernels.run_blank("11_shap_index", tmp_path_factory).cells
+    cells = kernels.run_blank("10_shap_index", tmp_path_factory).cells
     drawing = [cell for cell in cells if re.search(r"\b(plot|draw)\w*[.(]", cell.source)]
     drawing = [cell for cell in drawing if cell.cell_type == "code"]
     assert len(drawing) >= 5

@@ -44,7 +44,7 @@ def test_the_real_site_builds_without_warnings_and_reads_offline(tmp_path, tmp_p
             assert page.evaluate("document.documentElement.scrollWidth") <= 390, lesson.name
         page.goto(f"{address}/notebooks/{MOVING}.html")
         check_pictures_move_and_grow(page)
-        for name in [f"notebooks/{MOVING}", "notebooks/09_two_branch_network", "install"]:
+        for name in [f"notebooks/{MOVING}", "notebooks/08_two_branch_network", "install"]:
             page.goto(f"{address}/{name}.html")
             check_contrast(page)
         check_manual(page, address)

@@ -107,7 +107,7 @@ class PlainNetwork:
     def shares(self, row: Sequence[np.ndarray], background: Sequence[np.ndarray]) -> np.ndarray:
         """What DeepExplainer gives for one row: a value for each column of the tables, in order.
 
-        This is DeepLIFT's rescale rule (lesson 11), averaged over the rows of the background. It
+        This is DeepLIFT's rescale rule (lesson 10), averaged over the rows of the background. It
         does not cover embeddings or products.
         """
         here, there = self._feed(row), self._feed(background)
