@@ -26,6 +26,7 @@ class Lesson(Worksheet):
         self.givens = Givens(self.makers)
         self.questions: list[Question] = []
         self.open_questions: dict[str, tuple[str, str]] = {}
+        self.settings: dict[str, dict[str, Any]] = {}  # of a widget, for each open question on it
 
     def question(
         self, name: str, text: str, right: tuple[str, str], wrong: Sequence[tuple[str, str]]
@@ -33,9 +34,18 @@ class Lesson(Worksheet):
         """Add a question to the quiz. Each option is a pair: its text, and the reason."""
         self.questions.append(Question(name, text, right, wrong))
 
-    def open_question(self, name: str, text: str, answer: str) -> None:
-        """Add a question that `think` shows with its model answer folded away."""
+    def open_question(
+        self, name: str, text: str, answer: str, settings: dict[str, Any] | None = None
+    ) -> None:
+        """Add a question that `think` shows with its model answer folded away.
+
+        A question about the widget above it names the `settings` that a reader must try, so that
+        the site can draw them. Each control has a value, a list of values, or ``...`` for its
+        whole range. A control that is not named stays as the widget opens.
+        """
         self.open_questions[name] = text, answer
+        if settings is not None:
+            self.settings[name] = settings
 
     def check(self, name: str, answer: Any, **yours: Any) -> Card:
         """Say whether an answer is right.
