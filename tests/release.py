@@ -1,6 +1,6 @@
-"""The files that the first release wrote, and what the tests ask of them.
+"""The files that each release wrote, and what the tests ask of them.
 
-`released/make.py` asked the same of the release, so this file uses only names that it had.
+`released/make.py` asked the same of the releases, so this file uses only names that they had.
 """
 
 import tarfile
@@ -12,12 +12,12 @@ import nbformat
 import hpi_teach as hpi
 
 RELEASED = Path(__file__).parent / "released"
-ARCHIVE = RELEASED / "files.tar.xz"
+FIRST, SECOND = RELEASES = ["8d92446", "8890a6b"]
 
 
-def unpack(part, folder):
-    """Put one folder of the archive inside `folder`, and return its path."""
-    with tarfile.open(ARCHIVE) as archive:
+def unpack(part, folder, release=FIRST):
+    """Put one folder of a release's archive inside `folder`, and return its path."""
+    with tarfile.open(RELEASED / f"{release}.tar.xz") as archive:
         members = [member for member in archive if member.name.startswith(f"{part}/")]
         archive.extractall(folder, members, filter="data")
     return folder / part
@@ -76,3 +76,21 @@ def readings(network, homes):
         "base values": explanation.base_values,
         "history": network.history.to_numpy(float),
     }
+
+
+def readings_of_homes(network, homes):
+    """What the second release could also be asked, as arrays."""
+    undated = homes.drop(columns="sale_date")
+    return {
+        "attributional of homes": network.attributional_index(homes).to_frame().to_numpy(float),
+        "home indices": network.home_indices(homes).to_numpy(),
+        "values": network.value(homes)[["price", "lower", "upper"]].to_numpy(float),
+        "values today": network.value(undated)[["price", "lower", "upper"]].to_numpy(float),
+    }
+
+
+# Each file in `published/`, and the options of `hpi-teach index sales.csv` that wrote it.
+PUBLISHED = {
+    "plain.csv": ["--method", "median,hedonic,residual", "--features", "tot_sf,bldg_grade"],
+    "local.csv": ["--method", "median", "--by", "use_type", "--change", "year", "--base", "2011"],
+}

@@ -1,21 +1,25 @@
-"""How this folder was made. With a checkout of the first release (8d92446) in RELEASE, run
+"""How this folder was made. With a checkout of a release in FOLDER, run
 
-    PYTHONPATH=RELEASE:tests python tests/released/make.py
+    PYTHONPATH=FOLDER:tests python tests/released/make.py COMMIT
 
 Never run it with later code: the files stand for what users have on their disks.
 
-files.tar.xz    copied/     a work folder as `hpi-teach lab` left it
+COMMIT.tar.xz   copied/     a work folder as `hpi-teach lab` left it
                 answered/   the same, with answers typed in and progress recorded
                 saved/      a lesson that was run and saved, but not edited
                 classroom/  a roster and key, and for each assignment its handouts, submissions
                             and grades, with a marked written_marks.csv
-                networks/   saved networks, and what `release.readings` gave for each
-indices.csv     `release.classical_indices` on Seattle's quarters
+                networks/   saved networks, and what `release.readings` gave for each. From
+                            8890a6b on, also `release.readings_of_homes`
+                published/  from 8890a6b on: the files in `release.PUBLISHED`, of the sales
+                            up to 2015 in sales.csv
+indices.csv     `release.classical_indices` on Seattle's quarters, at 8d92446
 """
 
 import json
 import os
 import shutil
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -28,8 +32,15 @@ from nbclient import NotebookClient
 
 import hpi_teach as hpi
 from hpi_teach.cli import main
-from hpi_teach.course import notebooks, progress
+from hpi_teach.course import notebooks
 from hpi_teach.course.syllabus import all_lessons
+
+COMMIT = sys.argv[1]
+IS_FIRST = COMMIT == release.FIRST
+if IS_FIRST:
+    from hpi_teach.course import progress
+else:
+    from hpi_teach.course.checks import progress
 
 
 def work_folders():
@@ -40,11 +51,11 @@ def work_folders():
     for lesson in all_lessons():
         path = Path(f"{lesson.name}.ipynb")
         nbformat.write(notebooks.with_solutions(nbformat.read(path, 4), lesson), path)
-        assert all(text.startswith("Right.") for text in release.run_cells(path).values())
-        for page, question in zip(lesson.quiz().children, lesson.questions, strict=True):
+        for exercise in lesson.exercises:
+            progress.record(lesson.name, exercise)
+        pages = lesson.quiz().children if lesson.questions else []
+        for page, question in zip(pages, lesson.questions, strict=True):
             page.children[1].value = question.right
-    for path in set(Path().glob("*.*")) - {*Path().glob("*.ipynb"), Path("glossary.md")}:
-        path.unlink()  # lesson 12's exports are large, and it makes them again
     os.chdir("..")
 
     Path("saved").mkdir()
@@ -57,13 +68,12 @@ def work_folders():
 
 
 def classroom():
-    from hpi_teach.course.assignments import BUILT_IN
     from hpi_teach.course.classroom.assignment import load_assignment
 
     Path("classroom").mkdir()
     os.chdir("classroom")
     Path("roster.csv").write_text("id,name\n007,Élève Un\ns002,Student Two\n", "utf-8")
-    for name in BUILT_IN:
+    for name in sorted(path.stem for path in (notebooks.FOLDER / "assignments").glob("*.ipynb")):
         main(["assign", name, "roster.csv"])
         shutil.copytree(f"handouts/{name}", f"submissions/{name}")
         for student, share in [("007", 1), ("s002", 0.5)]:
@@ -90,15 +100,49 @@ def networks():
     table = hpi.datasets.seattle()
     sales = hpi.Sales(table.iloc[::20], "sale_date", "sale_price", freq="quarter")
     local = {"by": "use_type", "hidden_dims": (8, 4), "num_models": 2, "dropout_rate": 0.1}
-    for name, network in {
+    networks = {
         "plain": hpi.TwoBranchNetwork(["tot_sf", "beds", "use_type"]),
         "linear": hpi.TwoBranchNetwork(["tot_sf", "bldg_grade"], hidden_dims=()),
         "local": hpi.TwoBranchNetwork(hpi.datasets.SEATTLE_FEATURES, **local),
-    }.items():
-        network.fit(sales, progress=False).save(f"networks/{name}.npz")
-        readings = release.readings(network, table.iloc[::8000])
+    }
+    for network in networks.values():
+        network.fit(sales, progress=False)
+    if not IS_FIRST:
+        networks |= {"moving": with_movements_and_bends(), "comparables": with_comparables()}
+    homes = table.iloc[::8000]
+    for name, network in networks.items():
+        network.save(f"networks/{name}.npz")
+        readings = release.readings(network, homes)
+        if not IS_FIRST:
+            readings |= release.readings_of_homes(network, homes)
         text = json.dumps({what: values.tolist() for what, values in readings.items()})
         Path(f"networks/{name}.json").write_text(text)
+
+
+def with_movements_and_bends():
+    sales, _ = hpi.simulate_market(12_000, differences=1.5, freq="quarter", noise=0.7)
+    features = hpi.Features(log=["tot_sf"], ordinal=["bldg_grade"], categorical=["area"])
+    network = hpi.TwoBranchNetwork(features, num_models=2, hidden_dims=(8,))
+    network.fit(sales, progress=False)
+    assert network.home_indices(sales.table[:100]).iloc[:, -1].std() > 5
+    return network
+
+
+def with_comparables():
+    sales, _ = hpi.simulate_market(12_000, freq="quarter")
+    features = hpi.Features(log=["tot_sf"], location=["latitude", "longitude"])
+    return hpi.TwoBranchNetwork(features, num_models=2, hidden_dims=(8,)).fit(sales, progress=False)
+
+
+def published():
+    Path("published").mkdir()
+    os.chdir("published")
+    columns = ["sale_date", "sale_price", "use_type", "tot_sf", "bldg_grade"]
+    hpi.datasets.seattle()[columns].iloc[::20].to_csv("sales.csv", index=False)
+    for name, options in release.PUBLISHED.items():
+        early = ["--freq", "quarter", "--where", "sale_date < '2016-01-01'"]
+        assert main(["index", "sales.csv", *early, *options, "--out", name]) == 0
+    os.chdir("..")
 
 
 def indices():
@@ -108,12 +152,14 @@ def indices():
 
 
 def anonymous(member):
+    if "/runs/" in member.name and member.size > 100_000:
+        return None  # a cache of trained models, which would double the archive
     return member.replace(uname="", gname="", mtime=0, deep=False)
 
 
 def pack():
-    with tarfile.open(release.ARCHIVE, "w:xz") as archive:
-        for part in ["copied", "answered", "saved", "classroom", "networks"]:
+    with tarfile.open(release.RELEASED / f"{COMMIT}.tar.xz", "w:xz") as archive:
+        for part in sorted(Path().iterdir()):
             archive.add(part, filter=anonymous)
 
 
@@ -121,5 +167,5 @@ if __name__ == "__main__":
     matplotlib.use("agg")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for step in [work_folders, classroom, networks, indices, pack]:
+        for step in [networks, indices if IS_FIRST else published, work_folders, classroom, pack]:
             step()

@@ -1,4 +1,4 @@
-"""A class that began on the first release is graded today as it was then."""
+"""A class that began on an earlier release is graded today as it was then."""
 
 import json
 from pathlib import Path
@@ -6,24 +6,27 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from classroom import SANDBOX
-from release import unpack
+from release import FIRST, SECOND, unpack
 
 from hpi_teach.cli import main
 
+NAMES = ["1_dummies_and_trees", "2_networks", "3_classical_indices", "4_two_branch_and_shap"]
 each_assignment = pytest.mark.parametrize(
-    "name", ["1_dummies_and_trees", "2_networks", "3_classical_indices", "4_two_branch_and_shap"]
+    ("release", "name"),
+    [(FIRST, name) for name in NAMES] + [(SECOND, name) for name in [*NAMES, "5_every_home"]],
 )
 
 
 @pytest.fixture(autouse=True)
-def in_the_instructors_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(unpack("classroom", tmp_path))
+def in_the_instructors_folder(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(unpack("classroom", tmp_path, release))
 
 
 def table(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
+@pytest.mark.slow
 @each_assignment
 def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name):
     """One student solved every task and the other about half. Both have a written mark."""

@@ -1,13 +1,13 @@
-"""The first release's lessons, with their answers typed in, run on today's package."""
+"""Each release's lessons, with their answers typed in, run on today's package."""
 
 import pytest
-from release import run_cells, unpack
+from release import FIRST, RELEASES, SECOND, run_cells, unpack
 
 from hpi_teach.course.checks import progress
 from hpi_teach.course.notebooks import topic
 from hpi_teach.course.syllabus import all_lessons
 
-RELEASED_LESSONS = [
+FIRST_LESSONS = [
     "00_tour",
     "01_linear_models",
     "02_dummy_encoding",
@@ -22,6 +22,15 @@ RELEASED_LESSONS = [
     "11_local_markets",
     "12_your_own_sales",
 ]
+SECOND_LESSONS = [
+    *FIRST_LESSONS[:10],
+    *("10_training", "11_shap_index", "12_borrowing", "13_every_home", "14_local_markets"),
+    *("15_build_it_yourself", "16_your_own_sales"),
+]
+each_lesson = pytest.mark.parametrize(
+    ("release", "name"),
+    [(FIRST, name) for name in FIRST_LESSONS] + [(SECOND, name) for name in SECOND_LESSONS],
+)
 # The changelog's one step for notebooks: a feature made from the price needs unscreened sales.
 UPGRADE_STEP = (
     "leaky = hpi.hedonic_index(sales, ",
@@ -31,25 +40,26 @@ UPGRADE_STEP = (
 
 @pytest.fixture(scope="module")
 def answered(tmp_path_factory):
-    return unpack("answered", tmp_path_factory.mktemp("release"))
+    return {it: unpack("answered", tmp_path_factory.mktemp(it), it) for it in RELEASES}
 
 
-@pytest.mark.parametrize("name", RELEASED_LESSONS)
-def test_an_answered_lesson_runs_and_is_right(name, answered, tmp_path, monkeypatch):
+@pytest.mark.slow
+@each_lesson
+def test_an_answered_lesson_runs_and_is_right(release, name, answered, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    notebook = answered / f"{name}.ipynb"
+    notebook = answered[release] / f"{name}.ipynb"
     notebook.write_text(notebook.read_text("utf-8").replace(*UPGRADE_STEP), "utf-8")
     verdicts = run_cells(notebook)
     assert {name: text for name, text in verdicts.items() if not text.startswith("Right.")} == {}
     assert verdicts and progress.done(name) == set(verdicts)
 
 
-def test_progress_is_found_under_each_lessons_present_number(answered, monkeypatch):
-    monkeypatch.setattr(progress, "FOLDER", answered / "progress")
+@each_lesson
+def test_progress_is_found_under_each_lessons_present_number(release, name, answered, monkeypatch):
+    monkeypatch.setattr(progress, "FOLDER", answered[release] / "progress")
     lessons = {topic(lesson.name): lesson for lesson in all_lessons()}
     assert len(lessons) == len(all_lessons()), "two lessons differ only in their numbers"
-    for name in RELEASED_LESSONS:
-        recorded = {path.stem for path in (progress.FOLDER / name).iterdir()}
-        lesson = lessons[topic(name)]
-        assert progress.done(lesson.name) == recorded
-        assert recorded & set(lesson.exercises)
+    recorded = {path.stem for path in (progress.FOLDER / name).iterdir()}
+    lesson = lessons[topic(name)]
+    assert progress.done(lesson.name) == recorded
+    assert recorded & set(lesson.exercises)
