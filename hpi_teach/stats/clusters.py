@@ -1,0 +1,114 @@
+"""Sales that share their error, such as the flats of one estate that sell in one month.
+
+Thirty such sales say less about the market than thirty unrelated ones. Which features make homes
+alike in this sense differs between registers, so the residuals decide.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.stats.robust import winsorize
+
+MOST_CROSSED = 5  # columns
+MOST_SEARCHED = 60_000  # rows; more would cost time and change little
+SHRINKAGE = 3  # in the search, a cell's mean is taken as if it also held so many residuals of zero
+CLEAR = 5  # standard errors; fewer would be chance, because many crosses are tried
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """A code for each sale's cluster, and the correlation of two errors within one."""
+
+    codes: np.ndarray
+    correlation: float
+
+    @classmethod
+    def find(
+        cls, periods: np.ndarray, columns: Sequence[np.ndarray], residuals: np.ndarray
+    ) -> "Clusters":
+        """Sales of one period that agree on some `columns`. Each may be a cluster of its own.
+
+        What such homes also share with their like of some periods before is a fault of the model.
+        It is no error of their period, and does not count.
+
+        >>> estates = np.arange(600) // 10
+        >>> errors = np.random.default_rng(0).normal(size=60)[estates]
+        >>> round(Clusters.find(estates // 20, [estates], errors).weights.sum())
+        60
+        """
+        residuals = winsorize(residuals, periods)
+        residuals = residuals - pd.Series(residuals).groupby(periods).transform("mean").to_numpy()
+        lag = 1 + periods.max() // 12
+        newest = np.argsort(periods, kind="stable")[-MOST_SEARCHED:]
+        when, errors = periods[newest], residuals[newest]
+
+        def guesses(cells: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
+            """The mean of each sale's like in its own period, and `lag` periods before."""
+            keys = cells * (when.max() + 1 + lag) + when
+            now, before = pd.factorize(np.concatenate([keys, keys - lag]))[0].reshape(2, -1)
+            sums, counts = (np.bincount(now, w, 2 * len(now)) for w in (errors, None))
+            earlier = sums[before] / (counts[before] + shrinkage)
+            return left_out_means(now, errors, shrinkage), earlier
+
+        def gains(cells: np.ndarray) -> np.ndarray:
+            now, before = (errors**2 - (errors - mean) ** 2 for mean in guesses(cells, SHRINKAGE))
+            return now - before * (before.sum() > 0)
+
+        chosen = best_cross([column[newest] for column in columns], gains)
+        if not chosen:
+            return cls(np.arange(len(periods)), 0.0)
+        now, before = guesses(cross([columns[n][newest] for n in chosen]), 1e-9)
+        lasting = max(errors @ before, 0)
+        correlation = (errors @ now - lasting) / (errors**2 @ (now != 0) - lasting)
+        codes = cross([periods, *(columns[n] for n in chosen)])
+        return cls(codes, float(np.clip(correlation, 0, 1)))
+
+    @property
+    def weights(self) -> np.ndarray:
+        """What each sale counts for: one over its cluster's design effect (Kish 1965)."""
+        return 1 / (1 + (np.bincount(self.codes)[self.codes] - 1) * self.correlation)
+
+
+def cross(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """A code for each row, the same for rows that agree in every column."""
+    codes = np.zeros(len(columns[0]), int)
+    for column in columns:
+        codes = _both(codes, pd.factorize(column, use_na_sentinel=False)[0])
+    return codes
+
+
+def left_out_means(cells: np.ndarray, values: np.ndarray, shrinkage: float) -> np.ndarray:
+    """For each row, the mean of the others in its cell and of `shrinkage` zeros."""
+    others = np.bincount(cells, values)[cells] - values
+    return others / (np.bincount(cells)[cells] - 1 + shrinkage)
+
+
+def best_cross(
+    columns: Sequence[np.ndarray],
+    gains: Callable[[np.ndarray], np.ndarray],
+    starts: Sequence[Sequence[int]] = ((),),
+) -> list[int]:
+    """Forward selection of the columns on which rows must agree, from the best of some `starts`.
+
+    `gains` takes a cell for each row, and says how much better each row is predicted by it.
+    The result is empty unless the total gain is clear.
+    """
+    if not (codes := [cross([column]) for column in columns]):
+        return []
+
+    def trials(start: Sequence[int]) -> Iterator[tuple[float, list[int]]]:
+        cells = cross([0 * codes[0], *(codes[n] for n in start)])
+        for n, code in enumerate(codes):
+            yield gains(_both(cells, code)).sum(), list(dict.fromkeys([*start, n]))
+
+    most, best = max(trial for start in starts for trial in trials(start))
+    while len(best) < MOST_CROSSED and (longer := max(trials(best)))[0] > most:
+        most, best = longer
+    return best if most > CLEAR * np.linalg.norm(gains(cross([codes[n] for n in best]))) else []
+
+
+def _both(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return pd.factorize(first * (second.max() + 1) + second)[0]
