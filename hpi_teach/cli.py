@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from hpi_teach.data.errors import InputError
 
-COMMANDS = ("lab", "index", "assign", "grade", "colab", "site")
+COMMANDS = ("lab", "index", "edition", "assign", "grade", "colab", "site")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -125,7 +125,10 @@ def built_in_notebook(name: str) -> Path:
 
 
 def built_in() -> dict[str, Path]:
-    """The file that defines each of the course's own assignments, by the assignment's name."""
+    """The file that defines each of the course's own assignments, by the assignment's name.
+
+    The students' edition has none.
+    """
     names = sorted(path.stem for path in notebooks.FOLDER.glob("assignments/*_*.ipynb"))
     files = {name: _BUILT_IN_FOLDER / f"{name.partition('_')[2]}.py" for name in names}
     return {name: file for name, file in files.items() if file.exists()}
@@ -143,7 +146,10 @@ def load_assignment(which: str) -> Assignment:
     Each call makes a new one, to which private checks can be added.
     """
     if not which.endswith(".py"):
-        files = built_in()
+        if not (files := built_in()):
+            raise InputError(
+                "This is the students' edition. Assign and grade with the full course."
+            )
         name = {name.partition("_")[0]: name for name in files}.get(which, which)
         require_known(name, files, "assignment")
         which = str(files[name])

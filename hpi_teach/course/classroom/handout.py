@@ -94,7 +94,7 @@ def hand_out(
     folder: Path,
 ) -> list[Path]:
     """Write ``<id>.ipynb`` for each student who has none in `folder`, and return the new files."""
-    _require_blanks(template, assignment)
+    require_blanks(template, assignment)
     folder.mkdir(parents=True, exist_ok=True)
     written = []
     for student in students:
@@ -119,7 +119,7 @@ def _personal(template: NotebookNode, assignment: str, student: str, key: bytes)
     return notebook
 
 
-def _require_blanks(template: NotebookNode, assignment: Assignment) -> None:
+def require_blanks(template: NotebookNode, assignment: Assignment) -> None:
     """Catch a task that the notebook never sets, or a solution left in after trying it out."""
     code = "\n".join(cell.source for cell in template.cells if cell.cell_type == "code")
     for task in assignment.tasks:

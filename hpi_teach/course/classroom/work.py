@@ -73,8 +73,8 @@ class Work:
         """Which tasks still lack an answer in the right form, and which answers look typed in."""
         # A cell that crashed never reached its check, so look for the checks in the text too.
         texts = _cells_run()
-        if self.assignment in built_in():
-            texts.insert(0, built_in_notebook(self.assignment).read_text(encoding="utf-8"))
+        if (template := built_in_notebook(self.assignment)).is_file():
+            texts.insert(0, template.read_text(encoding="utf-8"))
         tasks = dict.fromkeys([*_CHECK.findall("\n".join(texts)), *self._answers])
         missing = [f"`{name}`" for name in tasks if self._answers.get(name) is None]
         notes = [f"Still to do: {', '.join(missing)}."] if missing else []
@@ -85,9 +85,9 @@ class Work:
             )
         color = ORANGE if notes else BLUE
         if self._is_practice():
-            notes.append(
-                "This is a practice copy, not one to hand in. To mark it, run `work.mark()`."
-            )
+            notes.append("This is a practice copy, not one to hand in.")
+            if self.assignment in built_in():
+                notes.append("To mark it, run `work.mark()`.")
         elif not notes:
             notes.append("Check your written answer, save the notebook and hand it in.")
         title = f"{len(tasks) - len(missing)} of {len(tasks)} answers are ready."
@@ -97,6 +97,8 @@ class Work:
         """Mark the tasks of a practice copy, with the feedback that the grader would give."""
         if not self._is_practice():
             return Card("Not marked.", "This copy is marked after you hand it in.", GREY)
+        if self.assignment not in built_in():
+            return Card("Not marked.", "The students' edition has no solutions to mark with.", GREY)
         assignment = load_assignment(self.assignment)
         verdicts = assignment.judge(self._answers, self.seed, self.format)
         earned = sum(assignment.marks_for(verdicts).values())
@@ -105,7 +107,7 @@ class Work:
         return Card(title, " ".join(notes) or "Every task is right.", BLUE)
 
     def _is_practice(self) -> bool:
-        return self.seed == 0 and self.assignment in built_in()
+        return self.seed == 0 and built_in_notebook(self.assignment).is_file()
 
 
 def _cells_run() -> list[str]:

@@ -1,0 +1,25 @@
+"""Make the students' edition: the course without the assignments' solutions or speaker notes.
+
+Students unpack it and run `python start.py`. pip can also install the archive as it is.
+"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        default=Path("students.zip"),
+        metavar="FILE",
+        help="the archive to write (default: students.zip)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from hpi_teach.course.delivery.edition import write_edition
+
+    write_edition(args.file)
+    print(f"The students' edition is {args.file}. They unpack it and run: python start.py")
