@@ -20,12 +20,6 @@ _COMMA = (
 def clue(answer: Any, expected: Any) -> str:
     """Say how an answer differs from the expected one, without giving that away.
 
-    >>> clue(0.35, 35.0)
-    'That is 100 times too small. Does the task ask for a percentage, or for a base of 100?'
-    >>> clue(1.35, 35.0)
-    'That is a ratio. For a change in percent, subtract 1 and multiply by 100.'
-    >>> clue(12.7, 112.75)
-    'That is off by 100. Does the task ask for an index value, or for a change?'
     >>> clue([1, 2], [1, 2, 3])
     'Expected 3 values, but got 2 values.'
     """
@@ -70,21 +64,9 @@ def _clue_from_numbers(got: np.ndarray, wanted: np.ndarray) -> str:
     def near(values: np.ndarray, target: Any) -> bool:
         return np.allclose(values, target, rtol=0.01, atol=0)
 
-    if near(-got, wanted):
-        return "The size is right, but the sign is not."
-    if near(100 * got, wanted):
-        return (
-            "That is 100 times too small. Does the task ask for a percentage, or for a base of 100?"
-        )
-    if near(got / 100, wanted):
-        return "That is 100 times too large. Does the task ask for a fraction?"
-    if near(100 * (got - 1), wanted):
-        return "That is a ratio. For a change in percent, subtract 1 and multiply by 100."
     # A count or a year is not the better for being close, and has no digits to keep.
     if near(got, wanted) and (wanted % 1).any():
         return "Close. If you rounded along the way, keep more digits. If not, a detail differs."
-    if near(abs(got - wanted), 100):
-        return "That is off by 100. Does the task ask for an index value, or for a change?"
     if got.size == 1:
         return f"That is too {'high' if got[0] > wanted[0] else 'low'}. Read the task once more."
     if near(got - wanted, got[0] - wanted[0]):

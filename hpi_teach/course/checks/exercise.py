@@ -1,20 +1,29 @@
 """`Exercise`: a solution function, the usual mistakes, and the verdict on an answer."""
 
 import ast
+import contextlib
 import inspect
+import io
 import textwrap
-from collections.abc import Callable
+import time
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+import pandas as pd
+
 from hpi_teach.course.checks.clues import NO_CLUE, clue, typed_as_prose
-from hpi_teach.course.checks.failures import explain
+from hpi_teach.course.checks.failures import NotYet, explain
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.matching import half_last_digit, matches
+from hpi_teach.course.checks.slips import FORMS, slips_of
 
 Function = Callable[..., Any]
 
 _EXACT = 1e-5  # as close as two sums in float32 can be expected to agree
+_PATIENCE = 2.0  # CPU seconds that one exercise may spend on trying out slips
 _NOTHING = (
     "That gives `None`. Is a `return` missing? `print` shows a value, but hands back nothing."
 )
@@ -72,6 +81,14 @@ class Exercise:
     def name(self) -> str:
         return self.solution.__name__
 
+    @property
+    def needs(self) -> list[str]:
+        """The givens that the verdict on an answer starts from."""
+        tests = [test for test in (self.probe, *self.diagnoses) if test]
+        names = [name for test in tests for name in list(inspect.signature(test).parameters)[1:]]
+        names += inspect.signature(self.solution).parameters if self.compare else []
+        return list(dict.fromkeys(names))
+
     def mistake(self, function: Function) -> Function:
         """Decorate a function that makes a usual mistake. Its docstring explains the mistake."""
         self.mistakes.append(function)
@@ -95,10 +112,21 @@ class Exercise:
             got = answer if _holds(answer, None) else self.comparable(answer, givens)
             verdict = self._verdict(got, givens)
         except Exception as error:  # the learner's own function or model may raise anything
-            verdict = Verdict("not yet", explain(error, answer, solution))
+            named = error.mistake if isinstance(error, NotYet) else None
+            verdict = Verdict("not yet", explain(error, answer, solution), named)
         if verdict.outcome == "not yet" and not verdict.mistake:
             return Verdict("not yet", typed_as_prose(answer, solution) or verdict.message)
         return verdict
+
+    def accepts_with(self, answer: Any, givens: Givens) -> bool:
+        """Would the answer be right with these givens, which may be unfit for the solution?"""
+        with _quietly():
+            got = self.comparable(answer, givens)
+            return not self._diagnose(got, givens) and (
+                not self.compare
+                or matches(got, self._results(self.solution, givens)[1], self.rtol, self.atol)
+            )
+        return False
 
     def _verdict(self, got: Any, givens: Givens) -> Verdict:
         if _holds(got, ...):
@@ -137,7 +165,39 @@ class Exercise:
                     return None
                 return Verdict("not yet", prose(function), function.__name__)
         expected = self._results(self.solution, givens)[1]
+        if slip := self._slip(got, givens):
+            return slip
         return Verdict("not yet", clue(got, expected) if self.probe is None else NO_CLUE)
+
+    def _slip(self, got: Any, givens: Givens) -> Verdict | None:
+        """The slip that gives this answer. The tolerance is only what rounding can explain."""
+        if self.probe and isinstance(got, str):  # such a probe gives many answers one description
+            return None
+        rounding = min(half_last_digit(got), self.atol)
+        for name, words, result in self._slipped_results(givens):
+            with _quietly():
+                if matches(got, result, min(self.rtol, 1e-3), max(rounding, 1e-9)):
+                    return Verdict("not yet", words, name)
+        return None
+
+    def _slipped_results(self, givens: Givens) -> Iterator[tuple[str, str, Any]]:
+        """Each slip's name, words and result; then each mistake again, off by a factor of 100."""
+        yield from _in_other_forms(self._results(self.solution, givens)[1], list(FORMS))
+        if (self.solution, "slips") not in givens.results:
+            found, start = [], time.process_time()
+            for slip in slips_of(self.solution, {*givens.makers, *givens.known}):
+                if time.process_time() - start > _PATIENCE:
+                    break
+                with _quietly():
+                    result = self.comparable(givens.call(slip.function), givens)
+                    found.append((slip.name, slip.words, result))
+            givens.results[self.solution, "slips"] = found
+        slipped = givens.results[self.solution, "slips"]
+        yield from slipped
+        usual = [(m.__name__, prose(m), self._results(m, givens)[1]) for m in self.mistakes]
+        for name, words, result in usual + slipped:
+            for *_, scaled in _in_other_forms(result, list(FORMS)[:2]):
+                yield name, f"{words} Yours also differs from that by a factor of 100.", scaled
 
     def comparable(self, answer: Any, givens: Givens) -> Any:
         """The answer itself, or what the probe makes of it."""
@@ -158,6 +218,28 @@ class Exercise:
         docstring, ending = definition.body[0], definition.body[-1]
         lines = source.splitlines()[docstring.end_lineno : ending.lineno - 1]
         return textwrap.dedent("\n".join(lines)).strip()
+
+
+def _in_other_forms(result: Any, names: list[str]) -> Iterator[tuple[str, str, Any]]:
+    for name in names:
+        words, change = FORMS[name]
+        changed = None
+        with _quietly():  # not every result is made of numbers
+            is_labelled = isinstance(result, pd.Series | pd.DataFrame)
+            changed = change(result if is_labelled else np.asarray(result, float))
+        if changed is not None:
+            yield name, words, changed
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """For code that is wrong on purpose: its errors, warnings and output are of no interest."""
+    with (
+        contextlib.suppress(Exception),
+        contextlib.redirect_stdout(io.StringIO()),
+        warnings.catch_warnings(record=True),
+    ):
+        yield
 
 
 def prose(function: Function) -> str:

@@ -11,6 +11,9 @@ from hpi_teach.course.checks.matching import describe
 _CAUSES = {
     r"name '(\w+)' is not defined": r"The name `\1` is not defined. Check its spelling.",
     r"^KeyError: '(\w+)'": r"There is no column or label `\1`.",
+    r"Tensor' object has no attribute '(sum|mean|max|min|std|abs|reshape|diff)'": (
+        r"A Keras tensor has no `.\1()`, unlike a NumPy array. Write `keras.ops.\1(...)`."
+    ),
     r"has no attribute '(\w+)'": r"That value has no `.\1`. Check its spelling and its kind.",
     r"'ellipsis'": "There is still a `...` to fill in.",
     r"truth value": "`if`, `and`, `or` and `max` take one value, but the check passes many.",
@@ -24,6 +27,10 @@ _CAUSES = {
 
 class NotYet(Exception):
     """Raised by a probe or a diagnosis. The learner sees its message as it stands."""
+
+    def __init__(self, message: str, mistake: str | None = None) -> None:
+        super().__init__(message)
+        self.mistake = mistake
 
 
 def explain(error: Exception, answer: Any, solution: Any = None) -> str:

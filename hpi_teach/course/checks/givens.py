@@ -12,7 +12,7 @@ import pandas as pd
 class Givens:
     """Values such as ``train``, each made once by the function of that name.
 
-    A check never reads the notebook's variables, so changing them cannot change the right answer.
+    The notebook's variables are not used, so changing them cannot change the right answer.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from hpi_teach.views.card import Card, text_as_html
+from hpi_teach.course.checks.cards import Feedback, prose_as_html
 from hpi_teach.views.style import GREEN, ORANGE
 from hpi_teach.views.widget import WithStill
 
@@ -19,7 +19,7 @@ _STYLE = """<style>
   font-size: var(--jp-content-font-size1); line-height: 1.5
 }
 </style>"""
-_SOLVED = Card("Solved.", "You got this one earlier. Answer it again if you like.", GREEN)
+_SOLVED = Feedback("Solved.", "You got this one earlier. Answer it again if you like.", GREEN)
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class Question:
         random.Random(self.text).shuffle(options)
         return options
 
-    def feedback(self, option: tuple[str, str]) -> Card:
+    def feedback(self, option: tuple[str, str]) -> Feedback:
         if option == self.right:
-            return Card("Right.", option[1], GREEN)
-        return Card("Not yet.", option[1], ORANGE)
+            return Feedback("Right.", option[1], GREEN)
+        return Feedback("Not yet.", option[1], ORANGE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,9 +53,9 @@ class OpenQuestions:
     def _repr_html_(self) -> str:
         several = len(self.answers) > 1
         return "".join(
-            f"<p><b>{f'{number}.' if several else 'Think it over.'}</b> {text_as_html(text)}</p>"
+            f"<p><b>{f'{number}.' if several else 'Think it over.'}</b> {prose_as_html(text)}</p>"
             '<details style="margin-bottom: 1em"><summary>Show a model answer</summary>'
-            f"{text_as_html(answer)}</details>"
+            f"{prose_as_html(answer)}</details>"
             for number, (text, answer) in enumerate(self.answers.items(), start=1)
         )
 
@@ -66,8 +66,8 @@ class OpenQuestions:
 class Quiz(WithStill, ipywidgets.Tab):
     """One tab for each question, ticked once it is solved. It opens at the first that is not.
 
-    `on_right` hears the name of each question answered correctly, and `solved` names those that
-    were answered on an earlier visit.
+    `on_right` and `on_wrong` hear the name of each question as it is answered, and `solved` names
+    those that were answered correctly on an earlier visit.
     """
 
     def __init__(
@@ -75,7 +75,9 @@ class Quiz(WithStill, ipywidgets.Tab):
         questions: Sequence[Question],
         on_right: Callable[[str], object],
         solved: Collection[str] = (),
+        on_wrong: Callable[[str], object] = str,
     ) -> None:
+        self.on_wrong = on_wrong
         self.questions, self.on_right, self.solved = questions, on_right, set(solved)
         super().__init__([self._page(question) for question in questions])
         self._set_titles()
@@ -103,17 +105,19 @@ class Quiz(WithStill, ipywidgets.Tab):
                 self.on_right(question.name)
                 self.solved.add(question.name)
                 self._set_titles()
+            else:
+                self.on_wrong(question.name)
 
         choices.observe(mark, names="value")
-        heading = ipywidgets.HTML(f"{_STYLE}<b>{text_as_html(question.text)}</b>")
+        heading = ipywidgets.HTML(f"{_STYLE}<b>{prose_as_html(question.text)}</b>")
         return ipywidgets.VBox([heading, choices, reply])
 
     def still(self) -> dict[str, str]:
         """A page whose options unfold."""
         page = "".join(
-            f"<p><b>{text_as_html(question.text)}</b></p>"
+            f"<p><b>{prose_as_html(question.text)}</b></p>"
             + "".join(
-                f"<details><summary>{text_as_html(option[0])}</summary>"
+                f"<details><summary>{prose_as_html(option[0])}</summary>"
                 f"{question.feedback(option)._repr_html_()}</details>"
                 for option in question.options
             )

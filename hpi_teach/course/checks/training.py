@@ -1,4 +1,4 @@
-"""Diagnose a network that a learner trained, from what it predicts (lesson 9).
+"""Diagnose a network that a learner trained, from what it predicts.
 
 `examine` measures the network, and each of `DIAGNOSES` looks for one fault in the measurements.
 Nothing is compared with another network, so neither the seed nor the machine matters.
@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import linalg
 
 import hpi_teach as hpi
-from hpi_teach.course.checks.exercise import Function
+from hpi_teach.course.checks.exercise import Function, prose
 from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.checks.keras_models import outputs
 from hpi_teach.course.checks.worksheet import Worksheet
@@ -46,6 +46,8 @@ class Checkup:
         How many times too far the predictions swing.
     date_share : float
         The largest squared correlation between the period and any mixture of the features.
+    wild_rate : str
+        A sentence on the optimiser's learning rate, if that is too high to settle.
     """
 
     index: PriceIndex
@@ -56,6 +58,7 @@ class Checkup:
     climb: float
     stretch: float
     date_share: float
+    wild_rate: str
 
     @property
     def ends(self) -> str:
@@ -109,6 +112,10 @@ def examine(
     if predicted.size != len(sales):
         raise NotYet("The network must give one number for each sale: its log price.")
     predicted, actual = predicted.ravel().astype(float), sales.log_prices
+    wild_rate = _wild_rate(model)
+    if wild_rate and not np.abs(predicted).mean() < 100:
+        words = "Each step overshot further than the last, so the predictions have blown up."
+        raise NotYet(f"{wild_rate} {words} {prose(rate_too_high)}", rate_too_high.__name__)
     if not np.isfinite(predicted).all():
         raise NotYet(
             "The network predicts NaN. Look for a missing value in its inputs. If there is none, "
@@ -145,7 +152,24 @@ def examine(
         climb=predicted.mean() if largest_weight < 0.8 * abs(predicted.mean()) else 0.0,
         stretch=np.cov(predicted, actual)[0, 1] / regression.var(),
         date_share=np.cos(linalg.subspace_angles(*centred).min()) ** 2,
+        wild_rate=wild_rate,
     )
+
+
+def _wild_rate(model: Any) -> str:
+    """A poor fit looks alike after too few steps and too long ones, so ask the optimiser.
+
+    Adam and its kin move each weight by about the rate at every step, and a level of the index
+    matters to 0.01. Plain SGD overshoots on the output's bias alone once its rate nears 1.
+    """
+    optimizer = getattr(model, "optimizer", None)
+    if optimizer is None or not int(optimizer.iterations):
+        return ""
+    rate, kind = optimizer.get_config()["learning_rate"], type(optimizer).__name__
+    falls = isinstance(rate, dict)  # a schedule, which may start higher
+    start = rate["config"].get("initial_learning_rate", 0) if falls else rate
+    most = (0.3 if kind == "SGD" else 0.025) * (3 if falls else 1)
+    return f"You trained with {kind} at a rate of {start:.3g}." if start > most else ""
 
 
 def _columns(array: np.ndarray) -> np.ndarray:
@@ -153,6 +177,13 @@ def _columns(array: np.ndarray) -> np.ndarray:
     table = pd.DataFrame(np.reshape(array, (len(array), -1)))
     codes = table.select_dtypes("integer").columns
     return pd.get_dummies(table, columns=list(codes)).to_numpy(float)
+
+
+def rate_too_high(checkup: Checkup) -> str | bool:
+    """The learning rate is too high: the steps jump over the minimum, and more of them will not
+    help. Build the network afresh, and use Adam at a rate that starts near 0.01 and falls to 0."""
+    healthy = checkup.fits and checkup.follows_baseline
+    return bool(checkup.wild_rate) and not healthy and checkup.wild_rate
 
 
 def uncentred(checkup: Checkup) -> str | bool:
@@ -170,12 +201,12 @@ def rescaled(checkup: Checkup) -> str | bool:
 
 
 def undertrained(checkup: Checkup) -> str | bool:
-    """It is undertrained: it does not yet fit the sales that it was shown. Give it more steps, or
-    a learning rate that starts near 0.01 and falls to 0. A far higher rate never settles."""
+    """It is undertrained: it does not yet fit the sales that it was shown. Give it more steps,
+    at a learning rate that starts near 0.01 and falls to 0."""
     ours, theirs = checkup.errors["training"]
     return not checkup.fits and (
         f"{checkup.ends} Its training error is {ours:.3f}, against a regression's {theirs:.3f}, "
-        f"and in one period it misses by {checkup.misses.abs().max():.2f} on average."
+        f"and in one period its mean residual is {checkup.misses.abs().max():.2f}."
     )
 
 
@@ -204,7 +235,15 @@ def off_baseline(checkup: Checkup) -> str | bool:
     return not checkup.follows_baseline and checkup.ends
 
 
-DIAGNOSES = (uncentred, rescaled, undertrained, leaking_time, overfitted, off_baseline)
+DIAGNOSES = (
+    rate_too_high,
+    uncentred,
+    rescaled,
+    undertrained,
+    leaking_time,
+    overfitted,
+    off_baseline,
+)
 
 
 def summary(checkup: Checkup) -> str:
