@@ -5,6 +5,8 @@ import re
 import traceback
 from collections.abc import Mapping, Sequence
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from hpi_teach.course.checks import progress
@@ -14,6 +16,7 @@ from hpi_teach.course.checks.exercise import Exercise, Verdict, prose
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.quiz import OpenQuestions, Question, Quiz
 from hpi_teach.course.checks.worksheet import Worksheet
+from hpi_teach.course.notebooks import topic
 from hpi_teach.data.errors import listing, require_known
 from hpi_teach.views.style import BLUE, GREEN, GREY, ORANGE
 
@@ -28,7 +31,7 @@ class Lesson(Worksheet):
         self.givens = Givens(self.makers)
         self.questions: list[Question] = []
         self.open_questions: dict[str, tuple[str, str]] = {}
-        self._retired_questions: dict[str, tuple[str, str]] = {}
+        self.settings: dict[str, dict[str, Any]] = {}  # of a widget, for each open question on it
         self._foundations = Foundations()
 
     def question(
@@ -37,9 +40,18 @@ class Lesson(Worksheet):
         """Add a question to the quiz. Each option is a pair: its text, and the reason."""
         self.questions.append(Question(name, text, right, wrong))
 
-    def open_question(self, name: str, text: str, answer: str, retired: bool = False) -> None:
-        """Add a question that `think` shows. Only released notebooks ask a `retired` one."""
-        (self._retired_questions if retired else self.open_questions)[name] = text, answer
+    def open_question(
+        self, name: str, text: str, answer: str, settings: dict[str, Any] | None = None
+    ) -> None:
+        """Add a question that `think` shows with its model answer folded away.
+
+        A question about the widget above it names the `settings` that a reader must try, so that
+        the site can draw them. Each control has a value, a list of values, or ``...`` for its
+        whole range. A control that is not named stays as the widget opens.
+        """
+        self.open_questions[name] = text, answer
+        if settings is not None:
+            self.settings[name] = settings
 
     def check(self, name: str, answer: Any, **yours: Any) -> Feedback:
         """Say whether an answer is right.
@@ -76,10 +88,9 @@ class Lesson(Worksheet):
 
     def think(self, *names: str) -> OpenQuestions:
         """One open question, or a numbered list of several, with model answers to reveal."""
-        known = self.open_questions | self._retired_questions
         for name in names:
-            require_known(name, known, "open question")
-        return OpenQuestions(dict(known[name] for name in names))
+            require_known(name, self._owner(name).open_questions, "open question")
+        return OpenQuestions(dict(self._owner(name).open_questions[name] for name in names))
 
     def quiz(self) -> Quiz:
         """The lesson's quiz, which marks itself."""
@@ -91,7 +102,7 @@ class Lesson(Worksheet):
             words = "You made `{0}` before `{1}` last changed, so they no longer belong together. "
             words += "Run the cells again, from the one that makes `{0}` down to this one."
             return Verdict("not yet", words.format(*stale), "stale_answer")
-        verdict = exercise.judge(answer, self.givens.replacing(yours))
+        verdict = exercise.judge(answer, self._owner(exercise.name).givens.replacing(yours))
         if verdict.outcome != "not attempted":
             self._foundations.note(exercise.name, yours)
         if verdict.outcome == "not yet" and (names := self._overwritten(exercise, answer, yours)):
@@ -102,7 +113,7 @@ class Lesson(Worksheet):
 
     def _overwritten(self, exercise: Exercise, answer: Any, yours: Mapping[str, Any]) -> list[str]:
         """The givens that differ in the notebook, if with those values the answer is right."""
-        notebook, givens = notebook_variables(), self.givens.replacing(yours)
+        notebook, givens = notebook_variables(), self._owner(exercise.name).givens.replacing(yours)
         changed = [
             name
             for name in exercise.needs
@@ -112,19 +123,27 @@ class Lesson(Worksheet):
             and mark != fingerprint(notebook[name])
         ]
         for names in [[name] for name in changed] + [changed] * (len(changed) > 1):
-            theirs = self.givens.replacing({**yours, **{name: notebook[name] for name in names}})
+            theirs = givens.replacing({**yours, **{name: notebook[name] for name in names}})
             if exercise.accepts_with(answer, theirs):
                 return names
         return []
 
     def _find(self, name: Any) -> Exercise | None:
         """Without quotes the name arrives as the variable's value, so it is read from the call."""
-        known = self.exercises | self.retired
-        if isinstance(name, str) and name in known:
-            return known[name]
         call = traceback.extract_stack(limit=3)[0].line or ""
-        unquoted = re.search(r"\.(?:check|hint|solution)\(\s*(\w+)", call)
-        return known.get(unquoted[1]) if unquoted else None
+        for candidate in [name, *re.findall(r"\.(?:check|hint|solution)\(\s*(\w+)", call)]:
+            if isinstance(candidate, str) and candidate in self._owner(candidate).exercises:
+                return self._owner(candidate).exercises[candidate]
+        return None
+
+    def _owner(self, name: str) -> "Lesson":
+        """This lesson or, for a name that only released notebooks use, its part in ``retired``."""
+        module = f"hpi_teach.course.retired.{topic(self.name)}"
+        if name not in self.exercises | self.open_questions and find_spec(module):
+            retired: Lesson = import_module(module).lesson
+            if name in retired.exercises | retired.open_questions:
+                return retired
+        return self
 
     def _no_such_exercise(self, name: Any) -> Feedback:
         near = difflib.get_close_matches(name, self.exercises) if isinstance(name, str) else []

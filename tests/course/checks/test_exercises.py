@@ -19,9 +19,6 @@ def judge(answer, expected, mistakes=(), **options):
 @pytest.mark.parametrize(
     ("answer", "expected", "words"),
     [
-        (-2.5, 2.5, "sign"),
-        (0.58, 58.01, "100 times too small"),
-        (46, 0.46, "100 times too large"),
         (152, 152.5, "keep more digits"),
         (1980, 1985, "too low"),
         (7, 0, "too high"),

@@ -97,6 +97,24 @@ def test_what_cannot_be_measured_is_refused_in_words(healthy, change, words):
         fault(then(healthy, change))
 
 
+@pytest.mark.parametrize(
+    ("optimizer", "rate", "expected"),
+    [
+        ("Adam", 0.001, "undertrained"),
+        ("Adam", 1.0, "rate_too_high"),
+        ("SGD", 1.0, "rate_too_high"),
+    ],
+)
+def test_too_high_a_learning_rate_is_told_from_too_few_steps(optimizer, rate, expected):
+    model = build(INPUTS)
+    model.compile(getattr(keras.optimizers, optimizer)(rate), "mse")
+    model.fit(INPUTS, TARGET, 100, verbose=0)
+    try:
+        assert fault(model) == expected
+    except NotYet as refusal:
+        assert refusal.mistake == expected
+
+
 def verdict(module, name, answer):
     judged = module.lesson.exercises[name].judge(answer, module.lesson.givens)
     return judged.mistake or judged.outcome

@@ -1,0 +1,120 @@
+"""The mistakes that no lesson lists are named, changes are noticed, and attempts are recorded."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from IPython.core.formatters import DisplayFormatter
+
+from hpi_teach.course import lesson as lesson_module
+from hpi_teach.course.checks import changes, progress
+from hpi_teach.course.lesson import Lesson
+
+TRAIN, TEST = np.array([3.0, 5.0, 11.0, 17.0]), np.array([2.0, 9.0, 37.0])
+
+
+@pytest.fixture
+def lesson():
+    lesson = Lesson("99_example", "Example")
+    lesson.makers |= {"train": lambda: TRAIN, "test": lambda: TEST}
+
+    @lesson.exercise("Do *not* peek at `a *b* c`.")
+    def error(train, test):
+        """In percent."""
+        error = 100 * np.abs(test / train.mean() - 1).mean()
+        return error
+
+    @lesson.exercise("The centre.")
+    def centre(train):
+        """Of the training set."""
+        centre = train[train > 3].mean() + 0.5
+        return centre
+
+    lesson.question("sign", "Which?", ("This", "Yes."), [("That", "No.")])
+    return lesson
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    variables = {}
+    for module in (changes, lesson_module):
+        monkeypatch.setattr(module, "notebook_variables", lambda: variables)
+    return variables
+
+
+RIGHT = 100 * (7 / 9 + 0 + 28 / 9) / 3
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "mistake"),
+    [
+        ("error", RIGHT / 100, "fraction_for_percentage"),
+        ("error", -RIGHT, "wrong_sign"),
+        ("error", 100 * (14 + 7 + 21) / 16 / 3, "fitted_on_the_test_set"),
+        ("error", 100 * (6 + 4 + 2 + 8) / 9 / 4, "scored_on_the_training_set"),
+        ("error", 100 * 21 / 27, "abs_left_out"),
+        ("error", 21 / 27, "abs_left_out"),
+        ("centre", 33.5, "sum_for_mean"),
+        ("centre", 11, "term_left_out"),
+        ("centre", 9.5, "all_rows"),
+        ("centre", 42.17, ""),
+    ],
+)
+def test_a_slip_is_named_from_the_solution_alone(lesson, name, answer, mistake):
+    facts = lesson.check(name, answer).facts
+    assert (facts["outcome"], facts["mistake"]) == ("not yet", mistake)
+
+
+def test_arbitrary_numbers_are_seldom_given_a_name(lesson):
+    numbers = np.random.default_rng(0).uniform(0, 200, 200)
+    assert sum(bool(lesson.check("error", number).facts["mistake"]) for number in numbers) <= 6
+
+
+def test_an_overwritten_variable_is_named_only_if_it_explains_the_answer(lesson, notebook):
+    notebook |= {"train": 2 * TRAIN, "test": TEST}
+    card = lesson.check("centre", 18.5)
+    assert card.facts["mistake"] == "changed_variable" and "`train`" in card.text
+    assert lesson.check("centre", 42.17).facts["mistake"] == ""
+    assert lesson.check("centre", 11.5).facts["outcome"] == "right"
+
+
+def test_an_answer_that_rests_on_a_stale_one_is_refused_until_that_is_made_again(lesson, notebook):
+    notebook["town"] = pd.Series([1, 2])
+    lesson.check("centre", 11.5, town=notebook["town"])
+    notebook["town"] = pd.Series([1, 2])
+    assert lesson.check("error", RIGHT, centre=11.5).facts["outcome"] == "right"
+    notebook["town"] = pd.Series([1, 3])
+    assert lesson.check("error", RIGHT, centre=11.5).facts["mistake"] == "stale_answer"
+    lesson.check("centre", 11.5, town=notebook["town"])
+    assert lesson.check("error", RIGHT, centre=11.5).facts["outcome"] == "right"
+
+
+def test_a_name_without_quotes_or_misspelt_gives_no_traceback(lesson):
+    centre = ...
+    assert lesson.hint(centre).text == "The centre."
+    centre = TRAIN
+    assert "train[train > 3]" in lesson.solution(centre).code
+    assert '`"centre"`' in lesson.hint("center").text
+    assert '`"error"`' in lesson.hint().text
+
+
+def test_a_card_sets_emphasis_and_leaves_its_verdict_in_the_output(lesson):
+    assert "Do <em>not</em> peek at <code>a *b* c</code>" in lesson.hint("error")._repr_html_()
+    data, metadata = DisplayFormatter().format(lesson.check("centre", 11))
+    assert set(data) == {"text/plain", "text/html"}
+    assert metadata["hpi_teach"]["mistake"] == "term_left_out"
+
+
+def test_progress_holds_attempts_and_mistakes_but_no_answer(lesson):
+    (progress.FOLDER / "98_example").mkdir(parents=True)
+    (progress.FOLDER / "98_example" / "error.done").touch()  # as a released course left it
+    for answer in (..., 11, 42.17):
+        lesson.check("centre", answer)
+    lesson.quiz().children[0].children[1].value = ("That", "No.")
+    records = progress.read(progress.FOLDER)["example"]
+    assert {name: (r.done, r.attempts, r.mistakes) for name, r in records.items()} == {
+        "error": (True, 1, ()),
+        "centre": (False, 2, ("term_left_out",)),
+        "sign": (False, 1, ()),
+    }
+    assert not any("42.17" in path.read_text() for path in progress.FOLDER.rglob("*.*"))
+    assert progress.WHAT_IS_RECORDED in (progress.FOLDER / "README.txt").read_text()
