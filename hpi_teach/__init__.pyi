@@ -22,6 +22,7 @@ from .judging.criteria import accuracy as accuracy
 from .judging.criteria import error_against as error_against
 from .judging.criteria import revision as revision
 from .judging.criteria import stl_volatility as stl_volatility
+from .judging.ratios import ratio_study as ratio_study
 from .judging.simulation import simulate_market as simulate_market
 from .network.own_model import attributional_index as attributional_index
 from .network.own_model import residual_index as residual_index
@@ -36,6 +37,7 @@ from .views.plots.index_plots import plot_indices as plot_indices
 from .views.plots.index_plots import plot_sales as plot_sales
 from .views.plots.local_plots import plot_map as plot_map
 from .views.plots.local_plots import plot_markets as plot_markets
+from .views.plots.ratio_plots import plot_ratios as plot_ratios
 from .views.report.page import write_report as write_report
 from .views.style import use_course_style as use_course_style
 from .views.upload import SalesUpload as SalesUpload
