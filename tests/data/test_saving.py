@@ -3,10 +3,11 @@
 import os
 import stat
 
+import openpyxl
 import pandas as pd
 import pytest
 
-from hpi_teach.data.saving import replacing, write_csv
+from hpi_teach.data.saving import replacing, write_csv, write_table
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 PLAIN = pd.DataFrame({"id": ["s1"], "comment": ["Good"]})
@@ -63,3 +64,39 @@ def test_a_byte_order_mark_only_where_excel_needs_one(tmp_path, table, options, 
     write_csv(table, tmp_path / "marks.csv", **options)
     assert (tmp_path / "marks.csv").read_bytes() == expected
     assert pd.read_csv(tmp_path / "marks.csv").equals(table)
+
+
+def test_the_draft_lies_beside_the_target_and_is_as_private(tmp_path):
+    path = tmp_path / "gradebook.csv"
+    path.touch(0o600)
+    with replacing(path) as draft:
+        draft.write_text("marks")
+        assert draft.parent == tmp_path and draft.stat().st_mode == path.stat().st_mode
+
+
+VALUES = pd.DataFrame(
+    {
+        "=id": ["007", "=1+1", "{=A1}", "http://example.org", "-122,3", None],
+        "parcel": [123456789012345678, 2, 3, 4, 5, 6],
+        "value": [1.5, None, 3, 4, 5, -6],
+        "bought": pd.to_datetime(["2017-04-25", *[None] * 5]),
+        "period": pd.period_range("2020Q1", periods=6, freq="Q"),
+    }
+)
+
+
+def test_in_excel_text_stays_text_and_numbers_are_numbers(tmp_path):
+    write_table(VALUES, tmp_path / "values.xlsx")
+    header, *rows = openpyxl.load_workbook(tmp_path / "values.xlsx").active
+    assert [cell.value for cell in header] == list(VALUES)
+    assert [row[0].value for row in rows] == [*VALUES["=id"][:5], None]
+    assert not any(c.data_type == "f" or c.hyperlink for row in [header, *rows] for c in row)
+    first = ["007", "123456789012345678", 1.5, VALUES["bought"][0], "2020Q1"]
+    assert [cell.value for cell in rows[0]] == first
+
+
+def test_in_csv_no_text_starts_a_formula(tmp_path):
+    write_table(VALUES, tmp_path / "values.csv")
+    saved = pd.read_csv(tmp_path / "values.csv", dtype=str)
+    assert saved["'=id"][:5].tolist() == ["007", "'=1+1", "{=A1}", "http://example.org", "-122,3"]
+    assert saved["value"][5] == "-6.0"

@@ -70,7 +70,7 @@ def save(
     if args.plot:
         figure = hpi.plot_indices(*indices, *([official] if official else [])).figure.figure
         with replacing(args.plot) as draft:
-            figure.savefig(draft, dpi=150, bbox_inches="tight")
+            figure.savefig(draft, format=args.plot.suffix[1:], dpi=150, bbox_inches="tight")
     if args.report:
         hpi.write_report(
             args.report, *indices, network=network, official=official, refit=args.compare
