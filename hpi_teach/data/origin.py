@@ -9,6 +9,7 @@ import pandas as pd
 
 from hpi_teach.data.calls import Call, Given
 from hpi_teach.data.errors import listing
+from hpi_teach.data.parsing.dates import format_shown
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Origin:
         The function in `datasets` that gives the table. With neither, the table is the user's.
     options : dict
         The keyword arguments of `read_sales` or `Sales`.
+    decimal : str, optional
+        The decimal mark that the files showed.
     subsets : tuple of bytes
         For each call of `Sales.subset` since then, a byte for each sale: 1 if it was kept.
 
@@ -35,6 +38,7 @@ class Origin:
     files: tuple[str, ...] = ()
     dataset: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    decimal: str | None = None
     subsets: tuple[bytes, ...] = field(default=(), repr=False)
 
     @property
@@ -42,6 +46,17 @@ class Origin:
         """The name of the files or the data set, for a heading."""
         names = [Path(file).name or file for file in self.files]
         return self.dataset.title() if self.dataset else listing(names, 3) or None
+
+    def spelling(self, written: pd.Series, dates: pd.Series) -> dict[str, Any]:
+        """What `read_homes` needs to read homes as these sales were read, fit for JSON."""
+        stated = self.options.get
+        return {
+            "date": dates.name,
+            "price": stated("price"),
+            "date_format": stated("date_format") or format_shown(written, dates),
+            "decimal": stated("decimal") or self.decimal,
+            "encoding": stated("encoding"),
+        }
 
     @property
     def calls(self) -> tuple[Call, ...]:

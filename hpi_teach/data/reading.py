@@ -98,7 +98,8 @@ def read_sales(
 
     options: dict[str, Any] = {"decimal": decimal, "sheet": sheet, "encoding": encoding}
     options |= {"date": parts if len(parts) > 1 else parts[0], "where": where}
-    origin = Origin(files=tuple(map(shown_path, paths)), options=options)
+    shown = min(decimals) if len(decimals) == 1 else None
+    origin = Origin(files=tuple(map(shown_path, paths)), options=options, decimal=shown)
     roles = str(dates.name), price, property_id, sale_id
     return Sales(table, *roles, freq, date_format, in_prices, screen, origin=origin, losses=losses)
 

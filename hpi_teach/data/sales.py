@@ -104,6 +104,7 @@ class Sales:
 
         dates = parse_dates(table[self.date], date_format)
         prices = parse_numbers(table[self.price], decimal)
+        self.spelling = self.origin.spelling(table[self.date], dates)
         require_one_unit(prices)
         faults = unreadable_or_empty(table[self.date], dates, table[self.price], prices)
         table = table.copy(deep=False)

@@ -43,7 +43,7 @@ def read_columns(
     for name in names:
         if name in samples and not _are_codes(table[name], samples[name]):
             with suppress(InputError):  # it stays text, and infer_features says why if it is used
-                values = numbers.parse_numbers(table[name], _decimal(table[name], marks), False)
+                values = numbers.parse_numbers(table[name], decimal_for(table[name], marks), False)
                 read[name] = _whole_if_possible(values)
     return {name: read[name] if name in read else _labels(table[name]) for name in names}, marks
 
@@ -95,7 +95,7 @@ def _are_codes(column: pd.Series, text: pd.Series) -> bool:
     return names_a_code(column.name) and not text.str.contains(r"\d[.,]\d").any()
 
 
-def _decimal(column: pd.Series, decimals: set[str]) -> str | None:
+def decimal_for(column: pd.Series, decimals: set[str]) -> str | None:
     """The decimal mark to impose, or None to let the column decide."""
     text = cells.sample(column[cells.holds_text(column)])
     if numbers.decimal_shown(text) or not numbers.reads_both_ways(text).any():

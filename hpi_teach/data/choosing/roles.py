@@ -43,6 +43,16 @@ def guess_columns(table: pd.DataFrame) -> dict[str, list[str]]:
     }
 
 
+def could_be(table: pd.DataFrame, role: str, words: str) -> list[str]:
+    """The columns that could hold the date or the price. Years count, if named with `words`."""
+    if role == "price":
+        return [name for name in _prices(table) if has_word(name, f"{PRICE_WORDS}|{words}")]
+    years = [
+        n for n in table if has_word(n, words) and cells.mostly(table[n], r"(19|20)\d\d(\.0)?")
+    ]
+    return _dates(table) or years
+
+
 def choose_date(table: pd.DataFrame, names: Sequence[str], date_format: str | None) -> list[str]:
     """The date's column or columns. To name a year or a month is to name both."""
     chosen = [find_column(table, name) for name in names or [_only(table, "date", _dates(table))]]

@@ -16,12 +16,18 @@ def find(table: pd.DataFrame, date_columns: list[str]) -> dict[object, str]:
     reasons = dict.fromkeys(repeats, "also in an earlier file")
     undated = table[table[date_columns[0]].isna()]
     reasons |= dict.fromkeys(undated.index[undated.isna().all(axis=1)], "too few fields")
+    return reasons | dict.fromkeys(totals(table), "totals row")
+
+
+def totals(table: pd.DataFrame) -> list:
+    """The labels of the rows, at the foot of a file, that add up the others."""
+    files, found = cells.by_file(table.iloc[:, 0]), []
     for line, row in table.groupby(files).tail(3).iterrows():
         label = cells.as_text(row.dropna().head(1))
         is_total = cells.matches(label, _TOTAL).any()
         if is_total and table[label.index[0]].isin(label).sum() <= files.max() + 1:
-            reasons[line] = "totals row"
-    return reasons
+            found.append(line)
+    return found
 
 
 def require_in_each_file(table: pd.DataFrame, names: list[str]) -> None:

@@ -14,6 +14,7 @@ _WORDS = {
     "quarter": "quarter|qtr|q|quartal|kwartaal|kvartal|trimestre",
     "day": "day|tag|dag|jour|dia|giorno|dzien|日|일",
 }
+JOINT = " + "  # between the names of the parts, in that of the whole date
 _YEAR = r"(19|20)\d\d"
 
 
@@ -50,7 +51,7 @@ def join_date_parts(parts: pd.DataFrame, is_format_stated: bool = False) -> pd.S
     joined = text[0]
     for column in text[1:]:
         joined = joined + "-" + column
-    return joined.rename(" + ".join(map(str, parts)))
+    return joined.rename(JOINT.join(map(str, parts)))
 
 
 def _year_first(text: list[pd.Series]) -> list[pd.Series]:

@@ -68,6 +68,24 @@ def looks_like_date(text: pd.Series) -> pd.Series:
     return cells.matches(plain, shapes) & has_year & ~cells.matches(text, r"\d+[., ]\d+")
 
 
+def format_shown(column: pd.Series, dates: pd.Series) -> str | None:
+    """How text became `dates`, if a few of its rows alone might not show which part is the day.
+
+    >>> text = pd.Series(["1.4.2017", "25.4.2017"])
+    >>> format_shown(text, parse_dates(text))
+    '%d.%m.%Y'
+    """
+    telling = (dates.dt.day > 12).to_numpy()
+    if not (cells.is_text(column) and telling.any()):
+        return None
+    cell, date = str(column.iloc[telling.argmax()]).strip(), dates.iloc[telling.argmax()]
+    if found := re.match(r"\d\d?([-/. ])\d\d?\1\d+", cell):
+        for form in (form.replace("/", found[1]) for form in _FORMATS[1] + _FORMATS[2]):
+            if _stated_reading(pd.Series([cell]), form)[0] == date.normalize():
+                return form
+    return None
+
+
 def _read_text(column: pd.Series, date_format: str | None) -> np.ndarray:
     if column.empty:
         return np.array([], dtype=_NO_DATE.dtype)

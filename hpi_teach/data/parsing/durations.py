@@ -19,15 +19,24 @@ def read_durations(column: pd.Series) -> pd.Series | None:
     """
     if not cells.mostly(column, rf"[^\dA-Z]*\d{{1,3}}{_WORD}\d{{1,2}}{_WORD}"):
         return None
+    years, is_plain = _read(column)
+    return years if is_plain else None
+
+
+def as_years(column: pd.Series) -> pd.Series:
+    """The years in a column that is known to hold them, however few its cells."""
+    return _read(column)[0]
+
+
+def _read(column: pd.Series) -> tuple[pd.Series, bool]:
     text, positions = cells.distinct_text(column)
     parts = text.str.lower().str.extract(f"^{_SHAPE}$").iloc[positions].set_axis(column.index)
     years, months = (pd.to_numeric(parts[name]).astype(float) for name in ("years", "months"))
     year, month = (parts[name].str.strip(" ,.") for name in ("year", "month"))
-    # Months spread over the year, where a count of baths or floors is mostly small.
-    if not (months.max() < 12 and months.quantile(0.75) > 5):
-        return None
     only_months = months.isna() & year.isin(month.dropna())
     values = (years + months.fillna(0) / 12).mask(only_months, years / 12).rename(column.name)
+    # Months spread over the year, where a count of baths or floors is mostly small.
+    are_months = months.max() < 12 and months.quantile(0.75) > 5
     is_alike = max(year[~only_months].nunique(), month.nunique()) <= _WORDINGS
     is_read = cells.unreadable(column, values).sum() <= cells.UNREADABLE_SHARE * values.count()
-    return values if is_alike and is_read else None
+    return values, are_months and is_alike and is_read

@@ -1,0 +1,111 @@
+"""Homes are read as the sales were."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hpi_teach as hpi
+from hpi_teach.data.encoder import Encoder
+from hpi_teach.data.homes import read_homes
+
+SALES = """sale_date;sale_price;floor_area;zip;type
+25/04/2017;250.000;85,5;02134;Flat
+03/05/2017;1.260.000;1.250;10001;House
+04/06/2017;270.000;90;02134;Flat
+"""
+FEATURES = hpi.Features(log=["floor_area"], categorical=["zip", "type"])
+HOME = {"floor_area": [80], "zip": ["02134"], "type": ["Flat"]}
+APRIL = pd.Timestamp("2017-04-01")
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sales") / "sales.csv"
+    path.write_text(SALES)
+    sales = hpi.read_sales(path, screen=False)
+    spelling, encoder = json.loads(json.dumps(sales.spelling)), Encoder.learn(sales, FEATURES)
+    return lambda homes, **more: read_homes(homes, spelling | more, encoder, price=True)
+
+
+@pytest.mark.parametrize(
+    "dated",
+    [
+        {"Sale Date": ["01/04/2017"]},  # which alone could be 4 January
+        {"sale_date": ["2017-04-01"]},
+        {"sale_date": [APRIL]},
+        {"YrSold": [2017], "MoSold": [4]},
+        {"year": [2017], "month": [4]},
+        {"Bought": ["1 Apr 2017"], "last inspected": ["2020-01-31"]},
+        {"Date": ["2017-04"]},
+    ],
+    ids=lambda dated: " ".join(dated),
+)
+def test_the_date_is_found_however_it_is_named_and_spelled(read, dated):
+    assert read(pd.DataFrame(HOME | dated)).table["sale_date"].tolist() == [APRIL]
+
+
+def test_a_stated_format_and_the_sales_own_parts_are_remembered(read):
+    homes = pd.DataFrame(HOME | {"sale_date": [170401], "Y": [17], "M": [4]})
+    assert read(homes, date_format="%y%m%d").table["sale_date"][0] == APRIL
+    assert read(homes, date="y + m", date_format="%y-%m").table["y + m"][0] == APRIL
+
+
+@pytest.mark.parametrize("name", ["Kaufdatum", "completed"])
+def test_a_date_under_another_name_is_asked_about_and_the_advice_works(read, name):
+    homes = pd.DataFrame(HOME | {name: ["2017-04-01"]})
+    with pytest.raises(hpi.InputError, match=name):
+        read(homes)
+    assert read(homes.rename(columns={name: "sale_date"})).table["sale_date"][0] == APRIL
+    assert read(homes.assign(sale_date=None)).table["sale_date"].isna().all()
+
+
+def test_a_year_of_purchase_is_not_taken_for_no_date(read):
+    with pytest.raises(hpi.InputError, match="year_bought"):
+        read(pd.DataFrame(HOME | {"year_bought": [2017]}))
+
+
+def test_undated_homes_have_no_column_of_dates_and_a_valuation_is_no_price(read):
+    homes = pd.DataFrame(HOME | {"year built": [1990], "value": [3e5], "asking price": [4e5]})
+    assert list(read(homes).table) == ["zip", "type", "floor_area"]
+    assert read(homes).given is homes
+
+
+@pytest.mark.parametrize(("name", "slip"), [("sale_date", "31/02/2017"), ("floor_area", "8o")])
+def test_a_slip_is_named_and_never_left_blank(read, name, slip):
+    homes = pd.DataFrame(HOME | {"sale_date": ["25/04/2017"]}).iloc[[0] * 9].astype(object)
+    homes.iloc[4, homes.columns.get_loc(name)] = slip
+    with pytest.raises(hpi.InputError, match=slip):
+        read(homes)
+
+
+def test_a_file_as_a_spreadsheet_saved_it(read, tmp_path):
+    (tmp_path / "mine.csv").write_text(
+        "My homes\n\nRef;Floor Area;ZIP;Type;Purchase price;Sale Date;rooms\n"
+        "007;1.250;2134;flat;€ 250.000;01/04/2017;3\n008;90;10001;Barn; - ;;\n"
+        "Total;;;;€ 250.000;;\n",
+        "utf-8",
+    )
+    given, table, notes = read(tmp_path / "mine.csv")
+    assert given["Ref"].tolist() == ["007", "008"] and given["rooms"].tolist() == [3, pd.NA]
+    assert table["floor_area"].tolist() == [1250, 90]
+    assert table["zip"].tolist() == ["02134", "10001"]
+    assert table["type"].tolist() == ["Flat", "Barn"]
+    np.testing.assert_array_equal(table["sale_price"], [250_000, np.nan])
+    assert table["sale_date"].tolist() == [APRIL, pd.NaT]
+    assert "total" in notes[0] and "Purchase price" in notes[1]
+
+
+def test_one_home_with_a_lease_and_a_postcode():
+    table = pd.DataFrame({"date": ["2020-01", "2020-02"], "price": [1e5, 2e5], "lease": [60.0, 70]})
+    sales = hpi.Sales(table.assign(**{"Postcode district": "LS6"}), "date", "price", screen=False)
+    encoder = Encoder.learn(sales, hpi.Features(["lease"], categorical=["Postcode district"]))
+    home = pd.DataFrame({"Lease": ["61 years 03 months"], "postcode": ["ls6 1ab"]})
+    assert read_homes(home, sales.spelling, encoder).table.iloc[0].tolist() == ["LS6", 61.25]
+
+
+@pytest.mark.parametrize("saved_as", ["cp1251", "utf-8"])
+def test_the_sales_encoding_is_used_where_it_is_needed(read, tmp_path, saved_as):
+    pd.DataFrame(HOME | {"note": ["Москва"]}).to_csv(tmp_path / "a.csv", encoding=saved_as)
+    assert read(tmp_path / "a.csv", encoding="cp1251").given["note"].tolist() == ["Москва"]
