@@ -1,0 +1,80 @@
+"""When homes like each one were on the market: not before their estate was built, for instance.
+
+A kind of home is one level of a label, or all homes built in some year or later. Its absence at
+the start of the sales, or at their end, counts if chance cannot explain it.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hpi_teach.data.encoder import Encoded, Encoder
+from hpi_teach.data.sales import Sales
+
+CHANCE = 1e-6  # thousands of kinds are tested, and none should pass for new by chance
+
+
+@dataclass(frozen=True)
+class Lifetimes:
+    """By default, every home exists in all `size` periods.
+
+    Attributes
+    ----------
+    levels : list of ndarray
+        For each categorical feature, the first and the last period of each level.
+    years : list of (column, values, first periods)
+        For each of the encoder's numbers that is a year, such as that of construction.
+    """
+
+    size: int
+    levels: list[np.ndarray] = field(default_factory=list)
+    years: list[tuple[int, np.ndarray, np.ndarray]] = field(default_factory=list)
+
+    @classmethod
+    def learn(
+        cls, sales: Sales, encoder: Encoder, encoded: Encoded, weights: np.ndarray | None = None
+    ) -> "Lifetimes":
+        """`encoded` are the sales, and `weights` say what each counts for."""
+        size, calendar = len(sales.periods), sales.periods.year
+
+        def by_period(codes: np.ndarray) -> np.ndarray:
+            cells = codes * size + sales.period_codes
+            return np.bincount(cells, weights, (codes.max() + 1) * size).reshape(-1, size)
+
+        market, levels, years = by_period(0 * sales.period_codes)[0], [], []
+        for table in map(by_period, encoded.codes.values()):
+            last = size - 1 - _late_start(table[:, ::-1], market[::-1])
+            levels.append(np.column_stack([_late_start(table, market), last]))
+        for column, mean in enumerate(encoder.means.values()):
+            built = encoded.numbers[:, column] + mean
+            if mean > 1800 and np.quantile(built, 0.999) < calendar[-1] + 10:
+                values, codes = np.unique(built.round(), return_inverse=True)
+                or_later = by_period(codes)[::-1].cumsum(axis=0)[::-1]
+                first = _late_start(or_later, market, certain=values > calendar[0])
+                years.append((column, values - mean - 0.5, np.maximum.accumulate(first)))
+        return cls(size, levels, years)
+
+    def of(self, homes: Encoded) -> np.ndarray:
+        """A row for each home: its first period and its last."""
+        first, last = np.zeros(len(homes.numbers), int), np.full(len(homes.numbers), self.size - 1)
+        for spans, codes in zip(self.levels, homes.codes.values(), strict=False):
+            first, last = np.maximum(first, spans[codes, 0]), np.minimum(last, spans[codes, 1])
+        for column, values, starts in self.years:
+            steps = np.searchsorted(values, homes.numbers[:, column]) - 1
+            first = np.maximum(first, starts[steps.clip(0)])
+        return np.column_stack([first, np.maximum(first, last)])
+
+
+def _late_start(
+    table: np.ndarray, market: np.ndarray, certain: np.ndarray | bool = False
+) -> np.ndarray:
+    """For each row of sales by period: its first period if its kind is new then, and else 0.
+
+    The time before its first sale is set against a time of as many sales from then on, and no
+    longer. So a kind that only grows commoner over the years is not taken for new.
+    """
+    so_far, first = np.cumsum(market), (table > 0).argmax(axis=1)
+    before = np.append(0, so_far)[first]
+    end = np.searchsorted(so_far, 2 * before).clip(first, len(so_far) - 1)
+    sold_since = table.cumsum(axis=1)[np.arange(len(table)), end]
+    return first * (certain | ((1 - before / so_far[end]) ** sold_since < CHANCE))
