@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -23,13 +24,30 @@ def refit(
     The indices must all come from one fit, which is then repeated only once for each part.
     """
     sales, recipes = indices[0].sales, [index.recipe for index in indices]
-    tasks = (delayed(_refit)(sales, part, recipes) for part in parts)
+    return run_fits([delayed(_refit)(sales, part, recipes) for part in parts], n_jobs, label)
+
+
+def run_fits(tasks: list[Any], n_jobs: int | None, label: str, progress: bool = True) -> list[Any]:
+    """The result of each of joblib's delayed calls."""
     line = "{desc}: |{bar:20}| fit {n}/{total}"
     with warnings.catch_warnings():
         # joblib takes a worker's import of TensorFlow for a leak, and harmlessly restarts it.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         results = Parallel(n_jobs, return_as="generator")(tasks)
-        return list(tqdm(results, label, len(parts), file=sys.stdout, bar_format=line, delay=0.5))
+        style = {"file": sys.stdout, "bar_format": line, "delay": 0.5, "disable": not progress}
+        return list(tqdm(results, label, len(tasks), **style))
+
+
+def fit_part(recipe: Recipe, sales: Sales, part: np.ndarray) -> Any:
+    """The index, or the fitted model, from the sales where `part` is true."""
+    if any(isinstance(v, np.ndarray) and len(v) != len(sales) for v in recipe.options.values()):
+        raise InputError("The index has a weight for each of its own sales, and these are others.")
+    try:
+        return replace(recipe, options=options_for_part(recipe.options, part)).fit(
+            sales.subset(part)
+        )
+    except InputError as error:
+        raise InputError(f"The method cannot be fitted to part of the sales. {error}") from error
 
 
 def by_fit(indices: Sequence[PriceIndex]) -> list[list[int]]:
@@ -42,11 +60,7 @@ def by_fit(indices: Sequence[PriceIndex]) -> list[list[int]]:
 
 
 def _refit(sales: Sales, part: np.ndarray, recipes: list[Recipe]) -> list[PriceIndex]:
-    in_part = replace(recipes[0], options=options_for_part(recipes[0].options, part))
-    try:
-        fitted = in_part.fit(sales.subset(part))
-    except InputError as error:
-        raise InputError(f"The index cannot be refitted on part of its sales. {error}") from error
+    fitted = fit_part(recipes[0], sales, part)
     # Only the paths travel back from a worker.
     indices = [_whole_on_any_base(recipe).finish(fitted) for recipe in recipes]
     return [replace(index, sales=None, recipe=None, local=LocalIndices()) for index in indices]

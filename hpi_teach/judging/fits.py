@@ -1,0 +1,97 @@
+"""Fit any method to any sales: one of ours, or a function of your own."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.data.errors import InputError
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.recipe import Recipe
+
+_HOW = (
+    "Give an index that the package made from sales in this run, a TwoBranchNetwork, or a function "
+    "of the sales. For a Keras model of your own, write one that trains it and returns "
+    "hpi.residual_index(model, inputs, sales)."
+)
+
+
+def recipe_of(method: Any, sales: Sales) -> Recipe:
+    """How to fit the method afresh. Its `fit` gives an index, or a model with `residual_index`."""
+    if isinstance(method, PriceIndex):
+        if method.recipe is None or method.recipe.origin is None:
+            raise InputError(f"This {method.name} index cannot be fitted again. {_HOW}")
+        return method.recipe
+    if hasattr(method, "residual_index"):
+        return Recipe(partial(_fit_network, method), {}, sales.origin)
+    if not callable(method) or hasattr(method, "fit"):
+        raise InputError(f"A {type(method).__name__} is not a method. {_HOW}")
+    return Recipe(partial(_fit_function, method), {}, sales.origin)
+
+
+def index_of(method: Any, sales: Sales) -> PriceIndex:
+    """The index of a network or a function, with the recipe that the criteria need to refit it."""
+    fit = partial(_fit_index, recipe_of(method, sales))
+    index = fit(sales)
+    name = getattr(method, "__name__", "")
+    return replace(
+        index,
+        method=name if name.isidentifier() and not name.endswith("_index") else index.method,
+        sales=sales,
+        recipe=Recipe(fit, {}, sales.origin),
+    )
+
+
+def market_index(fitted: Any) -> PriceIndex:
+    return fitted if isinstance(fitted, PriceIndex) else fitted.residual_index()
+
+
+class Predictor:
+    """Indices from any model that predicts log prices: ask it for the same homes on other dates."""
+
+    def __init__(self, model: Any, sales: Sales) -> None:
+        self.model, self.sales = model, sales
+
+    def home_indices(self, homes: pd.DataFrame) -> pd.DataFrame:
+        periods, paths = self.sales.periods, []
+        for middle in (periods.start_time + (periods.end_time - periods.start_time) / 2).floor("D"):
+            redated = homes.drop(columns=self.sales.price).assign(**{self.sales.date: middle})
+            paths.append(np.ravel(self.model.predict(redated)))
+        logs = np.column_stack(paths).astype(float)
+        if np.abs(logs).mean() > 100:
+            raise InputError(
+                f"The model predicts about {logs.mean():,.0f}. Train it on log prices."
+            )
+        return pd.DataFrame(100 * np.exp(logs - logs[:, :1]), homes.index, periods)
+
+    def residual_index(self) -> PriceIndex:
+        homes = self.sales.table.sample(min(len(self.sales), 500), random_state=0)
+        return PriceIndex.from_series(np.exp(np.log(self.home_indices(homes)).mean()))
+
+
+def _fit_index(recipe: Recipe, sales: Sales) -> PriceIndex:
+    return market_index(recipe.fit(sales))
+
+
+def _fit_network(network: Any, sales: Sales) -> Any:
+    return copy.copy(network).fit(sales, progress=False)  # the user's own stays as it is
+
+
+def _fit_function(function: Callable[[Sales], Any], sales: Sales) -> Any:
+    fitted = function(sales)
+    if isinstance(fitted, pd.Series):
+        return PriceIndex.from_series(fitted)
+    if isinstance(fitted, PriceIndex) or hasattr(fitted, "residual_index"):
+        return fitted
+    if hasattr(fitted, "predict") and not hasattr(fitted, "layers"):  # Keras needs arrays
+        return Predictor(fitted, sales)
+    raise InputError(
+        f"The function returned a {type(fitted).__name__}. Return an index, such as "
+        "hpi.residual_index(model, inputs, sales), a fitted TwoBranchNetwork, or a model whose "
+        "predict takes a table of dated homes and gives log prices."
+    )

@@ -1,0 +1,121 @@
+"""`Backtest`: the scores of a back-test, and what they mean in plain words."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.judging.bootstrap import bootstrap, interval
+from hpi_teach.judging.coverage import HELD_OUT, HOMES, LOCAL, MARKET, NARROW, SPLIT, VALUES
+
+HEDONIC = "smoothed hedonic"
+LARGEST_ERROR = 0.25  # in log price: beyond it, the home was probably rebuilt or let go to ruin
+LEAST_HOMES = 30  # for a bootstrap interval that can be trusted
+WORTH_HAVING = 0.01  # the least share of the error that is worth a more complex index
+
+_SUBJECTS = {
+    MARKET: "The market's 90% intervals",
+    LOCAL: "Local markets' 90% intervals",
+    HOMES: "Single homes' 90% intervals",
+    VALUES: "The 90% ranges of homes' values",
+}
+_TESTS = {SPLIT: "between halves of the sales", HELD_OUT: "on held-out sales"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """What `backtest` found. Print it for a few plain lines.
+
+    Attributes
+    ----------
+    gains : DataFrame
+        For each kind of index, its ``error`` in percent on held-out gains, and its ``difference``
+        from the better of the two common indices, with a paired 90% interval. Most of the error
+        is the noise of two prices, so small differences count.
+    intervals : DataFrame
+        For each subject and test: the ``coverage`` in percent with its own interval, the
+        ``stretch`` in width that would make it 90, and a ``finding``.
+    pairs, by_id : int, bool
+        The number of held-out pairs, and whether each is of one home or of two that are alike.
+    """
+
+    gains: pd.DataFrame
+    intervals: pd.DataFrame
+    pairs: int
+    by_id: bool
+
+    @property
+    def verdict(self) -> str:
+        """Whether the method's finest indices are worth having, in one sentence."""
+        if self.gains.empty:
+            return (
+                "Too few homes sold twice, or are alike in every feature, to show whether homes' "
+                "own indices are worth having."
+            )
+        pairs = f"{self.pairs:,} held-out {'resales' if self.by_id else 'pairs of alike homes'}"
+        finest, (error, difference, lower, upper) = self.gains.index[0], self.gains.iloc[0]
+        if finest == MARKET:
+            words = f"This method gives all homes one index, which misses the gains of {pairs}"
+            return f"{words} by {error:.2f}%{self._beside_hedonic()}."
+        least = WORTH_HAVING * error
+        if upper < 0 and difference < -least:
+            finding = "are worth having"
+        elif lower > 0 and difference > least:
+            finding = "do harm"
+        else:
+            finding = "are not shown to help" if upper >= 0 and lower < -least else "add little"
+        whose = "Homes' own" if finest == HOMES else "Local"
+        return (
+            f"{whose} indices {finding} here: they miss the gains of {pairs} by {error:.2f}%, "
+            f"and one index for all homes by {error - difference:.2f}%."
+        )
+
+    @property
+    def lines(self) -> list[str]:
+        """The verdict, and a sentence on each kind of interval."""
+        lines = [self.verdict]
+        for subject, tests in self.intervals.groupby("subject", sort=False):
+            found = [
+                f"{share:.0f}% {_TESTS[test]}" for (_, test), share in tests["coverage"].items()
+            ]
+            failed = tests[tests["finding"] == NARROW]
+            finding = "hold" if (tests["finding"] == "hold").all() else "may be too narrow"
+            if len(failed):
+                finding = f"are too narrow, and need {failed['stretch'].max():.1f} times the width"
+            lines.append(f"{_SUBJECTS[subject]} {finding}: they cover {' and '.join(found)}.")
+        return lines if len(lines) > 1 else [*lines, "There are no intervals to test."]
+
+    def _beside_hedonic(self) -> str:
+        if HEDONIC not in self.gains.index:
+            return ""
+        worse = self.gains["difference"].idxmax()
+        if self.gains.loc[worse, "lower"] < 1e-6:  # one index may be the other, but for rounding
+            finding = "not clearly more or less than"
+        else:
+            finding = "clearly less than" if worse == HEDONIC else "clearly more than"
+        return f", {finding} a smoothed hedonic index's {self.gains.loc[HEDONIC, 'error']:.2f}%"
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines)
+
+    def _repr_html_(self) -> str:
+        verdict, *others = map(escape, self.lines)
+        return "<br>".join([f"<b>{verdict}</b>", *others])
+
+
+def capped(errors: pd.Series) -> pd.Series:
+    """Errors around their median, which is what all resold homes gain by upkeep, and capped."""
+    return (errors - errors.median()).clip(-LARGEST_ERROR, LARGEST_ERROR)
+
+
+def score_gains(errors: pd.DataFrame, homes: np.ndarray) -> pd.DataFrame:
+    """The root mean square of each column of capped errors. The bootstrap draws whole homes."""
+    columns = ["error", "difference", "lower", "upper"]
+    if len(set(homes)) < LEAST_HOMES:
+        return pd.DataFrame(columns=columns, dtype=float)
+    sums = (errors.apply(capped) ** 2).assign(pairs=1).groupby(homes).sum().to_numpy()
+    scores, draws = bootstrap(lambda s: 100 * np.sqrt(s[:, :-1].sum(0) / s[:, -1].sum()), sums)
+    common = np.where(errors.columns.isin([MARKET, HEDONIC]), scores, np.inf).argmin()
+    table = [scores, scores - scores[common], *interval(draws - draws[:, [common]])]
+    return pd.DataFrame(np.column_stack(table), errors.columns, columns)
