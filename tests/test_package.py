@@ -26,6 +26,12 @@ def test_each_folder_imports_only_those_before_it():
         assert used <= set(LAYERS[: position + 1]), layer
 
 
+def test_no_lower_folder_reaches_upward_by_a_name_in_a_string():
+    """The package itself offers every layer's names, and `importlib` finds any module."""
+    for layer in LAYERS[: LAYERS.index("views")]:
+        assert {"hpi_teach", "importlib"}.isdisjoint(imports_of(layer)), layer
+
+
 def test_no_two_sibling_folders_import_each_other():
     folders = [
         path.parent.relative_to(ROOT / "hpi_teach")

@@ -10,7 +10,7 @@ from hpi_teach.data.errors import require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import period_means
+from hpi_teach.indices.paths import averages_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.time_dummies import time_dummies
 
@@ -41,7 +41,9 @@ def forest_index(
     require_whole(num_trees, "num_trees", at_least=1)
     require_whole(seed, "seed", at_least=0)
     features = infer_features(sales.table, features)
-    return measure(_forest, sales, by, "forest", features=features, num_trees=num_trees, seed=seed)
+    return measure(
+        _forest, sales, by, forest_index, features=features, num_trees=num_trees, seed=seed
+    )
 
 
 def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> PriceIndex:
@@ -78,4 +80,4 @@ def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> Pric
         )
         votes += vote
     adjusted = (target - quality / votes)[np.argsort(order)]
-    return PriceIndex("forest", sales.counts, *period_means(adjusted, sales), features=features)
+    return averages_index("forest", sales, adjusted, "mean", features=features)

@@ -14,11 +14,12 @@ from hpi_teach.data.errors import InputError, listing, require_known
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import spread_out
+from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
 from hpi_teach.stats.least_squares import ESTIMATORS, Regression, regress
-from hpi_teach.stats.robust_errors import curvature, sandwich
+from hpi_teach.stats.robust_errors import curvature, row_variances, sandwich
+from hpi_teach.stats.shared_errors import RowErrors
 
 Weights: TypeAlias = str | pd.Series | np.ndarray | None
 
@@ -67,7 +68,7 @@ def hedonic_index(
         weights = _weight_of_each_sale(sales, weights)
     features = infer_features(sales.table, features)
     return measure(
-        _hedonic, sales, by, "hedonic", features=features, estimator=estimator, weights=weights
+        _hedonic, sales, by, hedonic_index, features=features, estimator=estimator, weights=weights
     )
 
 
@@ -91,22 +92,25 @@ def _hedonic(sales: Sales, features: Features, estimator: str, weights: Weights)
     # for the market, and more sales do not cure it. So the interval holds variance plus bias².
     curve = curvature(result, model.quality(result), sales.period_codes)
     bias = result.solver.coefficients(curve * result.solver.root_weights)[:count]
-    errors = sampling[:count, :count] + np.outer(bias, bias)
-    path, covariance = spread_out(
-        len(sales.periods), model.periods, result.coefficients[:count], errors
-    )
+    path, biases = np.full(len(sales.periods), np.nan), np.zeros(len(sales.periods))
+    path[model.periods], biases[model.periods] = result.coefficients[:count], bias
+    loadings = np.zeros((len(path), model.design.width))
+    loadings[np.ix_(model.periods, model.columns)] = result.solver.inverse[:count]
+    noise = np.copysign(np.sqrt(row_variances(result, sales.period_codes)), result.noise)
+    errors = RowErrors(sales.table, result.solver.design, noise)
     confounded = sales.periods[model.confounded]
     tables = {"coefficients": _coefficient_table(result, sampling, model, sales, encoder)}
     note = f"No value where the only homes sold are alone of their kind: {listing(confounded)}."
-    return PriceIndex(
+    return linear_index(
         "hedonic",
-        sales.counts,
+        sales,
         path,
-        covariance,
+        loadings,
+        errors,
         result.degrees_of_freedom,
+        biases,
         notes=(note,) if len(confounded) else (),
         features=features,
-        _bias=np.bincount(model.periods, bias, len(sales.periods)),
         _tables=tables,
     )
 

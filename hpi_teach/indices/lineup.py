@@ -9,10 +9,10 @@ import pandas as pd
 from hpi_teach.data.errors import InputError
 from hpi_teach.indices.methods import METHODS, method_named
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.averaging import averaged
+from hpi_teach.indices.steps.averaging import on_one_frequency as on_one_frequency
 from hpi_teach.indices.steps.base import rebase, reliable_periods
 from hpi_teach.indices.steps.estimate import OVERALL
-from hpi_teach.indices.steps.frequencies import frequency_of, is_longer, one_year
+from hpi_teach.indices.steps.frequencies import one_year
 
 
 def as_indices(given: Sequence[Any]) -> list[PriceIndex]:
@@ -62,15 +62,6 @@ def on_one_base(indices: Sequence[PriceIndex]) -> list[PriceIndex]:
         if all(index.can_be_base(base) for index in valued):
             return [rebase(index, base) for index in indices]
     return list(indices)
-
-
-def on_one_frequency(one: PriceIndex, other: PriceIndex) -> tuple[PriceIndex, PriceIndex]:
-    """The index with the shorter periods is averaged over those of the other."""
-    if is_longer(other.periods, one.periods):
-        return averaged(one, frequency_of(other.periods)), other
-    if is_longer(one.periods, other.periods):
-        return one, averaged(other, frequency_of(one.periods))
-    return one, other
 
 
 def most_trusted(indices: Sequence[PriceIndex]) -> PriceIndex:

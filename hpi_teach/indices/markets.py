@@ -17,6 +17,7 @@ from hpi_teach.indices.price_index import LocalIndices, PriceIndex
 from hpi_teach.indices.recipe import Recipe, options_for_part
 from hpi_teach.indices.steps.base import later_base, rebase
 from hpi_teach.indices.steps.estimate import OVERALL
+from hpi_teach.stats.shared_errors import combined
 
 
 def find_markets(sales: Sales, by: str) -> tuple[list[str], np.ndarray]:
@@ -43,13 +44,13 @@ def measure(
     method: Callable[..., PriceIndex],
     sales: Sales,
     by: str | None = None,
-    name: str | None = None,
+    maker: Callable[..., PriceIndex] | None = None,
     **options: Any,
 ) -> PriceIndex:
     """Apply ``method(sales, **options)`` to all sales and, with `by`, to each local market.
 
-    A method in `METHODS` gives its `name` there, and the options of its public function, so that
-    the report can print the call.
+    `maker` is the public function that takes these same options, so that the report can print the
+    call.
     """
     require_sales(sales)
     index, parts = method(sales, **options), {}
@@ -58,7 +59,7 @@ def measure(
         for code, market in enumerate(markets):
             in_part = partial(method, **options_for_part(options, codes == code))
             parts[market] = _measure_part(in_part, sales, codes == code, index.method)
-    recipe = Recipe(name or partial(measure, method), options | {"by": by}, sales.origin)
+    recipe = Recipe(maker or partial(measure, method), options | {"by": by}, sales.origin)
     return with_markets(replace(index, sales=sales, recipe=recipe), by, parts)
 
 
@@ -96,5 +97,5 @@ def _measure_part(
         return PriceIndex(name, counts, path, covariance, notes=(f"No index here. {error}",))
     span = sales.periods.slice_indexer(part.periods[0], part.periods[-1])
     path[span], covariance[span, span] = part.log_path, part.covariance
-    bias = None if part._bias is None else np.pad(part._bias, (span.start, size - span.stop))
-    return replace(part, _counts=counts, log_path=path, covariance=covariance, _bias=bias)
+    sources = combined([(np.eye(size)[:, span], part.error_sources)])
+    return part._with_path(path, covariance, _counts=counts, error_sources=sources)

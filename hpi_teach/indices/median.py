@@ -1,10 +1,12 @@
 """The median index: what the middle home sold for, whichever homes sold (lesson 6)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import period_means
+from hpi_teach.indices.paths import averages_index
 from hpi_teach.indices.price_index import PriceIndex
 
 
@@ -19,12 +21,11 @@ def median_index(sales: Sales, by: str | None = None) -> PriceIndex:
     >>> median_index(datasets.seattle_sales())
     median: 1... in 2016-12 (90% interval ...), 2010-01 = 100
     """
-    return measure(_median, sales, by, "median")
+    return measure(_median, sales, by, median_index)
 
 
 def _median(sales: Sales) -> PriceIndex:
+    index = averages_index("median", sales, sales.log_prices, "median")
+    # Of an even number of sales, the median is the mean of two prices and not of their logs.
     medians = sales.table[sales.price].groupby(sales.period_codes).median()
-    path = np.log(medians.reindex(range(len(sales.periods))).to_numpy())
-    _, covariance, degrees_of_freedom = period_means(sales.log_prices, sales)
-    # The median of normal noise varies pi / 2 times as much as its mean.
-    return PriceIndex("median", sales.counts, path, covariance * np.pi / 2, degrees_of_freedom)
+    return replace(index, log_path=np.log(medians.reindex(range(len(sales.periods))).to_numpy()))

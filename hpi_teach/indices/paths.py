@@ -1,10 +1,16 @@
 """Small steps from sales to a path of log prices that several methods share."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from hpi_teach.data.encoder import Encoded, Encoder
 from hpi_teach.data.sales import Sales
+from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.estimate import BIAS
 from hpi_teach.stats.design import Design
+from hpi_teach.stats.shared_errors import RowErrors, Sources
 
 
 def spread_out(
@@ -16,14 +22,49 @@ def spread_out(
     return path, full
 
 
-def period_means(values: np.ndarray, sales: Sales) -> tuple[np.ndarray, np.ndarray, int]:
-    """The mean of `values` in each period, its covariance, and the degrees of freedom."""
-    counts = sales.counts.where(sales.counts > 0).to_numpy()
-    means = np.bincount(sales.period_codes, values) / counts
-    degrees_of_freedom = len(sales) - int(np.isfinite(counts).sum())
-    variance = np.sum((values - means[sales.period_codes]) ** 2) / (degrees_of_freedom or np.nan)
-    covariance = np.diag(variance / counts)
-    return means, covariance, degrees_of_freedom
+def linear_index(
+    method: str,
+    sales: Sales,
+    path: np.ndarray,
+    loadings: np.ndarray,
+    errors: RowErrors,
+    degrees_of_freedom: float,
+    bias: np.ndarray | None = None,
+    **fields: Any,
+) -> PriceIndex:
+    """An index whose error is `loadings` times the `errors` of its sums, plus any `bias`."""
+    sources: Sources = {errors: loadings} | ({} if bias is None else {BIAS: bias[:, None]})
+    covariance = loadings @ errors.covariance() @ loadings.T
+    covariance += 0 if bias is None else np.outer(bias, bias)
+    covariance[np.isnan(path)] = covariance[:, np.isnan(path)] = np.nan
+    return PriceIndex(
+        method, sales.counts, path, covariance, degrees_of_freedom, error_sources=sources, **fields
+    )
+
+
+def cell_errors(
+    sales: Sales, cells: np.ndarray, residuals: np.ndarray, of_median: bool = False
+) -> tuple[np.ndarray, float]:
+    """Each sale's part in the error of its cell's mean or median, and the degrees of freedom."""
+    counts = np.bincount(cells)
+    degrees_of_freedom = len(sales) - np.count_nonzero(counts) or np.nan
+    centred = residuals - (np.bincount(cells, residuals) / counts.clip(1))[cells]
+    # The median of normal noise varies pi / 2 times as much as its mean.
+    variance = centred @ centred / degrees_of_freedom * (np.pi / 2 if of_median else 1)
+    return np.copysign(np.sqrt(variance), residuals) / counts[cells], degrees_of_freedom
+
+
+def averages_index(
+    method: str, sales: Sales, values: np.ndarray, average: str, **fields: Any
+) -> PriceIndex:
+    """The index whose log is each period's ``"mean"`` or ``"median"`` of some `values`."""
+    period, size = sales.period_codes, len(sales.periods)
+    path = pd.Series(values).groupby(period).agg(average).reindex(range(size)).to_numpy()
+    noise, freedom = cell_errors(sales, period, values - path[period], average == "median")
+    errors = RowErrors(
+        sales.table, Design.from_codes([period], [size], np.empty((len(sales), 0))), noise
+    )
+    return linear_index(method, sales, path, np.eye(size), errors, freedom, **fields)
 
 
 def design_without_time(encoder: Encoder, encoded: Encoded) -> Design:

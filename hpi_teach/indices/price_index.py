@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from hpi_teach.indices.recipe import Recipe
 from hpi_teach.indices.series import by_period, read_series
 from hpi_teach.indices.steps import (
     averaging,
-    frequencies,
+    ratios,
     real_prices,
     seasons,
     smoothing,
@@ -26,6 +26,10 @@ from hpi_teach.indices.steps import (
 )
 from hpi_teach.indices.steps import base as bases
 from hpi_teach.indices.steps.estimate import OVERALL, Estimate
+from hpi_teach.indices.steps.frequencies import When, as_period, middles
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class LocalIndices(Mapping[str, "PriceIndex"]):
@@ -113,6 +117,38 @@ class PriceIndex(Estimate):
         """The pairs of sales behind a repeat-sales index."""
         return self._table("pairs")
 
+    def __getitem__(self, when: When | slice) -> Any:
+        """The value in a period. A longer period or a slice gives a Series, as in pandas."""
+        if isinstance(when, slice):
+            first, last = (end and as_period(end, self.periods) for end in (when.start, when.stop))
+            dated = pd.Series(self.periods, middles(self.periods))
+            return self.values[
+                dated[first and first.start_time : last and last.end_time : when.step]
+            ]
+        period = as_period(when, self.periods)
+        inside = self.values[middles(self.periods).to_period(period.freq) == period]
+        if inside.empty:
+            span = f"{self.periods[0]} to {self.periods[-1]}"
+            raise InputError(f"The index has no period {period}. It runs from {span}.")
+        return float(inside.iloc[0]) if period.freq == self.periods.freq else inside
+
+    __iter__ = None  # or Python would try index[0], index[1] and so on
+
+    def plot(self, ax: "Axes | None" = None, **line: Any) -> "Axes":
+        """Draw it with its interval, on the current axes unless given `ax`, as pandas does.
+
+        `line` goes to matplotlib's ``plot``. `plot_indices` sets several indices on one base.
+        """
+        import matplotlib.pyplot as plt  # takes half a second, so not at the top
+
+        ax, dates = ax or plt.gca(), self.periods.start_time
+        (drawn,) = ax.plot(dates, self.values, **{"label": self._title()} | line)
+        ax.fill_between(dates, self.lower, self.upper, color=drawn.get_color(), alpha=0.15, lw=0)
+        ax.set_ylabel(f"Index ({self.base} = 100)")
+        for text in ax.legend().get_texts():
+            text.set_parse_math(False)
+        return ax
+
     def volatility(self, window: int = 3) -> float:
         """The mean of `rolling_volatility`."""
         return float(self.rolling_volatility(window).mean())
@@ -122,13 +158,9 @@ class PriceIndex(Estimate):
         require_whole(window, "window", at_least=2)
         return self.values.pct_change(fill_method=None).rolling(window).std()
 
-    def rebase(self, period: str | int | pd.Period) -> "PriceIndex":
+    def rebase(self, period: When) -> "PriceIndex":
         """The same index, with 100 in another period, or on average in a longer one: ``"2020"``."""
-        base = bases.as_base(period, self.periods)
-        if not self.can_be_base(base):
-            whole = "the whole of " if frequencies.is_longer(base, self.periods) else ""
-            span = f"{self.periods[0]} to {self.periods[-1]}"
-            raise InputError(f"The index has no value in {whole}{base}. It runs from {span}.")
+        base = self._valued_period(period)
         return self._after(lambda index: bases.rebase(index, base), "rebase", str(base))
 
     def smooth(self) -> "PriceIndex":
@@ -184,6 +216,17 @@ class PriceIndex(Estimate):
         recipe = self.recipe and self.recipe.then("extend", newer)
         return replace(extended, by=newer.by, local=local, recipe=recipe)
 
+    def relative_to(self, other: "PriceIndex") -> "PriceIndex":
+        """This index divided by an `other`, with an interval that allows for the sales they share.
+
+        Above 100, this one has gained more since the base period. The index with the shorter
+        periods is averaged first.
+        """
+        if not isinstance(other, PriceIndex):
+            raise InputError(f"Expected another index, not a {type(other).__name__}.")
+        recipe = self.recipe and self.recipe.then("relative_to", other)
+        return replace(ratios.relative(self, other), local=LocalIndices(), recipe=recipe)
+
     def with_local(self, other: "PriceIndex") -> "PriceIndex":
         """This index of the whole market, with the local markets of an `other` fit."""
         if not (
@@ -225,14 +268,19 @@ class PriceIndex(Estimate):
             raise AttributeError(f"A {self.method} index has no table of {name}.")
         return self._tables[name].copy()
 
+    def _title(self) -> str:
+        own, word, other = self.name.partition(", relative to ")
+        return (
+            own + ("" if self.market == OVERALL else f" in {self.by} {self.market}") + word + other
+        )
+
     def headline(self) -> str:
         """The latest value, its interval and its base, in one line."""
-        where = "" if self.market == OVERALL else f" in {self.by} {self.market}"
         if (latest := self.latest) is None:
-            return f"{self.name}{where}: no value"
+            return f"{self._title()}: no value"
         value, lower, upper = self.to_frame().loc[latest].iloc[:3]
         interval = f" (90% interval {lower:.1f} to {upper:.1f})" if np.isfinite(lower) else ""
-        return f"{self.name}{where}: {value:.1f} in {latest}{interval}, {self.base} = 100"
+        return f"{self._title()}: {value:.1f} in {latest}{interval}, {self.base} = 100"
 
     def _remarks(self) -> list[str]:
         remarks = [repr(self.features)] if self.features and self.features.columns else []

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-import hpi_teach as hpi
 from hpi_teach.data.calls import Call
 from hpi_teach.data.origin import Origin
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.methods import method_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +18,10 @@ class Recipe:
 
     Attributes
     ----------
-    method : str or function
-        A name in `METHODS`, or a function of your own, ``method(sales, **options)``.
+    maker : function or class
+        A function ``maker(sales, **options)``, or a model's class, ``maker(**options).fit(sales)``.
     options : dict
-        The arguments of the method's public function or class. A NumPy array among them has one
+        The maker's arguments. A NumPy array among them has one
         value for each sale. Indices that are read from one fit hold the very same dict.
     origin : Origin or None
         How the sales were made. An index that is read from a file has none.
@@ -31,16 +29,16 @@ class Recipe:
         For a network, the first one reads the index.
     """
 
-    method: str | Callable[..., Any]
+    maker: Callable[..., Any]
     options: Mapping[str, Any]
     origin: Origin | None = None
     steps: tuple[Call, ...] = ()
 
     @property
     def can_refit(self) -> bool:
-        """Not if the index holds published values, or other periods than those of its sales."""
+        """Not if it holds values that were made elsewhere, or other periods than its sales'."""
         return self.origin is not None and all(
-            step.name not in ("extend", "averaged") for step in self.steps
+            step.name not in ("extend", "averaged", "relative_to") for step in self.steps
         )
 
     def then(self, step: str, *arguments: Any, **options: Any) -> "Recipe":
@@ -49,13 +47,9 @@ class Recipe:
 
     def fit(self, sales: Sales, progress: bool = False) -> Any:
         """The index, or the fitted network, before any step."""
-        if callable(self.method):
-            return self.method(sales, **self.options)
-        method = method_named(self.method)
-        maker = getattr(hpi, method.maker)
-        if method.reading:
-            return maker(**self.options).fit(sales, progress=progress)
-        return maker(sales, **self.options)
+        if isinstance(self.maker, type):
+            return self.maker(**self.options).fit(sales, progress=progress)
+        return self.maker(sales, **self.options)
 
     def finish(self, fitted: Any) -> Any:
         """Take the steps, starting from what `fit` returned."""

@@ -10,10 +10,11 @@ from hpi_teach.data.errors import listing, require_known
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.markets import measure
 from hpi_teach.indices.pairs import pair_rows, pair_table
-from hpi_teach.indices.paths import spread_out
+from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.least_squares import ESTIMATORS, Regression, regress
+from hpi_teach.stats.least_squares import ESTIMATORS, regress
+from hpi_teach.stats.shared_errors import RowErrors
 
 
 def repeat_sales_index(
@@ -55,7 +56,7 @@ def repeat_sales_index(
         _repeat_sales,
         sales,
         by,
-        "repeat-sales",
+        repeat_sales_index,
         estimator=estimator,
         pairing=pairing,
         min_gap=min_gap,
@@ -89,31 +90,21 @@ def _repeat_sales(sales: Sales, estimator: str, pairing: str, min_gap: int) -> P
             f"Not linked to {base} by any chain of pairs, so no value: {listing(unlinked)}."
         )
 
-    errors = result.covariance
+    path, loadings = np.full(size, np.nan), np.zeros((size, size))
+    path[linked] = np.append(0, result.coefficients)
+    loadings[np.ix_(linked[1:], linked[1:])] = result.solver.inverse
+    # A pair's error is booked to its second sale, or half to each where pairs share their sales.
+    each = sparse.eye_array(len(sales), format="csr")
+    booked = each[second[used]]
     if pairing == "all":
-        errors = _with_shared_sales(result, first[used], second[used])
-    path, covariance = spread_out(
-        size, linked, np.pad(result.coefficients, (1, 0)), np.pad(errors, (1, 0))
+        booked = (booked - each[first[used]]) / np.sqrt(2)
+    effects = Design((booked.T @ result.solver.design.dummies).tocsr(), np.empty((len(sales), 0)))
+    scatter = np.sqrt(result.noise @ result.noise / result.degrees_of_freedom)
+    errors = RowErrors(sales.table, effects, np.full(len(sales), scatter), "pairs")
+    fields = {"notes": tuple(notes), "_tables": {"pairs": pairs}}
+    return linear_index(
+        "repeat-sales", sales, path, loadings, errors, result.degrees_of_freedom, **fields
     )
-    return PriceIndex(
-        "repeat-sales",
-        sales.counts,
-        path,
-        covariance,
-        result.degrees_of_freedom,
-        notes=tuple(notes),
-        _tables={"pairs": pairs},
-    )
-
-
-def _with_shared_sales(result: Regression, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The covariance when pairs share sales, each of which brings half of a pair's variance."""
-    solver, sales = (
-        result.solver,
-        sparse.eye_array(max(first.max(), second.max()) + 1, format="csr"),
-    )
-    by_sale = (sales[second] - sales[first]).T @ solver.design.dummies[:, solver.columns]
-    return result.covariance @ (by_sale.T @ by_sale).toarray() @ solver.inverse / 2
 
 
 def _variance_by_gap(gaps: np.ndarray, residuals: np.ndarray) -> np.ndarray | None:

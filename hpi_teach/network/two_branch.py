@@ -281,7 +281,7 @@ class TwoBranchNetwork:
     def _with_recipe(self, index: PriceIndex, *homes: object) -> PriceIndex:
         if self._sales is None:  # it was loaded from a file
             return index
-        recipe = Recipe(index.method, self._options, self._sales.origin)
+        recipe = Recipe(type(self), self._options, self._sales.origin)
         return replace(
             index, sales=self._sales, recipe=recipe.then(f"{index.method}_index", *homes)
         )

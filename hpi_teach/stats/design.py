@@ -46,6 +46,15 @@ class Design:
         root = np.sqrt(weights)[:, None]
         return Design(sparse.csr_array(self.dummies * root), self.numbers * self._like(root))
 
+    def rows(self, which: np.ndarray) -> "Design":
+        return Design(sparse.csr_array(self.dummies[which]), self.numbers[which])
+
+    def cross(self, other: "Design", middle: sparse.sparray) -> np.ndarray:
+        """X' middle Z, for another design Z."""
+        dummies, numbers = middle @ other.dummies, middle @ other.numbers
+        top = [(self.dummies.T @ dummies).toarray(), self.dummies.T @ numbers]
+        return np.block([top, [self.numbers.T @ dummies, self.numbers.T @ numbers]])
+
     def gram(self) -> np.ndarray:
         """X'X."""
         by_dummy = self.dummies.T.tocsr()

@@ -6,7 +6,7 @@ import pytest
 
 import hpi_teach as hpi
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import period_means
+from hpi_teach.indices.paths import averages_index
 from hpi_teach.judging.refits import refit
 from hpi_teach.views.report.script import script
 
@@ -111,7 +111,7 @@ def test_a_late_base_does_not_stop_earlier_vintages(sales):
 
 def test_a_method_of_ones_own_is_refitted_whatever_it_is_called(sales):
     def mean(sales):
-        return hpi.PriceIndex("median", sales.counts, *period_means(sales.log_prices, sales))
+        return averages_index("median", sales, sales.log_prices, "mean")
 
     index, part = measure(mean, sales, "area"), sales.period_codes < 20
     [[again]] = refit([index], [part], None, "")

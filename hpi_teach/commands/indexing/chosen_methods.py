@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+import hpi_teach as hpi
 from hpi_teach.data.errors import InputError, require_known, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.names import find_column
@@ -58,13 +59,14 @@ def _fit(
     # The classical methods come first: they are quick, and find most faults in the input.
     for name in sorted(methods, key=lambda name: bool(METHODS[name].reading)):
         method = METHODS[name]
+        maker = getattr(hpi, method.maker)
         options = {key: given[key] for key in (*method.options, "by") if given[key] is not None}
         homes = {"homes": args.stock} if has_homes and prices_homes(method, by) else {}
         if method.reading:
-            network = network or Recipe(name, options).fit(sales, progress=sys.stdout.isatty())
+            network = network or Recipe(maker, options).fit(sales, progress=sys.stdout.isatty())
             found[name] = getattr(network, method.reading)(**homes)
         else:
-            found[name] = Recipe(name, options | homes).fit(sales)
+            found[name] = Recipe(maker, options | homes).fit(sales)
     return [found[name] for name in methods], network
 
 

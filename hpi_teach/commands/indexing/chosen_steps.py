@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.indices.office.index_files import read_index, saved_methods, table_name
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.base import as_base
+from hpi_teach.indices.steps.frequencies import as_period
 from hpi_teach.indices.steps.stock import STOCK
 
 
@@ -64,6 +64,6 @@ def _extended(
             f"{listing(map(repr, newer))}. Use the options with which it was written."
         )
     for old in published.values():
-        if args.base and as_base(args.base, old.periods) != old.base:
+        if args.base and as_period(args.base, old.periods) != old.base:
             raise InputError(f"{args.extend} has {old.base} = 100, and --base would change that.")
     return [published[name].extend(index) for name, index in newer.items()]

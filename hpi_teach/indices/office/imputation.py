@@ -71,7 +71,7 @@ def imputation_index(
     features = infer_features(sales.table, features)
     homes = Path(homes) if isinstance(homes, str) else homes
     options = {"features": features, "formula": formula, "chained": chained, "homes": homes}
-    return measure(_imputation, sales, by, "imputation", **options)
+    return measure(_imputation, sales, by, imputation_index, **options)
 
 
 def _imputation(
@@ -117,10 +117,13 @@ def _imputation(
             f"{1 - np.mean(priced):.0%} of the homes are left out of a typical comparison, "
             "because none of their kind sold in one of its two periods."
         )
-    return PriceIndex(
+    return join_links(
         "imputation",
-        sales.counts,
-        **join_links(sales, model, links, weights_in, for_average_home=homes is None),
+        sales,
+        model,
+        links,
+        weights_in,
+        for_average_home=homes is None,
         notes=tuple(notes),
         features=features,
         variant=formula.title() if homes is None else None,

@@ -83,7 +83,7 @@ def read_index(
         levels = series_in(table, source, date, column)
         index = _as_published(levels.to_frame("index"), method or "official")
     options = {"path": Path(path), "method": method, "date": date, "column": column}
-    index = replace(index, source=source, recipe=Recipe("official", options, origin=None))
+    index = replace(index, source=source, recipe=Recipe(read_index, options, origin=None))
     return with_markets(index, "market" if parts else None, parts)
 
 

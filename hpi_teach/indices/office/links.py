@@ -4,22 +4,28 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.paths import spread_out
+from hpi_teach.indices.paths import linear_index
+from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.time_dummies import TimeDummies
+from hpi_teach.stats.design import Design
 from hpi_teach.stats.least_squares import regress
 from hpi_teach.stats.robust_errors import curvature, row_variances
+from hpi_teach.stats.shared_errors import RowErrors
 
 
 def join_links(
+    method: str,
     sales: Sales,
     model: TimeDummies,
     links: list[tuple[int, int]],
     weights_in: Callable[[int], tuple[np.ndarray, np.ndarray]],
     for_average_home: bool = True,
-) -> dict[str, Any]:
-    """The fields of an index whose log path is A y, with the covariance A Ω A' plus bias².
+    **fields: Any,
+) -> PriceIndex:
+    """An index whose log path is A y, with the covariance A Ω A' plus bias².
 
     Parameters
     ----------
@@ -38,25 +44,18 @@ def join_links(
     period, quality = sales.period_codes, model.quality(fit)
     variances = row_variances(fit, period)
     omitted = curvature(fit, quality, period, changing_slope=for_average_home)
-    changes, biases = np.zeros((2, len(links)))
-    shared = np.zeros((len(links), len(links)))
+    blocks, order = [], np.argsort(period, kind="stable")
     for code in np.unique(period):
         using, weights = weights_in(code)
-        inside = period == code
-        changes[using] += weights @ sales.log_prices[inside]
-        biases[using] += weights @ omitted[inside]
-        shared[np.ix_(using, using)] += weights * variances[inside] @ weights.T
-
-    sums = {links[0][0]: np.zeros(len(links))}  # which links lead to each period
+        blocks.append(
+            sparse.csr_array(weights.T) @ sparse.eye_array(len(links), format="csr")[using]
+        )
+    effects = Design(sparse.vstack(blocks, "csr")[np.argsort(order)], np.empty((len(sales), 0)))
+    errors = RowErrors(sales.table, effects, np.copysign(np.sqrt(variances), fit.noise))
+    total = np.full((len(sales.periods), len(links)), np.nan)  # which links lead to each period
+    total[links[0][0]] = 0
     for (start, end), unit in zip(links, np.eye(len(links)), strict=True):
-        sums[end] = sums[start] + unit
-    total = np.array(list(sums.values()))
-    covariance = total @ (shared + np.outer(biases, biases)) @ total.T
-    known = np.array(list(sums))
-    path, covariance = spread_out(len(sales.periods), known, total @ changes, covariance)
-    return {
-        "log_path": path,
-        "covariance": covariance,
-        "degrees_of_freedom": fit.degrees_of_freedom,
-        "_bias": np.bincount(known, total @ biases, len(path)),
-    }
+        total[end] = total[start] + unit
+    path, total = total @ effects.moments(sales.log_prices), np.nan_to_num(total)
+    bias = total @ effects.moments(omitted)
+    return linear_index(method, sales, path, total, errors, fit.degrees_of_freedom, bias, **fields)

@@ -50,7 +50,7 @@ def rolling_index(
     window = one_year(sales.periods) + 1 if window is None else window
     require_whole(window, "window", at_least=2)
     features = infer_features(sales.table, features)
-    return measure(_rolling, sales, by, "rolling", features=features, window=window)
+    return measure(_rolling, sales, by, rolling_index, features=features, window=window)
 
 
 def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
@@ -85,10 +85,12 @@ def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
 
     unlinked = sales.periods[np.setdiff1d(sold, linked)]
     note = f"No value where the only homes sold are alone of their kind: {listing(unlinked)}."
-    return PriceIndex(
+    return join_links(
         "rolling",
-        sales.counts,
-        **join_links(sales, model, list(pairwise(linked)), weights_in),
+        sales,
+        model,
+        list(pairwise(linked)),
+        weights_in,
         notes=(note,) if len(unlinked) else (),
         features=features,
     )

@@ -1,11 +1,13 @@
 """The average of an index over longer periods."""
 
+from typing import TypeVar
+
 import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import FREQUENCIES
-from hpi_teach.indices.steps.estimate import Index
+from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.indices.steps.frequencies import (
     frequency_of,
     holding,
@@ -13,6 +15,9 @@ from hpi_teach.indices.steps.frequencies import (
     mean_level,
     propagate,
 )
+from hpi_teach.stats.shared_errors import combined
+
+Other = TypeVar("Other", bound=Estimate)
 
 
 def averaged(index: Index, freq: str) -> Index:
@@ -36,5 +41,15 @@ def averaged(index: Index, freq: str) -> Index:
         covariance,
         _counts=pd.Series(members @ index.counts.to_numpy(), periods),
         base=base,
+        error_sources=combined([(np.array(gradients), index.error_sources)]),
         _filled=members @ index.filled.to_numpy(),
     )
+
+
+def on_one_frequency(one: Index, other: Other) -> tuple[Index, Other]:
+    """The index with the shorter periods is averaged over those of the other."""
+    if is_longer(other.periods, one.periods):
+        return averaged(one, frequency_of(other.periods)), other
+    if is_longer(one.periods, other.periods):
+        return one, averaged(other, frequency_of(one.periods))
+    return one, other

@@ -5,23 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError, listing
+from hpi_teach.data.errors import listing
 from hpi_teach.indices.steps.estimate import Estimate, Index
-from hpi_teach.indices.steps.frequencies import is_longer
-
-
-def as_base(period: str | int | pd.Period, periods: pd.PeriodIndex) -> pd.Period:
-    """The period that a user means: a longer one as it is, or the one that holds a shorter one.
-
-    >>> months = pd.period_range("2020-01", "2021-12", freq="M")
-    >>> str(as_base(2020, months)), str(as_base("2020-05-17", months))
-    ('2020', '2020-05')
-    """
-    try:
-        base = period if isinstance(period, pd.Period) else pd.Period(str(period))
-        return base if is_longer(base, periods) else base.asfreq(periods.freq, "start")
-    except (ValueError, AttributeError):
-        raise InputError(f"{period!r} is not a period like {str(periods[0])!r}.") from None
 
 
 def rebase(index: Index, base: pd.Period) -> Index:

@@ -8,12 +8,22 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hpi_teach.data.errors import require_whole
+from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.steps.frequencies import in_base, mean_level, one_year
+from hpi_teach.indices.steps.frequencies import (
+    When,
+    as_period,
+    in_base,
+    mean_level,
+    middles,
+    one_year,
+    propagate,
+)
+from hpi_teach.stats.shared_errors import Sources
 
 OVERALL = "all"
+BIAS = "bias"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +48,8 @@ class Estimate:
     _filled: np.ndarray | None = None
     # Once published, the values are exp(log_path) as it stands, and these are their bounds.
     _published: np.ndarray | None = None
-    _bias: np.ndarray | None = None  # as the method estimates it; `covariance` holds its square
+    # The parts of `covariance` that another index may share. One is the method's estimated `BIAS`.
+    error_sources: Sources = field(default_factory=dict)
     _tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -110,13 +121,44 @@ class Estimate:
         logs = {"change": step, "lower": step - margin, "upper": step + margin}
         return 100 * np.expm1(pd.DataFrame(logs))
 
+    def change_between(
+        self, start: When, end: When, versus: tuple[When, When] | None = None, yearly: bool = False
+    ) -> pd.Series:
+        """The percent ``change`` between two periods, with its interval ``lower`` to ``upper``.
+
+        A longer period, such as ``"2015"``, stands for its average. `versus` is the start and end
+        of another span: the result is then how much more this span grew than that one. With
+        `yearly`, each span's growth is a rate a year, so that their lengths need not be equal.
+        """
+        step, gradient = 0.0, np.zeros(len(self.periods))
+        for sign, span in zip([1, -1], [(start, end), *filter(None, [versus])], strict=False):
+            ends = [self._valued_period(when) for when in span]
+            first, last = (middles(period) for period in ends)
+            if yearly and first == last:
+                raise InputError(f"There is no yearly rate from {ends[0]} to {ends[1]}.")
+            factor = sign / ((last - first) / pd.Timedelta(days=365.25) if yearly else 1)
+            for weight, period in zip([-factor, factor], ends, strict=True):
+                level, slopes = mean_level(self.log_path, in_base(self.periods, period))
+                step, gradient = step + weight * level, gradient + weight * slopes
+        margin = self._margin(propagate(gradient[None], self.covariance)[0, 0])
+        logs = {"change": step, "lower": step - margin, "upper": step + margin}
+        return 100 * np.expm1(pd.Series(logs))
+
+    def _valued_period(self, when: When) -> pd.Period:
+        period = as_period(when, self.periods)
+        if not self.can_be_base(period):
+            whole = "" if period.freq == self.periods.freq else "the whole of "
+            span = f"{self.periods[0]} to {self.periods[-1]}"
+            raise InputError(f"The index has no value in {whole}{period}. It runs from {span}.")
+        return period
+
     def noting(self, note: str) -> Self:
         """The same index with one more note."""
         return replace(self, notes=(*self.notes, note))
 
     def _with_path(self, log_path: np.ndarray, covariance: np.ndarray, **fields: Any) -> Self:
-        """The same index on another path. Published bounds and a bias belong to the old one."""
-        fields = {"_published": None, "_bias": None} | fields
+        """The same index on another path. Published bounds and errors belong to the old one."""
+        fields = {"_published": None, "error_sources": {}} | fields
         return replace(self, log_path=log_path, covariance=covariance, **fields)
 
     def can_be_base(self, base: object) -> bool:

@@ -1,13 +1,16 @@
 """Move between periods of different lengths. A week belongs to the month that holds its middle."""
 
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import FREQUENCIES
 from hpi_teach.stats.path_prior import periods_per_year
 
+When: TypeAlias = str | int | pd.Period
 _SHORTEST_FIRST = {code: name for name, code in FREQUENCIES.items()}
 
 
@@ -27,7 +30,21 @@ def is_longer(first: pd.PeriodIndex | pd.Period, second: pd.PeriodIndex | pd.Per
     return order.find(first.freqstr[0]) > order.find(second.freqstr[0])
 
 
-def middles(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+def as_period(period: When, periods: pd.PeriodIndex) -> pd.Period:
+    """The period that a user means: a longer one as it is, or the one that holds a shorter one.
+
+    >>> months = pd.period_range("2020-01", "2021-12", freq="M")
+    >>> str(as_period(2020, months)), str(as_period("2020-05-17", months))
+    ('2020', '2020-05')
+    """
+    try:
+        base = period if isinstance(period, pd.Period) else pd.Period(str(period))
+        return base if is_longer(base, periods) else base.asfreq(periods.freq, "start")
+    except (ValueError, AttributeError):
+        raise InputError(f"{period!r} is not a period like {str(periods[0])!r}.") from None
+
+
+def middles(periods: pd.PeriodIndex | pd.Period) -> pd.DatetimeIndex:
     return periods.start_time + (periods.end_time - periods.start_time) / 2
 
 

@@ -34,6 +34,17 @@ def require_deflatable(index: Estimate, cpi: pd.Series) -> None:
         )
 
 
+def mixed_money(index: Estimate, other: Estimate) -> list[str]:
+    """A warning, if just one of two indices that are set side by side is known to be real."""
+    if (REAL in index.adjustments) == (REAL in other.adjustments):
+        return []
+    real, nominal = (index, other) if REAL in index.adjustments else (other, index)
+    return [
+        f"The {real.method} index is in real prices, and the {nominal.method} one was not "
+        "deflated. Unless it is real already, the gap between them includes inflation."
+    ]
+
+
 def _log_prices_in(periods: pd.PeriodIndex, cpi: pd.Series) -> np.ndarray:
     """Shorter periods are averaged. Longer ones are joined at their middles by steady growth."""
     if not is_longer(cpi.index, periods):

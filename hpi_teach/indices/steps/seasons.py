@@ -9,6 +9,7 @@ import pandas as pd
 from hpi_teach.indices.steps.base import reliable_periods
 from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.indices.steps.frequencies import one_year, propagate
+from hpi_teach.stats.shared_errors import combined
 
 ADJUSTED = "seasonally adjusted"
 FEWEST_YEARS = 3
@@ -32,6 +33,7 @@ def seasonally_adjust(index: Index) -> Index:
     """STL is a linear filter F, so the path becomes F path and its covariance F C F'."""
     size, known = len(index.periods), np.flatnonzero(np.isfinite(index.log_path))
     path, covariance = np.full(size, np.nan), np.full((size, size), np.nan)
+    whole_filter = np.zeros((size, size))
     if shows_seasons(index):
         span = np.arange(known[0], known[-1] + 1)
         # A wild value from a handful of sales at either end must not shape every year's season.
@@ -41,7 +43,7 @@ def seasonally_adjust(index: Index) -> Index:
         bridge = np.column_stack([np.interp(span, known[used], unit) for unit in units])
         season = _seasonal_filter(len(span), one_year(index.periods)) @ bridge
         adjust = np.eye(len(known)) - season[known - known[0]]
-        path[known] = adjust @ index.log_path[known]
+        path[known], whole_filter[np.ix_(known, known)] = adjust @ index.log_path[known], adjust
         # A period that `fill` bridged has no interval, and adds nothing to the others'.
         exact = np.isfinite(np.diag(index.covariance)[known])
         block = np.ix_(known[exact], known[exact])
@@ -49,7 +51,8 @@ def seasonally_adjust(index: Index) -> Index:
     else:
         index = index.noting(f"No index here. {TOO_SHORT}")
     adjustments = (*index.adjustments, ADJUSTED)
-    return index._with_path(path, covariance, adjustments=adjustments)
+    sources = combined([(whole_filter, index.error_sources)])
+    return index._with_path(path, covariance, adjustments=adjustments, error_sources=sources)
 
 
 def _decompose(path: np.ndarray, per_year: int) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hpi_teach.indices.steps.estimate import Estimate, Index
+from hpi_teach.indices.steps.estimate import BIAS, Estimate, Index
 from hpi_teach.stats.smoother import smooth_path
 
 
@@ -21,7 +21,7 @@ def smooth(index: Index) -> Index:
         return index.noting("Too few sales to smooth.")
     measured = np.where(index.measured, index.log_path, np.nan)
     # Noise averages out and a bias does not, so the bias that the method knows of comes off first.
-    bias = np.zeros(len(measured)) if index._bias is None else index._bias
+    bias = index.error_sources.get(BIAS, np.zeros((len(measured), 1)))[:, 0]
     path = smooth_path(measured - bias, index.covariance - np.outer(bias, bias), index.periods)
     return index._with_path(path.mean, path.covariance, smoothed=True, _filled=~index.measured)
 

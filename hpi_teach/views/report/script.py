@@ -11,7 +11,6 @@ import pandas as pd
 from hpi_teach.data.calls import Call, Given
 from hpi_teach.data.features import Features
 from hpi_teach.data.origin import shown_path
-from hpi_teach.indices.methods import method_named
 from hpi_teach.indices.price_index import PriceIndex
 
 MOST_VALUES = 100_000  # of one array; a longer one is named, as a table is, and not written out
@@ -61,15 +60,14 @@ class _Writer:
     def index(self, index: PriceIndex) -> str | None:
         """The code for an index, unless it was made in a way that has none."""
         recipe = index.recipe
-        if recipe is None or callable(recipe.method):
+        if recipe is None or not getattr(recipe.maker, "__module__", "").startswith("hpi_teach."):
             return None
-        method = method_named(recipe.method)
-        maker = Call(method.maker, (), recipe.options)
+        maker = Call(recipe.maker.__name__, (), recipe.options)
         if recipe.origin is None:
             return self.value(maker) + self.steps(recipe.steps)
         first, *subsets = recipe.origin.calls
         sales = self.variable("sales", self.value(first) + self.steps(subsets))
-        if method.reading:
+        if isinstance(recipe.maker, type):
             start = self.variable("network", f"{self.value(maker)}.fit({sales})")
         else:
             start = f"hpi.{self.call(maker, sales)}"
