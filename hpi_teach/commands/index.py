@@ -76,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fill", action="store_true", help="bridge the periods that have no value")
     add("--deflate", metavar="FILE", type=_path, help="consumer prices, to give real prices")
     add("--deflate-column", metavar="COL", help="their column, if that file has several")
+    add("--deflate-where", metavar="EXPR", help="their rows, if that file has several series")
     add("--seasonally-adjust", action="store_true", help="take out the yearly pattern")
     add("--base", metavar="PERIOD", help="what is 100: 2020-03, or the mean of 2020Q1 or 2020")
     add("--extend", metavar="FILE.csv", type=_path, help="add new periods to an earlier --out")
@@ -83,6 +84,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--official", metavar="FILE", type=_path, help="an official index, to measure the gap")
     add("--official-column", metavar="COL", help="its column, if that file has several")
+    add("--official-where", metavar="EXPR", help="its rows: \"place_name == 'Oregon'\"")
     add("--compare", action="store_true", help="judge the methods; fits each nine more times")
     add("--change", metavar="N", type=_lag, help='add the change over N periods, or a "year"')
     add("--out", metavar="FILE.csv", type=_path, help="the indices, with 90%% intervals")

@@ -126,11 +126,11 @@ def _as_dates(parts: pd.DataFrame, date_format: str | None) -> pd.Series:
     for form in dict.fromkeys([date_format, None]):
         with suppress(InputError):
             column = join_date_parts(parts, bool(form)) if parts.shape[1] > 1 else parts.iloc[:, 0]
-            if _misread(column, dates := parse_dates(column, form)).empty:
+            if cells.misread(column, dates := parse_dates(column, form)).empty:
                 return dates
     column = parts.iloc[:, 0]
     with suppress(InputError):  # to show the slip, where most dates can be read
-        slips = _misread(column, parse_dates(column, date_format))
+        slips = cells.misread(column, parse_dates(column, date_format))
         column = column if slips.empty else slips
     raise InputError(
         f"Cannot read the homes' dates in {listing(map(repr, parts))}, such as "
@@ -147,18 +147,12 @@ def _as_numbers(column: pd.Series, decimal: str | None, money: bool = False) -> 
         column = column.astype(object) if column.dtype == "category" else column
         mark = column_types.decimal_for(column, {decimal} if decimal else set())
         values = numbers.parse_numbers(column, mark if decimal or not money else None, money)
-    if not (slips := _misread(column, values)).empty:
+    if not (slips := cells.misread(column, values)).empty:
         raise InputError(
             f"Cannot read {cells.example(slips)} in the homes' {column.name!r} as a number. "
             "Correct it, or leave it blank."
         )
     return values
-
-
-def _misread(column: pd.Series, values: pd.Series) -> pd.Series:
-    """The cells that did not become a value, apart from words such as "unknown"."""
-    failed = cells.as_text(column[cells.unreadable(column, values)])
-    return failed[failed.str.contains(r"\d")]
 
 
 def _decimal(homes: pd.DataFrame, of_sales: str | None) -> str | None:

@@ -77,6 +77,7 @@ def read_sales(
     ids = [find_column(table, name) for name in (*as_names(property_id), *as_names(sale_id))]
     losses = Losses()
     table = _without(table, not_sales.find(table, parts), losses)
+    table = _without(table, price_paid.superseded_rows(table), losses)
 
     dates = table[parts[0]] if len(parts) == 1 else join_date_parts(table[parts], bool(date_format))
     others = [name for name in table if name not in (dates.name, price, *ids)]

@@ -21,14 +21,17 @@ class OtherFiles:
 
 def read_other_files(args: Namespace) -> OtherFiles:
     for option in ("official", "deflate"):
-        if getattr(args, f"{option}_column") and not getattr(args, option):
-            raise InputError(f"--{option}-column needs --{option} FILE.")
+        for part in ("column", "where"):
+            if getattr(args, f"{option}_{part}") and not getattr(args, option):
+                raise InputError(f"--{option}-{part} needs --{option} FILE.")
     names = saved_methods(args.extend) if args.extend else []
     if args.extend and not names:
         raise InputError(f"--extend needs a table that --out wrote, and {args.extend} is not one.")
     return OtherFiles(
-        args.official and read_index(args.official, column=args.official_column),
-        args.deflate and read_index(args.deflate, column=args.deflate_column),
+        args.official
+        and read_index(args.official, column=args.official_column, where=args.official_where),
+        args.deflate
+        and read_index(args.deflate, column=args.deflate_column, where=args.deflate_where),
         {name: read_index(args.extend, name) for name in names},
     )
 

@@ -8,7 +8,14 @@ import pandas as pd
 from hpi_teach.data.choosing.column_types import holds_full_postcodes
 from hpi_teach.data.errors import InputError, listing, option
 from hpi_teach.data.files.headers import BY_POSITION
-from hpi_teach.data.names import DATE_WORDS, PRICE_WORDS, SALE_WORDS, find_column, has_word
+from hpi_teach.data.names import (
+    DATE_WORDS,
+    PRICE_WORDS,
+    SALE_WORDS,
+    find_column,
+    has_word,
+    plain_name,
+)
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.date_parts import find_date_parts
 from hpi_teach.data.parsing.dates import looks_like_date
@@ -20,7 +27,10 @@ _NOT_THE_PRICE = (
     "per|m2|sqm|sqft|sf|psf|log|ln|index|band|range|class|type|code|id|tax|assessed|appraised"
     "|land|loan|mortgage|rent|estimated?|date|year"
 )
-_NOT_THE_DATE = "built|build|construction|birth|renovated|renovation|updated|modified|exported"
+_NOT_THE_DATE = (
+    "built|build|construction|birth|renovated|renovation|updated|modified|exported|ur[il]|link"
+)
+_PRICE_ALONE = "price|preis|prijs|pris|prix|precio|preco|prezzo|cena|hinta"
 _HOME_WORDS = "property|parcel|home|house|building|dwelling"
 _HOME_IDS = "pinx?|apn|uprn|pid|parid|parcel|parcelid|propertyid|bbl|address|[ps]aon"
 
@@ -106,7 +116,19 @@ def _prices(table: pd.DataFrame) -> list[str]:
     priced = [name for name in names if has_word(name, PRICE_WORDS)]
     amounts = [name for name in names if has_word(name, _AMOUNT_WORDS) and _numeric(table[name])]
     of_the_sale = [name for name in amounts if has_word(name, SALE_WORDS) and name not in priced]
-    return ([name for name in priced if _numeric(table[name])] or priced) + of_the_sale or amounts
+    found = ([name for name in priced if _numeric(table[name])] or priced) + of_the_sale or amounts
+    # Beside a column called just "price", only sums of its size are rivals, as an asking price is.
+    bare = [_digits(table[name]) for name in found if re.fullmatch(_PRICE_ALONE, plain_name(name))]
+    return [name for name in found if not (bare and _digits(table[name]) < bare[0] - 1)]
+
+
+def _digits(column: pd.Series) -> float:
+    """How many digits a typical cell has before any decimals."""
+    return _whole_digits(column).str.len().median()
+
+
+def _whole_digits(column: pd.Series) -> pd.Series:
+    return cells.sample(column).str.replace(r"[.,]\d\d?\D*$|\D", "", regex=True)
 
 
 def _holds_dates(column: pd.Series) -> bool:
@@ -117,8 +139,7 @@ def _holds_dates(column: pd.Series) -> bool:
 
 def _holds_round_sums(column: pd.Series) -> bool:
     """With no name to go by: prices run to five digits, and most are round, unlike ids or areas."""
-    digits = cells.sample(column).str.replace(r"[.,]\d\d?\D*$|\D", "", regex=True)
-    return _numeric(column) and cells.matches(digits, r"\d{3,}00").mean() > 0.5
+    return _numeric(column) and cells.matches(_whole_digits(column), r"\d{3,}00").mean() > 0.5
 
 
 def _numeric(column: pd.Series) -> bool:

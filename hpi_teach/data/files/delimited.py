@@ -46,9 +46,9 @@ def read_delimited(data: bytes) -> pd.DataFrame:
     if start >= len(data):
         return headers.with_names(pd.DataFrame(columns=range(width)), header)
     body = _read_body(pa.py_buffer(data)[start:], separator, width, first_line)
-    beyond_header = body.iloc[:, len(header) :].notna().any(axis=1)
-    if beyond_header.any():
-        raise _too_many_fields(beyond_header.idxmax(), width, len(header))
+    for _, spare in body.iloc[:, len(header) :].items():
+        if spare.count() and spare[body.notna().any(axis=1)].nunique(dropna=False) > 1:
+            raise _too_many_fields(spare.first_valid_index(), width, len(header))
     return headers.with_names(body, header)
 
 
@@ -100,13 +100,12 @@ def _merit(rows: headers.Rows) -> tuple[int, int]:
 
 
 def _width(header: Sequence[object], rows: list) -> int:
-    """The fields in a row. Some programs end only the header, or only the rows, in a separator."""
+    """The fields in a row. The header may end in a separator, or all rows in one spare field."""
     usual = statistics.mode([len(row) for row in rows] or [len(header)])
-    spare = [
-        *header[usual:],
-        *(cell for row in rows if len(row) == usual for cell in row[len(header) :]),
-    ]
-    return len(header) if any(spare) else usual
+    spare = {"".join(row[len(header) :]) for row in rows if len(row) == usual}
+    # A field of 000 is the end of a price whose thousands were taken for another field.
+    is_idle = len(spare) == 1 and len(rows) > 2 and not any("000" in row for row in rows)
+    return len(header) if any(header[usual:]) or (any(spare) and not is_idle) else usual
 
 
 def _read_body(data: pa.Buffer, separator: str, width: int, first_line: int) -> pd.DataFrame:

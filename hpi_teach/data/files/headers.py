@@ -64,9 +64,8 @@ def find_header(rows: Rows) -> tuple[Sequence[object], int]:
         if could_be.loc[line, "roles"] or not (sales < line).any():
             return rows[line], int(line)
     first = int(counts.index[filled >= max(2, filled.median() / 2)][0])
-    if price_paid.is_price_paid(rows[first]):
-        return price_paid.COLUMNS, first - 1
-    return [BY_POSITION.format(place + 1) for place in range(len(rows[first]))], first - 1
+    by_position = [BY_POSITION.format(place + 1) for place in range(len(rows[first]))]
+    return price_paid.column_names(rows[first]) or by_position, first - 1
 
 
 def with_names(body: pd.DataFrame, header: Sequence[object]) -> pd.DataFrame:

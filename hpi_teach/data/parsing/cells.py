@@ -11,7 +11,8 @@ from hpi_teach.data.errors import InputError
 
 SAMPLE_ROWS = 2_000
 UNREADABLE_SHARE = 0.1
-_NO_VALUE = r"(?i)[-–—−.?*$€£ ]*|na|n[./]a\.?|nan|nat|null|none|<na>|\\n|#(n/a|[a-z/0]+[!?])"
+NEARLY_ALL = 1 - UNREADABLE_SHARE
+_NO_VALUE = r"(?i)[-–—−.:…?*$€£ ]*|na|n[./]a\.?|nan|nat|null|none|<na>|\\n|#(n/a|[a-z/0]+[!?])"
 # Arabic, Persian, Devanagari, Bengali and Thai digits, and the Arabic marks between them.
 _DIGITS = {ord(zero) + n: str(n) for zero in "٠۰०০๐" for n in range(10)} | {0x66B: ".", 0x66C: ","}
 
@@ -116,10 +117,15 @@ def unreadable(column: pd.Series, values: pd.Series) -> np.ndarray:
     return failed
 
 
+def misread(column: pd.Series, values: pd.Series) -> pd.Series:
+    """The cells that did not become a value, apart from words such as "withheld"."""
+    failed = as_text(column[unreadable(column, values)])
+    return failed[failed.str.contains(r"\d")]
+
+
 def require_readable(column: pd.Series, values: pd.Series, what: str, remedy: str) -> None:
     """Allow a few slips, and words such as "withheld". More than that means a wrong reading."""
-    failed = as_text(column[unreadable(column, values)])
-    with_digits = failed[failed.str.contains(r"\d")]
+    failed, with_digits = column[unreadable(column, values)], misread(column, values)
     filled = len(failed) + values.count()
     if len(failed) > filled / 2 or len(with_digits) > max(2, UNREADABLE_SHARE * filled):
         raise InputError(

@@ -55,7 +55,8 @@ def parse_dates(column: pd.Series, date_format: str | None = None) -> pd.Series:
     for rows in shapes.values():
         values[rows & ~is_date] = _read_text(column[rows & ~is_date], date_format)
     dates = pd.Series(values, column.index, name=column.name)
-    cells.require_readable(column, dates, "dates", _remedy(column, date_format))
+    if dates.hasnans:
+        cells.require_readable(column, dates, "dates", _remedy(column, date_format))
     _require_unswapped(column, dates, is_date)
     return dates
 
@@ -92,10 +93,9 @@ def _read_text(column: pd.Series, date_format: str | None) -> np.ndarray:
     text, positions = cells.distinct_text(column)
     text = text.str.replace(r"^(\d{4,})\.0$", r"\1", regex=True)
     if date_format is None:
-        plain, among_plain = cells.distinct_text(
-            _simplified(_year_and_month_apart(in_english(text)))
-        )
-        positions = among_plain[positions]
+        days, among_days = cells.distinct_text(_without_time(text))
+        positions = among_days[positions]
+        plain = _simplified(_year_and_month_apart(in_english(days)))
         dates = _best_reading(plain, positions, column)
     else:
         dates = _stated_reading(text, date_format)
@@ -109,15 +109,19 @@ def _year_and_month_apart(text: pd.Series) -> pd.Series:
     months = cells.matches(text, r"(19|20)\d\d(0[1-9]|1[0-2])")
     # 201105 could be 5 November 2020, but 202105 has no such reading.
     is_settled = (months & ~cells.matches(text, "..(0[1-9]|1[0-2])..")).any()
-    if is_settled and months.sum() >= 0.9 * cells.matches(text, r"\d+").sum():
+    if is_settled and months.sum() >= cells.NEARLY_ALL * cells.matches(text, r"\d+").sum():
         return text.mask(months, text.str[:4] + "/" + text.str[4:])
     return text
 
 
+def _without_time(text: pd.Series) -> pd.Series:
+    text = text.str.replace(r" \d\d?:\d\d.*( (?:19|20)\d\d)$", r"\1", regex=True)
+    return text.str.replace(_TIME, "", regex=True)
+
+
 def _simplified(text: pd.Series) -> pd.Series:
     """Drop the time, the weekday and the zone, and put a slash between the parts that remain."""
-    text = text.str.replace(r" \d\d?:\d\d.*( (?:19|20)\d\d)$", r"\1", regex=True)
-    text = text.str.replace(_TIME, "", regex=True).str.lower()
+    text = _without_time(text).str.lower()
     for pattern, replacement in [
         (r"\(?\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\)?", ""),
         (r"(\d{4}-\d\d-\d\d) ?(z|utc|[a-z]{2,3}t|[-+]\d\d:\d\d)$", r"\1"),

@@ -1,7 +1,8 @@
-"""Months that are named in another language than English."""
+"""The words in dates: months in any language, and a word such as "sold" that all cells share."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from functools import cache
 
 import pandas as pd
 from babel import Locale, localedata
@@ -13,39 +14,39 @@ _WORD = r"[^\W\d_]{3,}"
 
 
 def in_english(text: pd.Series) -> pd.Series:
-    """Translate, if all the languages that know every word of these dates agree on the months.
+    """Translate the months, and drop what says nothing. A cell with a stray word keeps it.
 
-    >>> in_english(pd.Series(["5 de marzo de 2020", "1 de abril de 2020"])).tolist()
+    >>> in_english(pd.Series(["vendu le 5 mars 2020", "vendu le 1 avril 2020"])).tolist()
     ['5 mar 2020', '1 apr 2020']
     """
     dated = text[text.str.contains(r"\d")]
-    if not cells.matches(dated, r".*\pL{3}.*").any():
+    words = Counter(re.findall(_WORD, " ".join(dated).lower()))
+    if not words or words.keys() <= _month_names("en").keys():
         return text
-    words = set(re.findall(_WORD, " ".join(dated).lower()))
-    if len(words) > 24 or words <= _month_names("en").keys():
-        return text
-    readings = {
-        tuple(names[word] for word in words) for names in _languages() if words <= names.keys()
-    }
-    if len(readings) != 1:
-        return text
-    english = dict(zip(words, readings.pop(), strict=True))
+    has_day = cells.mostly(dated, r".*\d+([-/.]\d+){2}.*")
+    months = {} if has_day else _likeliest_months(words)
+    if not has_day and sum(words[word] for word in months) < len(dated) / 2:
+        return text  # in "trimestre 2 2020", the word does say something
+    shared = [word for word, count in words.items() if count >= cells.NEARLY_ALL * len(dated)]
+    english = dict.fromkeys(shared, " ") | months
 
-    def translated(cell: str) -> str:
-        """Short words, such as "de", say nothing."""
-        parts = (
-            english.get(part, "") if part.isalpha() else part
-            for part in re.split(r"([^\W\d_]+)", cell.lower())
-        )
-        return " ".join("".join(parts).split())
+    def translated(word: re.Match) -> str:
+        return english.get(word[0], word[0]) if len(word[0]) > 2 else " "
 
-    return cells.as_text(text.mask(text.index.isin(dated.index), text.map(translated)))
+    spelled = (re.sub(r"[^\W\d_]+", translated, cell.lower()).strip(" :()") for cell in text)
+    return cells.tidy(pd.Series(spelled, text.index))
 
 
-def _languages() -> Iterator[dict[str, str]]:
-    return (_month_names(code) for code in localedata.locale_identifiers() if len(code) == 2)
+def _likeliest_months(words: Counter[str]) -> dict[str, str]:
+    """The reading of the languages that know most of the words, if they agree."""
+    codes = [code for code in localedata.locale_identifiers() if len(code) == 2]
+    readings = [{w: names[w] for w in words if w in names} for names in map(_month_names, codes)]
+    known = [sum(words[word] for word in reading) for reading in readings]
+    best = [reading for reading, count in zip(readings, known, strict=True) if count == max(known)]
+    return best[0] if all(reading == best[0] for reading in best) else {}
 
 
+@cache
 def _month_names(language: str) -> dict[str, str]:
     """Each full or short name, from the Unicode CLDR, with the English month that it stands for."""
     return {

@@ -20,6 +20,7 @@ _CURRENCY = (
 _UNIT = r"(?i:m2|ft2|sq\.? ?(?:m|ft|feet)\.?|sf|qm|acres?|ha|km|mi|m|ft|years?|yrs?|%)"
 _DIGITS = r"[.,]?\d(?:[\d.,' ’]*\d)?(?:[eE][-+]?\d+)?"
 _BOTH_WAYS = r"-?[1-9]\d{0,2}[.,]\d{3}"
+_FOOTNOTE = r"(?i) ?([*†]+|[(\[][bepr][)\]])$"  # break, estimated, provisional, revised
 _FEW_LABELS = 30
 _SLIPS = 20  # one cell in this many may have the wrong mark
 _SPELLED_WITH = {
@@ -148,6 +149,7 @@ def _figures(text: pd.Series, money: bool, counts: np.ndarray | None = None) -> 
     """Each cell's sign, digits and marks. It is empty if anything but the column's unit is left."""
     if cells.matches(text, r"[-\d.,]*\d|").all():
         return text
+    text = text.str.replace(_FOOTNOTE, "", regex=True)
     text = text.str.replace("[−–]", "-", regex=True).str.replace(r"[.,]-+( |$)", " ", regex=True)
     unit = _CURRENCY if money else f"{_CURRENCY}|{_UNIT}"
     shape = rf"^[-+( ]*({_CURRENCY})?[-+( ]*({_DIGITS})[-) ]*({unit})?[) ]*$"
@@ -163,17 +165,17 @@ def _figures(text: pd.Series, money: bool, counts: np.ndarray | None = None) -> 
 
 
 def _without_shared_unit(text: pd.Series, money: bool) -> pd.Series | None:
-    """A short word that goes with nearly all the numbers is their unit, in whatever language.
+    """Words that go with nearly all the numbers are no part of them, in whatever language.
 
     Unless they are prices, it must follow them and they must be many: "4 ROOM" is a label.
     """
-    word = r"[^\d ,.+-][^\d,]{0,7}"
+    word = r"[^\d ,.+-][^\d,]" + ("*" if money else "{0,7}")
     shape = rf"({word})?{_DIGITS} ?({word})?" if money else rf"(){_DIGITS} ?({word})"
     units = text[cells.matches(text, shape)].str.replace(_DIGITS, "1", regex=True)
     if units.empty or not (money or text.nunique() > _FEW_LABELS):
         return None
     is_usual = (units == units.mode()[0]).reindex(text.index, fill_value=False)
-    if is_usual.sum() < 0.9 * text.str.contains(r"\d").sum():
+    if is_usual.sum() < cells.NEARLY_ALL * text.str.contains(r"\d").sum():
         return None
     return text.str.replace(rf"^\D*({_DIGITS}).*$", r"\1", regex=True).where(is_usual, "")
 

@@ -52,7 +52,11 @@ def table_name(index: PriceIndex) -> str:
 
 
 def read_index(
-    path: str | Path, method: str | None = None, date: str | None = None, column: str | None = None
+    path: str | Path,
+    method: str | None = None,
+    date: str | None = None,
+    column: str | None = None,
+    where: str | None = None,
 ) -> PriceIndex:
     """Read an official index, consumer prices, or a table that `write_index` saved.
 
@@ -67,6 +71,8 @@ def read_index(
         the series in place of ``"official"``.
     date, column : str, optional
         The columns that hold the periods and the levels, unless they are plain to see.
+    where : str, optional
+        The rows of one series in a file of many, such as ``"place_name == 'Oregon'"``.
     """
     table, source = read_table(path), Path(path).name
     parts, names = {}, _methods_in(table)
@@ -80,9 +86,9 @@ def read_index(
         parts = {name: _saved(part, source) for name, part in rows.groupby(markets, sort=False)}
         index = parts.pop(OVERALL if OVERALL in parts else next(iter(parts)))
     else:
-        levels = series_in(table, source, date, column)
+        levels = series_in(table, source, date, column, where)
         index = _as_published(levels.to_frame("index"), method or "official")
-    options = {"path": Path(path), "method": method, "date": date, "column": column}
+    options = {"path": Path(path), "method": method, "date": date, "column": column, "where": where}
     index = replace(index, source=source, recipe=Recipe(read_index, options, origin=None))
     return with_markets(index, "market" if parts else None, parts)
 
