@@ -173,12 +173,15 @@ class Exercise:
         """The slip that gives this answer. The tolerance is only what rounding can explain."""
         if self.probe and isinstance(got, str):  # such a probe gives many answers one description
             return None
-        rounding = min(half_last_digit(got), self.atol)
+        rounding = self._rounding(got)
         for name, words, result in self._slipped_results(givens):
             with _quietly():
                 if matches(got, result, min(self.rtol, 1e-3), max(rounding, 1e-9)):
                     return Verdict("not yet", words, name)
         return None
+
+    def _rounding(self, got: Any) -> float:
+        return min(half_last_digit(got), self.atol)
 
     def _slipped_results(self, givens: Givens) -> Iterator[tuple[str, str, Any]]:
         """Each slip's name, words and result; then each mistake again, off by a factor of 100."""

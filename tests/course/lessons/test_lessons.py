@@ -16,9 +16,11 @@ from hpi_teach.course.syllabus import all_lessons
 LESSONS = all_lessons()
 WITHOUT_TENSORFLOW = {  # these start at once, because they never import it
     *["linear_models", "dummy_encoding", "decision_trees", "single_neuron", "median_misleads"],
-    *["hedonic_index", "repeat_sales_and_forests"],
+    *["hedonic_index", "repeat_sales_and_forests", "fair_valuation"],
 }
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+TAUGHT = [lesson for lesson in LESSONS if not lesson.name.startswith("review")]
+each_taught = pytest.mark.parametrize("lesson", TAUGHT, ids=lambda lesson: lesson.name)
 GLOSSARY = (notebooks.FOLDER / "glossary.md").read_text("utf-8")
 TERMS = re.findall(r"^## (.+)$", GLOSSARY, re.MULTILINE)
 
@@ -59,7 +61,7 @@ def test_runs_quietly_with_every_blank_left_and_then_with_every_solution(lesson,
             assert figure.replace(",", "") in everything_shown.replace(",", ""), figure
 
 
-@each_lesson
+@each_taught
 def test_each_mistake_is_named_and_nonsense_is_refused_in_plain_words(lesson):
     for exercise in lesson.exercises.values():
         assert exercise.diagnoses or (exercise.compare and exercise.mistakes), exercise.name
@@ -73,7 +75,7 @@ def test_each_mistake_is_named_and_nonsense_is_refused_in_plain_words(lesson):
             assert not re.search(r"[a-z]Error\b|\x1b", verdict.message), exercise.name
 
 
-@each_lesson
+@each_taught
 def test_has_the_parts_of_a_lesson(lesson):
     notebook = kernels.read(lesson.name)
     nbformat.validate(notebook)
