@@ -1,5 +1,6 @@
 """`read_homes`: read homes to value or to index, as the sales were read."""
 
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -165,7 +166,8 @@ def _as_levels(column: pd.Series, levels: list[str]) -> pd.Series:
     """Take "flat" for the level "Flat", and a spreadsheet's 2134 for "02134"."""
 
     def key(value: object) -> str:
-        return " ".join(label(value).casefold().split()).removesuffix(".0").rstrip(".").lstrip("0")
+        words = unicodedata.normalize("NFKC", label(value)).casefold().split()
+        return " ".join(words).removesuffix(".0").rstrip(".").lstrip("0")
 
     exact, alike = set(levels), {key(level): level for level in levels}
     values = column.dropna().unique()

@@ -1,5 +1,6 @@
 """Where sales came from, as plain data: a report is headed with it and prints the call."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from hpi_teach.data.calls import Call, Given
 from hpi_teach.data.errors import listing
+from hpi_teach.data.names import words_of
 from hpi_teach.data.parsing.dates import format_shown
 
 
@@ -46,6 +48,20 @@ class Origin:
         """The name of the files or the data set, for a heading."""
         names = [Path(file).name or file for file in self.files]
         return self.dataset.title() if self.dataset else listing(names, 3) or None
+
+    @property
+    def stem(self) -> str:
+        """A start for the names of outputs. A part of the sales has another than the whole.
+
+        >>> Origin(files=("sales.csv",), options={"where": "town == 'Bern'"}).stem
+        'sales_town_bern_...'
+        """
+        name = Path(self.files[0]).stem if self.files else self.dataset or "sales"
+        where = self.options.get("where") or ""
+        if not (where or self.subsets or self.files[1:]):
+            return name
+        code = hashlib.sha256(repr((self.files, where, self.subsets)).encode()).hexdigest()
+        return "_".join([name, *(word[:12] for word in words_of(where)[:4]), code[:4]])
 
     def spelling(self, written: pd.Series, dates: pd.Series) -> dict[str, Any]:
         """What `read_homes` needs to read homes as these sales were read, fit for JSON."""

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 import hpi_teach as hpi
 
+pytestmark = pytest.mark.slow
+
 CELLS = [
     "import hpi_teach as hpi\nupload = hpi.SalesUpload()\nupload",
     "print(upload.sales.source, upload.sales.sale_id)",
@@ -40,7 +42,7 @@ def test_a_learner_uploads_files_and_settles_what_they_leave_open(lab, tmp_path)
 
     def upload(path):
         with lab.page.expect_file_chooser() as chooser:
-            widget.get_by_role("button").click()
+            widget.get_by_role("button", name="Upload sales").click()
         chooser.value.set_files(path)
 
     lab.run_all()
@@ -60,14 +62,13 @@ def test_a_learner_uploads_files_and_settles_what_they_leave_open(lab, tmp_path)
     seattle = hpi.datasets.seattle()
     seattle.loc[seattle.index.repeat(3)].to_csv(tmp_path / "large.csv", index=False)
     assert (tmp_path / "large.csv").stat().st_size > 10 * 2**20
+    widget.get_by_role("button", name="Use another file").click()
     upload(tmp_path / "large.csv")
     shows("File: large.csv")
     widget.get_by_label("Sale id").select_option(label="sale_id")
     shows("86,626 repeated sale id")
     shows("tot_sf (log)")
 
-    lab.page.evaluate(f"{browser.NOTEBOOK}.content.activeCellIndex = 1")
-    lab.command("notebook:run-cell")
-    lab.wait_until_idle()
+    lab.run_all()
     printed = lab.cells()[1].outputs[0].text
     assert printed == "large.csv sale_id\n"
