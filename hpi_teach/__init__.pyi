@@ -29,6 +29,8 @@ from .network.own_model import attributional_index as attributional_index
 from .network.own_model import residual_index as residual_index
 from .network.two_branch import TwoBranchNetwork as TwoBranchNetwork
 from .views.plots.criteria_plots import plot_accuracy as plot_accuracy
+from .views.plots.criteria_plots import plot_backtest as plot_backtest
+from .views.plots.criteria_plots import plot_comparison as plot_comparison
 from .views.plots.criteria_plots import plot_error as plot_error
 from .views.plots.criteria_plots import plot_revision as plot_revision
 from .views.plots.criteria_plots import plot_volatility as plot_volatility

@@ -3,9 +3,13 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
-from hpi_teach.indices.lineup import as_indices, distinct_names, lacks_features, trust_rank
-from hpi_teach.indices.methods import METHODS, method_named
+from hpi_teach.data.errors import InputError, listing
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.hedonic import hedonic_index
+from hpi_teach.indices.lineup import as_indices, distinct_names, trust_rank
+from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import rebase, reliable_periods
 
@@ -16,6 +20,7 @@ def disagreement(*indices: PriceIndex) -> str | None:
     """A few sentences on the two methods whose intervals lie furthest apart, if that is far.
 
     What is compared is the change from the first to the last period that both measure well.
+    A cause is named only if a test finds it.
 
     Examples
     --------
@@ -43,9 +48,10 @@ def disagreement(*indices: PriceIndex) -> str | None:
             words = (
                 f"The methods disagree by far more than chance. From {shared[0]} to {shared[-1]}, "
                 f"{trusted_name} gives {one['index'] - 100:+.1f}% and {other_name} gives "
-                f"{two['index'] - 100:+.1f}%. Likely cause: {_cause(trusted, other, other_name)}."
+                f"{two['index'] - 100:+.1f}%. "
             )
-    return words
+            suspects = trusted, other, shared[[0, -1]]
+    return words and words + _cause(*suspects)
 
 
 def _subject(index: PriceIndex) -> tuple[object, ...]:
@@ -53,9 +59,36 @@ def _subject(index: PriceIndex) -> tuple[object, ...]:
     return index.market, index.adjustments, index.periods.freq, index.source
 
 
-def _cause(trusted: PriceIndex, other: PriceIndex, name: str) -> str:
-    if lacks_features(other):
-        return f"{name} has no features, so {METHODS['median'].weakness}"
-    if other.features and trusted.features and other.features != trusted.features:
-        return "they hold different features fixed, and the homes sold changed in those"
-    return f"the weak point of {name}, which is that {method_named(other.method).weakness}"
+def _cause(one: PriceIndex, other: PriceIndex, ends: pd.PeriodIndex) -> str:
+    """Imitate each index by a regression on its sales and features. Do those differ as much?"""
+
+    def rise(index: PriceIndex) -> float:
+        return np.diff(np.log(index.values.reindex(ends)))[0]
+
+    def imitated(index: PriceIndex, sales: Sales) -> float:
+        features = index.features
+        if index.method == "repeat-sales":
+            resold = np.isin(np.arange(len(sales)), pair_rows(sales))
+            sales, features = sales.subset(resold), one.features or other.features
+        return rise(hedonic_index(sales, features))
+
+    advice = "A back-test shows which predicts held-out sales better."
+    if one.sales is None or other.sales is None:
+        return advice
+    try:
+        share = (imitated(one, one.sales) - imitated(other, other.sales)) / (
+            rise(one) - rise(other)
+        )
+    except InputError:
+        return advice
+    if not 0.5 < share < 2:
+        return f"Which sales and features they use does not explain it. {advice}"
+    if "repeat-sales" in (one.method, other.method) or len(one.sales) != len(other.sales):
+        cause = "they use different sales, whose prices moved differently"
+    else:
+        fixed, also = ({*it.features.columns} if it.features else set() for it in (one, other))
+        only_one = listing(sorted(fixed ^ also))
+        cause = f"the mix of homes sold changed in what only one of them holds fixed ({only_one})"
+    return (
+        f"Cause: {cause}. Two regressions that differ in just that way show {share:.0%} of the gap."
+    )

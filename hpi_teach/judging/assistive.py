@@ -44,13 +44,13 @@ def assistive_accuracy(
             f"The {index.name} index has no features for the valuation model. Pass features=..."
         )
     histories = criteria.past_vintages([index], vintages, n_jobs)
-    return error_ratios(histories, criteria.sales_to_refit(index), features)[0]
+    return criteria.typical(relative_errors(histories, criteria.sales_to_refit(index), features)[0])
 
 
-def error_ratios(
+def relative_errors(
     histories: list[list[PriceIndex]], sales: Sales, features: Features | Sequence[str]
-) -> list[float]:
-    """`assistive_accuracy` for the vintages of several indices of the same sales."""
+) -> np.ndarray:
+    """For each index's vintages, the errors with its help over the median error without."""
     encoder = Encoder.learn(sales, features)
     design = design_without_time(encoder, encoder.encode(sales.table))
     period, errors = sales.period_codes, []
@@ -63,8 +63,8 @@ def error_ratios(
         targets = [(sales.log_prices + rise[period])[earlier] for rise in rises]
         values = np.array([homes.predict(model.coefficients(target)) for target in targets])
         errors.append((values - sales.log_prices[following])[:, priced])
-    unhelped, *helped = map(criteria.typical, np.hstack(errors))
-    return [error / (unhelped or np.nan) for error in helped]
+    unhelped, *helped = np.hstack(errors)
+    return np.array(helped) / (criteria.typical(unhelped) or np.nan)
 
 
 def _rise(index: PriceIndex, sales: Sales) -> np.ndarray:

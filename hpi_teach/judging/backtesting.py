@@ -62,7 +62,7 @@ def backtest(
     steps = tuple(step for step in recipe.steps if step.name in ("smooth", "fill"))
     features = infer_features(sales.table, getattr(method, "features", None))
     if not features.columns:
-        features = infer_features(sales.table, suggest_features(sales, local=True))
+        features = infer_features(sales.table, suggest_features(sales))
     trial = _Trial(replace(recipe, steps=steps), sales, features)
 
     resales = splits.find_resales(sales, features)

@@ -1,5 +1,10 @@
 """`compare`: every criterion for several indices, in one table (lesson 15)."""
 
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError
@@ -7,24 +12,63 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import as_indices, distinct_names
 from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.seasons import shows_seasons
+from hpi_teach.indices.steps import seasons
 from hpi_teach.judging import assistive, criteria
+from hpi_teach.judging.fits import index_of
 from hpi_teach.judging.refits import by_fit
+from hpi_teach.stats.bootstrap import bootstrap, interval
 
 ERROR, VOLATILITY, REVISION = "error %", "volatility %", "revision %"
 IN_SAMPLE, HELD_OUT, AHEAD = "in sample %", "held out %", "ahead %"
 OFFICIAL, STL, ASSISTIVE = "gap to official %", "STL volatility %", "assistive %"
 
+# Each criterion sums up one number for each period, or for each sale, in this way.
+_OVER_PERIODS: dict[str, Callable[..., np.ndarray]] = {
+    ERROR: np.nanstd,
+    OFFICIAL: np.nanstd,
+    VOLATILITY: np.nanmean,
+    STL: lambda rest, axis: np.nanstd(rest, axis, ddof=1),
+    REVISION: np.nanmean,
+}
+_ORDER = [ERROR, OFFICIAL, VOLATILITY, STL, IN_SAMPLE, HELD_OUT, AHEAD, ASSISTIVE, REVISION]
+
+
+class Comparison(pd.DataFrame):
+    """A table of scores, which shows a * beside each that is clearly worse than the best.
+
+    Attributes
+    ----------
+    intervals : DataFrame
+        For each criterion and method: its ``score``, its ``difference`` from the best score with
+        a paired 90% interval, and whether that is ``clear`` of zero.
+    """
+
+    _metadata = ["intervals"]  # noqa: RUF012
+    note = "Lower is better. * Clearly worse than the best, by a paired 90% bootstrap interval."
+
+    def marked(self) -> pd.DataFrame:
+        """The scores as text, with their marks."""
+        clear = self.intervals["clear"].unstack(0).reindex_like(self).eq(True)
+        text = self.map(lambda cell: f"{cell:.2f}" if isinstance(cell, float) else str(cell))
+        return text.replace("nan", "") + np.where(clear, "*", " ")
+
+    def __repr__(self) -> str:
+        return f"{self.marked().to_string()}\n{self.note}"
+
+    def _repr_html_(self) -> str:
+        return f"{self.marked().to_html()}<small>{self.note}</small>"
+
 
 def compare(
-    *indices: PriceIndex | pd.Series,
+    *indices: Any,
     truth: PriceIndex | None = None,
     refit: bool = True,
     folds: int = criteria.FOLDS,
     vintages: int = criteria.VINTAGES,
     n_jobs: int | None = None,
     official: PriceIndex | pd.Series | None = None,
-) -> pd.DataFrame:
+    sales: Sales | None = None,
+) -> Comparison:
     """One row for each index and one column for each criterion, in percent. Lower is better.
 
     The columns are the error against `truth`, the same gap to an `official` series, volatility,
@@ -33,10 +77,15 @@ def compare(
 
     Parameters
     ----------
+    indices : PriceIndex, Series, TwoBranchNetwork or function
+        A network, or a function as for `backtest`, is fitted to the `sales`. That is how a model
+        of your own gets the criteria that need refits.
     refit : bool
         False leaves out the criteria that fit each method ``folds + vintages`` more times.
     folds, vintages, n_jobs
         As for `accuracy`.
+    sales : Sales, optional
+        By default, those of the first index that has any.
 
     Examples
     --------
@@ -45,42 +94,53 @@ def compare(
     >>> list(compare(hpi.repeat_sales_index(sales), refit=False))
     ['volatility %', 'STL volatility %', 'in sample %']
     """
-    judged = as_indices(indices)
-    rows: list[dict[str, float]] = [{} for _ in judged]
-    any_sales = next((index.sales for index in judged if index.sales), None)
-    for row, index in zip(rows, judged, strict=True):
-        if truth is not None:
-            row[ERROR] = criteria.error_against(index, truth)
-        if official is not None:
-            row[OFFICIAL] = criteria.error_against(index, official)
-        row[VOLATILITY] = 100 * index.volatility()
-        if shows_seasons(index):
-            row[STL] = criteria.stl_volatility(index)
-        sales = index.sales or any_sales
-        if sales and sales.periods.freq == index.periods.freq and _has_pairs(sales):
-            row[IN_SAMPLE] = 100 * criteria.accuracy(index, sales=sales)
+    given = indices[0] if len(indices) == 1 and isinstance(indices[0], list | tuple) else indices
+    sales = sales or next((i.sales for i in given if isinstance(i, PriceIndex) and i.sales), None)
+    judged = as_indices([index_of(method, sales) for method in given])
+    names = distinct_names(judged)
+    parts: dict[str, dict[str, Any]] = defaultdict(dict)
+    for name, index in zip(names, judged, strict=True):
+        for criterion, reference in [(ERROR, truth), (OFFICIAL, official)]:
+            if reference is not None:
+                parts[criterion][name] = criteria.gaps_from(index, *as_indices([reference]))
+        parts[VOLATILITY][name] = 100 * index.rolling_volatility()
+        if seasons.shows_seasons(index):
+            parts[STL][name] = 100 * seasons.remainder(index)
+        own = index.sales or sales
+        if own and own.periods.freq == index.periods.freq and _has_pairs(own):
+            parts[IN_SAMPLE][name] = 100 * criteria.pair_errors(index, sales=own)
 
     # One valuation model serves all, with the features of the first index that has any.
     features = next((i.features for i in judged if i.features and i.features.columns), None)
     for positions in by_fit(judged) if refit else []:
         group = [judged[position] for position in positions]
         histories = criteria.past_vintages(group, vintages, n_jobs)
-        for position, history in zip(positions, histories, strict=True):
-            rows[position][REVISION] = criteria.mean_revision(history)
-        sales = criteria.sales_to_refit(group[0])
-        if features and set(features.columns) <= set(sales.table.columns):
-            ratios = assistive.error_ratios(histories, sales, features)
-            for position, ratio in zip(positions, ratios, strict=True):
-                rows[position][ASSISTIVE] = 100 * ratio
-        if _has_pairs(sales):
-            held_out = criteria.held_out_errors(group, folds, n_jobs)
-            for position, history, errors in zip(positions, histories, held_out, strict=True):
-                rows[position][HELD_OUT] = 100 * criteria.typical(errors)
-                rows[position][AHEAD] = 100 * criteria.typical(criteria.ahead_errors(history))
-    table = pd.DataFrame(rows, distinct_names(judged))
-    return table.filter(
-        [ERROR, OFFICIAL, VOLATILITY, STL, IN_SAMPLE, HELD_OUT, AHEAD, ASSISTIVE, REVISION]
-    )
+        found: dict[str, Any] = {REVISION: map(criteria.revisions, histories)}
+        own = criteria.sales_to_refit(group[0])
+        if features and set(features.columns) <= set(own.table.columns):
+            found[ASSISTIVE] = 100 * assistive.relative_errors(histories, own, features)
+        if _has_pairs(own):
+            found[HELD_OUT] = 100 * criteria.held_out_errors(group, folds, n_jobs)
+            found[AHEAD] = [100 * criteria.ahead_errors(history) for history in histories]
+        for criterion, each in found.items():
+            parts[criterion] |= zip([names[n] for n in positions], each, strict=True)
+
+    intervals = pd.concat({it: paired(parts[it], it) for it in _ORDER if it in parts})
+    table = Comparison({it: intervals.loc[it, "score"] for it in _ORDER if it in parts}, names)
+    table.intervals = intervals.rename_axis(["criterion", "method"])
+    return table
+
+
+def paired(parts: dict[str, Any], criterion: str) -> pd.DataFrame:
+    """Each method's score and its difference from the best, on the same draws for all."""
+    rows = pd.DataFrame({name: pd.Series(np.asarray(part)) for name, part in parts.items()})
+    rows = rows.dropna(how="all") if rows.count().any() else rows.reindex([0])
+    score = _OVER_PERIODS.get(criterion, lambda errors, axis: np.nanmedian(abs(errors), axis))
+    scores, draws = bootstrap(lambda r: score(r, 0), rows.to_numpy(), criterion in _OVER_PERIODS)
+    best = np.nan_to_num(scores, nan=np.inf).argmin()
+    lower, upper = interval(draws - draws[:, [best]])
+    table = {"score": scores, "difference": scores - scores[best], "lower": lower, "upper": upper}
+    return pd.DataFrame(table | {"clear": lower > criteria.ROUNDING}, list(parts))
 
 
 def _has_pairs(sales: Sales) -> bool:

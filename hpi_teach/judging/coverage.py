@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import special
 
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.judging.bootstrap import bootstrap, interval
+from hpi_teach.stats.bootstrap import bootstrap, interval
 
 MARKET, LOCAL, HOMES, VALUES = "whole market", "local markets", "each home", "value ranges"
 SPLIT, HELD_OUT = "split", "held out"

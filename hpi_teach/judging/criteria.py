@@ -20,6 +20,7 @@ from hpi_teach.judging.refits import refit
 TESTS = ("in sample", "held out", "ahead")
 FOLDS = 5
 VINTAGES = 4
+ROUNDING = 1e-4  # in percent: two indices that differ by less are one
 
 
 def error_against(index: PriceIndex | pd.Series, truth: PriceIndex | pd.Series) -> float:
@@ -83,7 +84,7 @@ def revision(index: PriceIndex, vintages: int = VINTAGES, n_jobs: int | None = N
     >>> revision(hpi.median_index(hpi.datasets.seattle_sales()))
     0.0
     """
-    return mean_revision(past_vintages([index], vintages, n_jobs)[0])
+    return float(revisions(past_vintages([index], vintages, n_jobs)[0]).mean())
 
 
 def stl_volatility(index: PriceIndex | pd.Series) -> float:
@@ -118,7 +119,12 @@ def gaps_from(index: PriceIndex, truth: PriceIndex) -> pd.Series:
 
 
 def pair_errors(
-    index: PriceIndex, test: str, folds: int, vintages: int, sales: Sales | None, n_jobs: int | None
+    index: PriceIndex,
+    test: str = "in sample",
+    folds: int = FOLDS,
+    vintages: int = VINTAGES,
+    sales: Sales | None = None,
+    n_jobs: int | None = None,
 ) -> np.ndarray:
     """Predicted second price / real second price - 1, for each pair that the test covers."""
     require_known(test, TESTS, "test")
@@ -184,9 +190,9 @@ def vintage_table(history: list[PriceIndex]) -> pd.DataFrame:
     return 100 * table / (shared.iloc[0] if len(shared) else np.nan)
 
 
-def mean_revision(history: list[PriceIndex]) -> float:
-    changes = 100 * np.log(vintage_table(history)).diff(axis=1).abs()
-    return float(changes.mean().mean())
+def revisions(history: list[PriceIndex]) -> pd.Series:
+    """The mean absolute change, in percent, that each added period brought."""
+    return 100 * np.log(vintage_table(history)).diff(axis=1).abs().mean()
 
 
 def typical(errors: np.ndarray) -> float:
@@ -205,6 +211,7 @@ def sales_to_refit(index: PriceIndex) -> Sales:
     if index.sales is None or index.recipe is None or not index.recipe.can_refit:
         raise InputError(
             f"This {index.name} index cannot be refitted. Refits need an index that one of the "
-            "package's methods made from sales in this run, and the whole market, not a local one."
+            "package's methods made from sales in this run, and the whole market, not a local one. "
+            "For a model of your own, give compare a function that fits it to any sales."
         )
     return index.sales

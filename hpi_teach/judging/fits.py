@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError
-from hpi_teach.data.sales import Sales
+from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
 
@@ -34,8 +34,13 @@ def recipe_of(method: Any, sales: Sales) -> Recipe:
     return Recipe(partial(_fit_function, method), {}, sales.origin)
 
 
-def index_of(method: Any, sales: Sales) -> PriceIndex:
-    """The index of a network or a function, with the recipe that the criteria need to refit it."""
+def index_of(method: Any, sales: Sales | None) -> Any:
+    """The index of a network or a function, with a recipe to refit it. Others pass as they are."""
+    if not (callable(method) or hasattr(method, "residual_index")):
+        return method
+    if sales is None:
+        raise InputError("A function or a network needs sales to be fitted to. Pass sales=...")
+    require_sales(sales)
     fit = partial(_fit_index, recipe_of(method, sales))
     index = fit(sales)
     name = getattr(method, "__name__", "")

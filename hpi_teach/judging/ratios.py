@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from hpi_teach.data import limits
 from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.levels import find_levels, level_codes
-from hpi_teach.judging.bootstrap import bootstrap, interval
+from hpi_teach.stats.bootstrap import bootstrap, interval
 
 # The range that each measure should lie in. That of the COD is for ordinary homes.
 STANDARDS = {"median_ratio": (0.9, 1.1), "cod": (5, 15), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}

@@ -6,8 +6,9 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from hpi_teach.judging.bootstrap import bootstrap, interval
 from hpi_teach.judging.coverage import HELD_OUT, HOMES, LOCAL, MARKET, NARROW, SPLIT, VALUES
+from hpi_teach.judging.criteria import ROUNDING
+from hpi_teach.stats.bootstrap import bootstrap, interval
 
 HEDONIC = "smoothed hedonic"
 LARGEST_ERROR = 0.25  # in log price: beyond it, the home was probably rebuilt or let go to ruin
@@ -90,7 +91,7 @@ class Backtest:
         if HEDONIC not in self.gains.index:
             return ""
         worse = self.gains["difference"].idxmax()
-        if self.gains.loc[worse, "lower"] < 1e-6:  # one index may be the other, but for rounding
+        if self.gains.loc[worse, "lower"] < ROUNDING:
             finding = "not clearly more or less than"
         else:
             finding = "clearly less than" if worse == HEDONIC else "clearly more than"

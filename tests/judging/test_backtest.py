@@ -201,3 +201,11 @@ def test_sales_without_resales_or_features_still_have_their_intervals_tested(sal
 def test_what_is_no_method_is_refused(method, fact, sales):
     with pytest.raises(hpi.InputError, match=fact):
         run(method, sales)
+
+
+def test_the_plot_draws_both_tables(local):
+    gains, intervals = (
+        ax.collections[-1].get_offsets()[:, 0] for ax in hpi.plot_backtest(local).axes
+    )
+    np.testing.assert_allclose(gains, local.gains["error"])
+    np.testing.assert_allclose(intervals, local.intervals["coverage"])

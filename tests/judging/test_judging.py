@@ -1,5 +1,7 @@
 """The simulated market, and the criteria against values worked out another way."""
 
+from dataclasses import replace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import hpi_teach as hpi
+from hpi_teach.judging.comparison import paired
 
 PLAIN = hpi.Features(numeric=["tot_sf", "beds", "baths"])
 FEATURES = hpi.datasets.SEATTLE_FEATURES
@@ -83,12 +86,16 @@ def test_revision_and_looking_ahead_use_only_the_earlier_sales(seattle):
     assert hpi.accuracy(now, "ahead", vintages=1) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_compare_gathers_the_criteria_and_is_the_same_on_several_cores():
     sales, truth = hpi.simulate_market(10_000, freq="quarter")
-    network = hpi.TwoBranchNetwork(PLAIN, hidden_dims=()).fit(sales, progress=False)
+
+    def median(sales):
+        return hpi.median_index(sales).values
+
     hedonic = hpi.hedonic_index(sales, PLAIN).smooth()
-    table = hpi.compare(hedonic, network.residual_index(), truth=truth, folds=2, vintages=2)
-    assert table.index.tolist() == ["hedonic, smoothed", "residual"]
+    table = hpi.compare(hedonic, median, truth=truth, folds=2, vintages=2)
+    assert table.index.tolist() == ["hedonic, smoothed", "median"]
     assert table.notna().all(axis=None)
     assert table.iloc[0].tolist() == pytest.approx(
         [
@@ -103,8 +110,8 @@ def test_compare_gathers_the_criteria_and_is_the_same_on_several_cores():
         ]
     )
     with joblib.parallel_config("loky", n_jobs=2):
-        again = hpi.compare(hedonic, network.residual_index(), truth=truth, folds=2, vintages=2)
-    pd.testing.assert_frame_equal(again, table, rtol=1e-4)
+        again = hpi.compare(hedonic, median, truth=truth, folds=2, vintages=2)
+    pd.testing.assert_frame_equal(again.intervals, table.intervals, rtol=1e-4)
 
 
 def test_criteria_that_cannot_be_had_are_left_out(seattle):
@@ -142,6 +149,69 @@ def test_methods_far_apart_are_named_with_a_cause_and_others_are_not():
     hedonic = hpi.hedonic_index(sales, hpi.datasets.SEATTLE_FEATURES)
     words = hpi.disagreement(hpi.median_index(sales).rebase(2013), hedonic)
     assert f"hedonic gives {hedonic.values.iloc[-1] - 100:+.1f}%" in words and "mix" in words
-    assert "has no features" in hpi.disagreement(hpi.hedonic_index(sales), hedonic)
+    assert "(tot_sf)" in hpi.disagreement(
+        hpi.hedonic_index(sales), hpi.hedonic_index(sales, ["tot_sf"])
+    )
     real = hedonic.deflate(pd.Series(1.1 ** np.arange(7), sales.periods))
     assert hpi.disagreement(hedonic, hpi.rolling_index(sales, hedonic.features), real) is None
+
+    # The same sales and features, so neither they nor a method's known weakness may be blamed.
+    wrong = replace(hedonic, method="residual", log_path=2 * hedonic.log_path)
+    assert "Cause" not in hpi.disagreement(hedonic, wrong)
+
+
+def test_homes_that_sold_twice_are_blamed_only_if_their_prices_moved_differently():
+    sales = hpi.simulate_market(20_000, freq="year", noise=0.3).sales
+    resold = sales.table.duplicated("pinx", keep=False)
+    prices = sales.table["sale_price"] * np.exp(0.05 * resold * sales.period_codes)
+    sales = hpi.Sales(sales.table.assign(sale_price=prices), **sales.roles, screen=False)
+    words = hpi.disagreement(hpi.repeat_sales_index(sales), hpi.hedonic_index(sales, FEATURES))
+    assert "different sales" in words
+
+
+def test_only_clear_differences_are_marked_and_drawn_filled(seattle):
+    hedonic = hpi.hedonic_index(seattle, FEATURES)
+    indices = [
+        hedonic,
+        hpi.hedonic_index(seattle, replace(FEATURES, ordinal=["bldg_grade"])),
+        hpi.median_index(seattle),
+        hedonic,
+    ]
+    table = hpi.compare(*indices, refit=False)
+    assert table.marked()["in sample %"].str.endswith("*").tolist() == [False, False, True, False]
+    assert table.intervals["score"].unstack(0).reindex_like(table).equals(table.round(99))
+    assert "*" in repr(table) and table.round(2).T.shape == (3, 4)
+
+    *_, panel = hpi.plot_comparison(table).axes
+    for ax in (panel, hpi.plot_accuracy(*indices)):
+        dots = ax.collections[-1]
+        np.testing.assert_allclose(dots.get_offsets()[:, 0], table["in sample %"])
+        assert (dots.get_facecolors() == 1).all(axis=1).tolist() == [True, True, False, True]
+
+
+def test_a_paired_interval_is_that_of_the_difference():
+    random = np.random.default_rng(0)
+    shared = 50 + random.normal(0, 10, 900)
+    table = paired({"a": shared, "b": shared + random.normal(0.2, 1, 900)}, "volatility %")
+    lower, upper = table.loc["b", ["lower", "upper"]]
+    assert upper - lower == pytest.approx(2 * 1.645 / 30, rel=0.25) and table.loc["b", "clear"]
+
+
+@pytest.mark.slow
+def test_a_students_own_keras_network_gets_every_criterion():
+    import keras
+
+    def my_network(sales):
+        period = keras.Input((len(sales.periods),), name="period")
+        model = keras.Model(period, keras.layers.Dense(1, use_bias=False)(period))
+        means = pd.Series(sales.log_prices).groupby(sales.period_codes).mean().to_numpy()
+        model.set_weights([means[:, None]])  # where training would end
+        return hpi.residual_index(model, np.eye(len(means))[sales.period_codes], sales)
+
+    sales = hpi.simulate_market(10_000, freq="year").sales
+    same, other = hpi.hedonic_index(sales), hpi.hedonic_index(sales, PLAIN)
+    table = hpi.compare(my_network, same, other, folds=2, vintages=2)
+    assert {"held out %", "ahead %", "assistive %", "revision %"} <= set(table)
+    np.testing.assert_allclose(table.loc["my_network"], table.loc["hedonic"], atol=0.2)
+    with pytest.raises(hpi.InputError, match="sales="):
+        hpi.compare(my_network)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hpi_teach as hpi
-from hpi_teach.judging.bootstrap import MOST_ROWS, bootstrap
+from hpi_teach.stats.bootstrap import MOST_ROWS, bootstrap
 
 MEASURES = ["median_ratio", "cod", "prd", "prb"]
 

@@ -117,5 +117,4 @@ def test_each_criterion_has_a_plot_with_its_score(market, hedonic):
     error = hpi.error_against(hedonic, market.truth)
     assert f"{error:.2f}%" in legend(hpi.plot_error(hedonic, truth=market.truth))[0]
     assert f"{hedonic.volatility():.2%}" in legend(hpi.plot_volatility(hedonic))[0]
-    assert f"{hpi.accuracy(hedonic):.2%}" in legend(hpi.plot_accuracy(hedonic))[0]
     assert len(legend(hpi.plot_revision(hpi.repeat_sales_index(market.sales), vintages=2))) == 2

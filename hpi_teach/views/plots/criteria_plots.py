@@ -1,19 +1,23 @@
 """A picture for each way of judging an index (lesson 15)."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
-
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from hpi_teach.data.errors import InputError
 from hpi_teach.indices.lineup import as_indices, distinct_names
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging import criteria
+from hpi_teach.judging.comparison import Comparison, paired
+from hpi_teach.judging.coverage import NARROW
+from hpi_teach.judging.verdict import Backtest
 from hpi_teach.views.plots.index_plots import dates_of, draw_line, label_over_time, line_styles
-from hpi_teach.views.plots.labels import add_legend
-from hpi_teach.views.style import BLACK, new_axes, plain_label
+from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREY, new_axes, plain_label
+
+_KEY = "Lines: 90% interval of the gap to the best (dashed). Filled: clearly worse."
 
 
 def plot_volatility(*indices: PriceIndex, window: int = 3, ax: Axes | None = None) -> Axes:
@@ -36,16 +40,50 @@ def plot_error(*indices: PriceIndex, truth: PriceIndex, ax: Axes | None = None) 
 def plot_accuracy(
     *indices: PriceIndex, test: str = "in sample", n_jobs: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The share of second sales predicted to within each margin. The legend has the median."""
-    ax = new_axes(ax)
-    for index, name, style in _each(indices):
-        errors = criteria.pair_errors(index, test, criteria.FOLDS, criteria.VINTAGES, None, n_jobs)
-        label = plain_label(f"{name}: {100 * criteria.typical(errors):.2f}%")
-        sns.ecdfplot(100 * np.abs(errors), stat="percent", label=label, ax=ax, **style)
-    ax.set(xlim=(0, 40), xlabel=f"Error in the second price, {test} (%)")
-    ax.set_ylabel("Pairs within that error (%)")
-    add_legend(ax)
+    """Each index's median error in second prices, with a paired 90% interval against the best."""
+    drawn = as_indices(indices)
+    errors = [100 * criteria.pair_errors(index, test, n_jobs=n_jobs) for index in drawn]
+    table = paired(dict(zip(distinct_names(drawn), errors, strict=True)), test)
+    ax = _dots(table, ax or _panels(1, len(table))[0])
+    ax.set_xlabel(f"Median error in the second price, {test} (%)")
+    ax.set_title(_KEY, fontsize="small")
     return ax
+
+
+def plot_comparison(table: Comparison) -> Figure:
+    """A panel for each criterion of `compare`, with each method's score and its paired interval."""
+    if not isinstance(table, Comparison):
+        raise InputError("Expected the table just as compare returns it, without rounding.")
+    shown = table.intervals.dropna(subset="score").groupby("criterion", sort=False)
+    axes = _panels(shown.ngroups, len(table))
+    for ax, (criterion, rows) in zip(axes, shown, strict=True):
+        _dots(rows.droplevel(0).reindex(table.index), ax).set_title(criterion)
+    figure = axes[0].figure.figure
+    figure.supxlabel(_KEY, fontsize="small")
+    return figure
+
+
+def plot_backtest(result: Backtest) -> Figure:
+    """The errors on held-out gains, and how often each kind of 90% interval held."""
+    if not isinstance(result, Backtest):
+        raise InputError("Expected a back-test: plot_backtest(backtest(method, sales)).")
+    gains, intervals = result.gains, result.intervals
+    rows = [len(gains) + 1, len(intervals) + 1]
+    size = FIGURE_SIZE[0], 1.2 + 0.27 * sum(rows)
+    figure, (top, bottom) = plt.subplots(2, figsize=size, height_ratios=rows, layout="constrained")
+    if len(gains):
+        clear = (gains["lower"] > criteria.ROUNDING) | (gains["upper"] < -criteria.ROUNDING)
+        _dots(gains.rename(columns={"error": "score"}).assign(clear=clear), top)
+        top.set_xlabel("Error in held-out gains (%). Filled: clearly differs from the dashed line")
+    if len(intervals):
+        table = intervals[["coverage", "lower", "upper"]] - 90
+        table = table.assign(score=intervals["coverage"], difference=table["coverage"])
+        table = table.assign(clear=intervals["finding"] == NARROW)
+        _dots(table.set_axis([", ".join(name) for name in table.index]), bottom)
+        bottom.set_xlabel("Coverage of 90% intervals (%). Filled: too narrow")
+    top.set_visible(not gains.empty)
+    bottom.set_visible(not intervals.empty)
+    return figure
 
 
 def plot_revision(
@@ -62,22 +100,48 @@ def plot_revision(
     for end, color in zip(gaps, sns.color_palette("viridis", gaps.shape[1]), strict=True):
         draw_line(ax, gaps[end].to_timestamp(), f"as of {end}", {"color": color})
     ax.axhline(0, color=BLACK, linewidth=0.8)
-    revision = criteria.mean_revision(history)
+    revision = criteria.revisions(history).mean()
     ax.set_title(plain_label(f"{index.name}: revised by {revision:.3f}% for each added period"))
     return label_over_time(ax, "Gap from the latest vintage (%)")
+
+
+def _panels(count: int, methods: int) -> list[Axes]:
+    """Up to three abreast, sharing the names of the methods."""
+    across = 2 if count == 4 else min(count, 3)
+    down = -(-count // across)
+    size = FIGURE_SIZE[0], 0.7 + down * (0.6 + 0.25 * methods)
+    _, axes = plt.subplots(
+        down, across, figsize=size, sharey=True, squeeze=False, layout="constrained"
+    )
+    for spare in axes.flat[count:]:
+        spare.remove()
+    return list(axes.flat[:count])
+
+
+def _dots(table: pd.DataFrame, ax: Axes) -> Axes:
+    """A dot for each score, with the interval of its difference from a dashed reference."""
+    rows, reference = np.arange(len(table)), (table["score"] - table["difference"]).max()
+    ax.axvline(reference, color=GREY, linewidth=0.8, linestyle="--")
+    ax.hlines(rows, reference + table["lower"], reference + table["upper"], color=BLUE)
+    faces = np.where(table["clear"].eq(True), BLUE, "white")
+    ax.scatter(table["score"], rows, facecolors=faces, edgecolors=BLUE, zorder=3)
+    ax.set_yticks(rows, [plain_label(name) for name in table.index])
+    ax.set_ylim(len(table) - 0.4, -0.6)
+    ax.margins(x=0.08)
+    ax.locator_params("x", nbins=4)
+    ax.ticklabel_format(axis="x", useOffset=False)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(False, axis="x")
+    ax.grid(True, axis="y", color="#E8E8E8")
+    ax.set_axisbelow(True)
+    return ax
 
 
 def _scored_lines(
     indices: list[PriceIndex], lines: list[pd.Series], scores: list[float], ax: Axes | None
 ) -> Axes:
     ax, all_dates = new_axes(ax), dates_of([line.index for line in lines])
-    for (_, name, style), line, dates, score in zip(
-        _each(indices), lines, all_dates, scores, strict=True
-    ):
+    each = zip(distinct_names(indices), line_styles(indices), lines, all_dates, scores, strict=True)
+    for name, style, line, dates, score in each:
         draw_line(ax, line.set_axis(dates), f"{name}: {score:.2f}%", style)
     return ax
-
-
-def _each(indices: Sequence[PriceIndex]) -> Iterator[tuple[PriceIndex, str, dict[str, Any]]]:
-    drawn = as_indices(indices)
-    return zip(drawn, distinct_names(drawn), line_styles(drawn), strict=True)
