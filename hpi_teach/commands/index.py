@@ -5,55 +5,21 @@ the columns that describe a home are chosen for you, and shown.
 """
 
 import argparse
-import csv
-from pathlib import Path
 
+from hpi_teach.commands.indexing.arguments import add_sales_arguments, names, path
 from hpi_teach.indices.methods import METHODS
 
 DEFAULT_METHODS = [name for name, method in METHODS.items() if method.default]
 
-_FEATURE_OPTIONS = [
-    ("--features", "A,B", "columns that describe a home; their kinds are inferred"),
-    ("--numeric", "A,B", "numbers to use as they are, such as an age"),
-    ("--log", "A,B", "numbers to take the logarithm of, such as a floor area"),
-    ("--ordinal", "A,B", "counts and grades"),
-    ("--categorical", "A,B", "labels, such as a postcode"),
-    ("--location", "LAT,LON", "a latitude and a longitude"),
-]
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [FILE ...] [options]"
-    parser.add_argument(
-        "files", nargs="*", type=_path, metavar="FILE", help="CSV, gzip, Excel, Parquet or a folder"
-    )
-    add = parser.add_argument_group("reading the file").add_argument
-    add(
-        "--date",
-        metavar="COL[,COL]",
-        type=_names,
-        help="the date, or YEAR,MONTH, unless it is plain to see",
-    )
-    add("--price", metavar="COL", help="the price, unless it is plain to see")
-    add("--id", metavar="COL[,COL]", type=_names, action="extend", help="what identifies a home")
-    add("--sale-id", metavar="COL", help="what identifies a sale; repeats are set aside")
-    add("--date-format", metavar="FORMAT", help='such as "%%d/%%m/%%Y", or "excel" for day numbers')
-    add("--decimal", metavar="MARK", help='the decimal mark, "." or ","')
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", help="if neither Unicode nor Windows-1252, such as cp1250")
-    add("--where", metavar="EXPR", help="keep only some rows: \"town == 'BEDOK' and rooms > 2\"")
-    add("--no-screen", action="store_true", help="keep bulk deals, flips and the like")
-
-    add = parser.add_argument_group("features").add_argument
-    for option, form, meaning in _FEATURE_OPTIONS:
-        add(option, metavar=form, type=_names, action="extend", help=meaning)
-    add("--no-features", action="store_true", help="use none")
-
+    add_sales_arguments(parser)
     add = parser.add_argument_group("methods").add_argument
     add(
         "--method",
         metavar="NAME",
-        type=_names,
+        type=names,
         action="extend",
         help=f"one or more of {', '.join(METHODS)} (default: {', '.join(DEFAULT_METHODS)})",
     )
@@ -71,25 +37,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=0, help="for network and forest (default: 0)")
 
     add = parser.add_argument_group("steps, in this order").add_argument
-    add("--stock", metavar="FILE", type=_path, help="all homes, or a weight for each --by market")
+    add("--stock", metavar="FILE", type=path, help="all homes, or a weight for each --by market")
     add("--smooth", action="store_true", help="take sampling noise out of the classical indices")
     add("--fill", action="store_true", help="bridge the periods that have no value")
-    add("--deflate", metavar="FILE", type=_path, help="consumer prices, to give real prices")
+    add("--deflate", metavar="FILE", type=path, help="consumer prices, to give real prices")
     add("--deflate-column", metavar="COL", help="their column, if that file has several")
     add("--deflate-where", metavar="EXPR", help="their rows, if that file has several series")
     add("--seasonally-adjust", action="store_true", help="take out the yearly pattern")
     add("--base", metavar="PERIOD", help="what is 100: 2020-03, or the mean of 2020Q1 or 2020")
-    add("--extend", metavar="FILE.csv", type=_path, help="add new periods to an earlier --out")
+    add("--extend", metavar="FILE.csv", type=path, help="add new periods to an earlier --out")
 
     add = parser.add_argument_group("output").add_argument
-    add("--official", metavar="FILE", type=_path, help="an official index, to measure the gap")
+    add("--official", metavar="FILE", type=path, help="an official index, to measure the gap")
     add("--official-column", metavar="COL", help="its column, if that file has several")
     add("--official-where", metavar="EXPR", help="its rows: \"place_name == 'Oregon'\"")
     add("--compare", action="store_true", help="judge the methods; fits each nine more times")
+    add("--backtest", action="store_true", help="test gains and intervals; five more fits")
     add("--change", metavar="N", type=_lag, help='add the change over N periods, or a "year"')
-    add("--out", metavar="FILE.csv", type=_path, help="the indices, with 90%% intervals")
-    add("--plot", metavar="FILE.png", type=_path, help="their plot (or .svg, .pdf)")
-    add("--report", metavar="FILE.html", type=_path, help="one page with everything")
+    add("--out", metavar="FILE.csv", type=path, help="the indices, with 90%% intervals")
+    add("--plot", metavar="FILE.png", type=path, help="their plot (or .svg, .pdf)")
+    add("--report", metavar="FILE.html", type=path, help="one page with everything")
+    add("--look-up", action="store_true", help="let the report's readers look up any one home")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -105,26 +73,14 @@ def run(args: argparse.Namespace) -> None:
     print(sales, flush=True)
     homes = chosen_sales.read_homes(args, methods)
     features = chosen_sales.choose_features(args, sales, methods, homes)
-    local = chosen_sales.local_features(args, sales, features, homes)
-    indices, network = chosen_methods.fit(args, methods, sales, features, local, homes is not None)
+    indices, network = chosen_methods.fit(args, methods, sales, features, homes is not None)
+    backtest = chosen_methods.backtest(args, indices) if args.backtest else None
     indices = chosen_steps.apply(args, indices, others)
-    outputs.show(args, indices, others.official)
-    outputs.save(args, indices, network, others.official)
+    outputs.show(args, indices, others.official, backtest)
+    outputs.save(args, indices, network, others.official, backtest)
 
 
 def _lag(text: str) -> int | str:
     if text != "year" and not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError('expected a number of periods, or "year"')
     return text if text == "year" else int(text)
-
-
-def _names(text: str) -> list[str]:
-    """Split at commas. A name that has a comma in it goes in double quotes, as in a CSV file."""
-    names = [name.strip() for row in csv.reader(text.splitlines()) for name in row]
-    if not any(names):
-        raise argparse.ArgumentTypeError("expected at least one name")
-    return [name for name in names if name]
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()

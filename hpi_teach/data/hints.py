@@ -40,6 +40,11 @@ def names_a_time(name: object) -> bool:
     return has_word(name, "age|year|yr|years|built|baujahr")
 
 
+def names_an_age(name: object) -> bool:
+    """Whether a name is like ``age`` or ``remaining_lease``, which change as a home grows older."""
+    return has_word(name, "age|alter|edad|leeftijd|remaining")
+
+
 def names_a_coordinate(name: object) -> bool:
     """Whether a name is that of a latitude or a longitude."""
     return has_word(name, f"{LATITUDE}|{LONGITUDE}")

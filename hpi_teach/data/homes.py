@@ -54,7 +54,7 @@ def read_homes(
     date, price : bool
         Whether to look for them. The result has no such column where the homes have none.
     """
-    given, notes = _load(homes, spelling.get("encoding"))
+    given, notes = load_homes(homes, spelling.get("encoding"))
     named = {name: _feature(given, name) for name in encoder.features.columns}
     labels = encoder.levels | encoder.orders
     columns = {name: _as_levels(named[name], labels[name]) for name in labels}
@@ -72,7 +72,10 @@ def read_homes(
     return Homes(given if given is homes else given.apply(_typed), table, notes)
 
 
-def _load(homes: pd.DataFrame | str | Path, encoding: str | None) -> tuple[pd.DataFrame, list[str]]:
+def load_homes(
+    homes: pd.DataFrame | str | Path, encoding: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The cells, without any row of totals, and a note on each such row."""
     if not isinstance(homes, str | Path):
         if not isinstance(homes, pd.DataFrame) or not len(homes):
             raise InputError(

@@ -64,6 +64,13 @@ def on_one_base(indices: Sequence[PriceIndex]) -> list[PriceIndex]:
     return list(indices)
 
 
+def are_twins(one: PriceIndex, other: PriceIndex) -> bool:
+    """Whether they are one network's residual and attributional index of the same homes."""
+    readings = {method_named(index.method).reading for index in (one, other)} - {None}
+    is_alike = len(readings) == 2 and one.periods.equals(other.periods)
+    return is_alike and np.allclose(one.values, other.values, rtol=1e-4, equal_nan=True)
+
+
 def most_trusted(indices: Sequence[PriceIndex]) -> PriceIndex:
     """The index to believe first. Without features, a method is no better than the median."""
     return min(indices, key=trust_rank)

@@ -85,7 +85,7 @@ class SalesUpload(WithStill, ipywidgets.VBox):
         self._controls |= {"markets": self.markets, "search": self.search}
         for control in self._controls.values():
             control.observe(self._change, names="value")
-            control.layout.width, control.style.description_width = "19em", "7.5em"
+            control.layout.width, control.style.description_width = "19em", "8.3em"
         self.another.on_click(lambda _: self._start_with({}))
         self.reset.on_click(lambda _: self._start_with(None))
         self.button.observe(self._receive, names="value")

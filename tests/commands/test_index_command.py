@@ -149,15 +149,11 @@ def register():
     return hpi.Sales(table, "sale_date", "sale_price", freq="quarter")
 
 
-def test_local_markets_keep_the_year_built_and_leave_the_whole_as_it_was(capsys):
-    table = hpi.datasets.seattle()[["sale_date", "sale_price", "use_type", "age"]].iloc[::40]
-    table.assign(built=table["sale_date"].dt.year - table["age"]).to_csv("s.csv", index=False)
-    alone = index("s.csv --method hedonic --freq year")
-    divided = index("s.csv --method hedonic --freq year --by use_type").set_index("market")
-    assert "hold built fixed in place of age" in capsys.readouterr().out
-    assert divided.loc["all", "index"].tolist() == alone["index"].tolist()
-    local = index("s.csv --method hedonic --freq year --features built --where use_type=='sfr'")
-    np.testing.assert_allclose(divided.loc["sfr", "index"], local["index"])
+def test_the_back_test_is_printed_and_reported(capsys):
+    index("--freq year --method repeat-sales --estimator arithmetic --backtest --report r.html")
+    verdict = capsys.readouterr().out.split("Back-test:\n")[1].splitlines()[0]
+    assert "held-out resales" in verdict
+    assert verdict in BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser").text
 
 
 def test_the_offices_steps_give_what_they_give_in_python(register, capsys):
@@ -228,6 +224,7 @@ def test_methods_far_apart_are_the_first_finding(capsys):
         ("tiny.csv --method repeat-sales", "--id"),
         ("tiny.csv --min-gap 6", "--min-gap needs --method repeat-sales"),
         ("tiny.csv --method median --estimator robust", "--estimator needs"),
+        ("tiny.csv --look-up", "--look-up needs --report"),
         ("tiny.csv --seed -1", "--seed"),
         ("tiny.csv --window 3", "--window needs --method rolling"),
         ("tiny.csv --method median --base 2020", "whole of 2020"),

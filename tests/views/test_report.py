@@ -68,8 +68,10 @@ def test_the_page_stands_alone_and_its_script_makes_the_same_indices():
     assert page.h1.text == f"House prices in {practice_file().name}"
     assert {image["src"][:22] for image in page("img")} == {"data:image/png;base64,"}
     assert all(len(image["alt"]) > 40 for image in page("img"))
-    assert not page(["script", "link", "a"])
-    shown = [indices[4], *indices[:4], indices[5]]
+    assert not page(["script", "link"]) and sales.table["Parcel"].iloc[0] not in str(page)
+    assert [link["href"] for link in page("a")] == [f"#{title['id']}" for title in page("h2")]
+    shown = [indices[4], *indices[:4]]  # the attributional index equals the residual one
+    assert "attributional" in page.find(id="methods").text
     assert [words(bold) for bold in page(["strong", "b"])] == [
         f"rose {shown[0].values.iloc[-1] - 100:.1f}%"
     ]
@@ -102,18 +104,67 @@ def test_the_finding_is_the_change_that_made_the_prices():
     assert not page(class_="caution")
 
 
-def test_a_change_within_chance_is_no_rise_and_no_features_is_said_first():
+def test_a_change_within_chance_is_no_rise_and_no_features_is_a_caution():
     page = report(hpi.hedonic_index(known_sales([100, 100, 101]), []))
     assert "showed no clear change" in words(page.find(id="finding"))
     assert "no annual change" in words(page.find(id="last-year"))
-    assert "mix of homes sold will pass for" in page.find(id="finding").find_previous("p").text
+    assert "mix of homes sold will pass for" in page.find(class_="caution").text
 
 
-def test_a_disagreement_comes_first_and_the_median_is_not_quoted(market):
+def test_a_median_that_differs_is_no_caution_but_methods_that_disagree_are(market):
     median, hedonic = hpi.median_index(market.sales), hpi.hedonic_index(market.sales, FEATURES)
     page = report(median, hedonic)
-    assert page.find(id="finding").find_previous("p").text == hpi.disagreement(median, hedonic)
+    assert hpi.disagreement(median, hedonic) and not page.find(class_="caution")
     assert page.strong.text == f"rose {hedonic.values.iloc[-1] - 100:.1f}%"
+    poor = hpi.hedonic_index(market.sales, ["wfnt"])
+    caution = report(hedonic, poor).find(id="finding").find_next(class_="caution")
+    assert caution.text == hpi.disagreement(hedonic, poor)
+
+
+def test_a_market_is_ranked_only_over_years_in_which_it_had_sales():
+    table = known_sales(np.geomspace(100, 150, 37)).table
+    months = np.arange(len(table)) // 20
+    towns = {"slow": table, "fast": table.assign(price=table["price"] * 1.01**months)}
+    towns |= {"late": towns["fast"][months >= 24], "lone": table[:1]}
+    table = pd.concat(towns, names=["town"]).reset_index("town").reset_index(drop=True)
+    table["price"] *= np.random.default_rng(0).lognormal(0, 0.02, len(table))
+    sales = hpi.Sales(table, "date", "price", screen=False)
+    network = hpi.TwoBranchNetwork(["size"], hidden_dims=[], by="town").fit(sales, progress=False)
+    page = report(network.residual_index())
+    assert [name.text for name in page.find(id="where")("em")] == ["fast", "slow"]
+    fast, slow, late, lone = rows_under(page, "Local markets")
+    assert "ahead" in fast[0] and "behind" in slow[0]
+    assert "not ranked" in late[0] and "from January 2022 to January 2023" in late[0]
+    assert "%" not in " ".join(lone)
+
+
+def test_a_loaded_network_makes_a_report_alone_or_beside_an_index_of_the_sales(market):
+    fitted = hpi.TwoBranchNetwork(["tot_sf"], hidden_dims=[]).fit(market.sales, progress=False)
+    fitted.save("network.npz")
+    network = hpi.TwoBranchNetwork.load("network.npz")
+    said = f"rose {fitted.residual_index().values.iloc[-1] - 100:.1f}%"
+    assert report(network.residual_index(), network=network).strong.text == said
+    page = report(network.residual_index(), hpi.median_index(market.sales), network=network)
+    assert page.strong.text == said and page.find(id="gains")
+
+
+def test_a_model_of_your_own_is_not_described_as_ours(market):
+    import keras
+
+    period = keras.Input((len(market.sales.periods),), name="period")
+    model = keras.Model(period, keras.layers.Dense(1)(period))
+    dummies = np.eye(len(market.sales.periods))[market.sales.period_codes]
+    page = report(hpi.residual_index(model, dummies, market.sales), network=model)
+    assert "your own model" in page.find(id="choice").text
+    assert "neighbouring periods" not in page.text and "smooth" not in page.dl.text
+
+
+def test_the_back_test_is_repeated_and_real_prices_are_not_set_against_nominal_in_silence(seattle):
+    median = hpi.median_index(seattle)
+    backtest, cpi = hpi.backtest(median, progress=False), pd.Series(100, median.periods)
+    page = report(median.deflate(cpi), backtest=backtest, official=median.values)
+    assert backtest.verdict in page.find(id="backtest").text
+    assert "inflation" in page.find(id="official").find_next(class_="caution").text
 
 
 def test_an_index_with_few_values_is_not_quoted():

@@ -9,6 +9,7 @@ from hpi_teach.data.errors import InputError, require_known, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.names import find_column
 from hpi_teach.data.sales import Sales
+from hpi_teach.indices.lineup import most_trusted
 from hpi_teach.indices.methods import METHODS, Method, methods_with
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
@@ -19,6 +20,8 @@ def check_options(args: Namespace, methods: list[str]) -> None:
     for method in methods:
         require_known(method, METHODS, "method")
     require_whole(args.seed, "--seed", at_least=0)
+    if args.look_up and not (args.report and any(METHODS[name].reading for name in methods)):
+        raise InputError("--look-up needs --report, and the method residual or attributional.")
     options = {name for method in METHODS.values() for name in method.options}
     for name in sorted(options - {"features", "seed"}):
         users = methods_with(name)
@@ -31,29 +34,10 @@ def fit(
     methods: list[str],
     sales: Sales,
     features: Features,
-    local: Features,
     has_homes: bool,
 ) -> tuple[list[PriceIndex], Any]:
-    """An index for each method, and the one network behind the neural ones, if there are any.
-
-    If the `local` markets have features of their own, the whole is fitted apart from them.
-    """
+    """An index for each method, and the one network behind the neural ones, if there are any."""
     by = args.by and find_column(sales.table, args.by)
-    indices, network = _fit(args, methods, sales, local, by, has_homes)
-    if local == features:
-        return indices, network
-    wholes, network = _fit(args, methods, sales, features, None, has_homes)
-    return list(map(PriceIndex.with_local, wholes, indices)), network
-
-
-def _fit(
-    args: Namespace,
-    methods: list[str],
-    sales: Sales,
-    features: Features,
-    by: str | None,
-    has_homes: bool,
-) -> tuple[list[PriceIndex], Any]:
     given = vars(args) | {"features": features, "by": by}
     found, network = {}, None
     # The classical methods come first: they are quick, and find most faults in the input.
@@ -68,6 +52,12 @@ def _fit(
         else:
             found[name] = Recipe(maker, options | homes).fit(sales)
     return [found[name] for name in methods], network
+
+
+def backtest(args: Namespace, indices: list[PriceIndex]) -> Any:
+    """The back-test of the method that is quoted."""
+    index = most_trusted(indices)
+    return hpi.backtest(index.smooth() if args.smooth else index, progress=sys.stdout.isatty())
 
 
 def prices_homes(method: Method, by: str | None) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from hpi_teach.commands.indexing.chosen_methods import prices_homes
 from hpi_teach.data import datasets
+from hpi_teach.data.choosing.column_types import postcode_districts
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.suggestions import by_reason, review_columns
 from hpi_teach.data.errors import InputError
@@ -71,8 +72,8 @@ def choose_features(
         return features
     remark, choose = "as named", not features.columns and not args.no_features
     left_out = ""
-    if choose:  # with --stock, the whole market is the sum of the local ones
-        features, left_out = _suggested(args, sales, homes, local=bool(args.by and args.stock))
+    if choose:
+        features, left_out = _suggested(args, sales, homes)
         remark = "chosen for you; name your own with --features, or give --no-features"
     if not features.columns:
         remark = "none, so a change in the mix of homes will pass for a change in prices"
@@ -85,15 +86,6 @@ def choose_features(
     return features
 
 
-def local_features(
-    args: Namespace, sales: Sales, features: Features, homes: pd.DataFrame | None
-) -> Features:
-    """The features of the ``--by`` markets, in which a place and an age may give the date."""
-    if not (args.by and args.files and features.columns) or _named(args, sales).columns:
-        return features
-    return _suggested(args, sales, homes, local=True)[0]
-
-
 def _named(args: Namespace, sales: Sales) -> Features:
     """A column under --features that also has an option of its own takes that option's kind."""
     stated = infer_features(sales.table, Features(*[getattr(args, kind) for kind in KINDS]))
@@ -101,19 +93,19 @@ def _named(args: Namespace, sales: Sales) -> Features:
     return stated + infer_features(sales.table, [n for n in listed if n not in stated.columns])
 
 
-def _suggested(
-    args: Namespace, sales: Sales, homes: pd.DataFrame | None, local: bool
-) -> tuple[Features, str]:
+def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None) -> tuple[Features, str]:
     """The features, and why the other columns are not."""
     if not args.files and homes is None:
         return datasets.SEATTLE_FEATURES, ""
-    reasons = review_columns(sales, local)
-    if args.weights:
+    reasons = review_columns(sales)
+    if getattr(args, "weights", None):
         reasons[find_column(sales.table, args.weights)] = "the weights"
     if homes is not None:
-        known = {*map(plain_name, homes)}
+        known = {*map(plain_name, [*homes, *postcode_districts(homes)])}
         reasons |= {
-            n: "not in the stock" for n in reasons if not (reasons[n] or plain_name(n) in known)
+            n: "the homes have no such column"
+            for n in reasons
+            if not (reasons[n] or plain_name(n) in known)
         }
     names = [name for name, reason in reasons.items() if reason is None]
     return infer_features(sales.table, names), by_reason(reasons)

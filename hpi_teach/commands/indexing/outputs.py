@@ -1,6 +1,7 @@
 """Print the indices, and save them as a table, a plot and a report."""
 
 from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import hpi_teach as hpi
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.files.tables import files_in
 from hpi_teach.data.saving import replacing, require_writable
+from hpi_teach.indices.lineup import are_twins
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import frequency_of
 from hpi_teach.judging.criteria import gaps_from
@@ -17,18 +19,19 @@ _OTHER_INPUTS = {
     "official": "the official index",
     "deflate": "the consumer prices",
     "stock": "the stock",
+    "homes": "the homes",
 }
 
 
-def check_paths(args: Namespace) -> None:
+def check_paths(args: Namespace, suffixes: Mapping[str, Sequence[str]] = _SUFFIXES) -> None:
     """Refuse an output that could not be saved, or that would replace an input."""
     inputs = dict.fromkeys(files_in(args.files) if args.files else [], "the sales")
-    inputs |= {path: what for name, what in _OTHER_INPUTS.items() if (path := getattr(args, name))}
+    inputs |= {path: what for name, what in _OTHER_INPUTS.items() if (path := vars(args).get(name))}
     for option, path in _paths(args).items():
         for given, what in inputs.items():
             if given.exists() and path.exists() and path.samefile(given):
                 raise InputError(f"--{option} would replace {what} in {given}. Rename it.")
-        require_writable(path, _SUFFIXES[option])
+        require_writable(path, suffixes[option])
     if args.out and any(args.out.resolve().parent == path.resolve() for path in args.files):
         raise InputError(
             f"--out is among the sales in {args.out.parent}, and would be read with them "
@@ -36,12 +39,17 @@ def check_paths(args: Namespace) -> None:
         )
 
 
-def show(args: Namespace, indices: list[PriceIndex], official: PriceIndex | None) -> None:
+def show(
+    args: Namespace, indices: list[PriceIndex], official: PriceIndex | None, backtest: Any
+) -> None:
     """Print each index's latest value, and whatever a reader should know about it."""
     print()
     if words := hpi.disagreement(*indices):
         print(words, end="\n\n")
-    for index in indices:
+    for place, index in enumerate(indices):
+        if twins := [other.name for other in indices[:place] if are_twins(index, other)]:
+            print(f"{index.name}: the same as {twins[0]}, by construction.")
+            continue
         findings = [*_change(index, args.change or "year"), *_gap(index, official)]
         print(index.headline())
         for line in [
@@ -53,12 +61,18 @@ def show(args: Namespace, indices: list[PriceIndex], official: PriceIndex | None
         ]:
             print(f"  {line}", flush=True)
     if args.compare:
-        table = hpi.compare(*indices, official=official).T
-        print(f"\nLower is better:\n{table.to_string(float_format='{:.2f}'.format, na_rep='')}")
+        table = hpi.compare(*indices, official=official)
+        print(f"\n{table.marked().T.to_string()}\n{table.note}")
+    if backtest:
+        print(f"\nBack-test:\n{backtest}")
 
 
 def save(
-    args: Namespace, indices: list[PriceIndex], network: Any, official: PriceIndex | None
+    args: Namespace,
+    indices: list[PriceIndex],
+    network: Any,
+    official: PriceIndex | None,
+    backtest: Any,
 ) -> None:
     """Write the files that the options name."""
     if args.out:
@@ -73,14 +87,20 @@ def save(
             figure.savefig(draft, format=args.plot.suffix[1:], dpi=150, bbox_inches="tight")
     if args.report:
         hpi.write_report(
-            args.report, *indices, network=network, official=official, refit=args.compare
+            args.report,
+            *indices,
+            network=network,
+            official=official,
+            refit=args.compare,
+            backtest=backtest,
+            look_up=args.look_up,
         )
     if paths := _paths(args):
         print(f"\nSaved {listing(paths.values())}.")
 
 
 def _paths(args: Namespace) -> dict[str, Path]:
-    return {option: getattr(args, option) for option in _SUFFIXES if getattr(args, option)}
+    return {option: getattr(args, option) for option in _SUFFIXES if vars(args).get(option)}
 
 
 def _change(index: PriceIndex, periods: int | str) -> list[str]:

@@ -1,6 +1,5 @@
 """Problems on lessons 1 to 5: regression, trees and networks."""
 
-
 from hpi_teach.course.review.problem import hundredths, problem
 
 

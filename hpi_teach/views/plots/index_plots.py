@@ -14,7 +14,7 @@ from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.lineup import as_indices, distinct_names, on_one_base
 from hpi_teach.indices.methods import method_named
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.frequencies import middles
+from hpi_teach.indices.steps.frequencies import frequency_of, middles
 from hpi_teach.views.plots.labels import add_legend
 from hpi_teach.views.style import GREY, METHOD_COLORS, SPARE_COLORS, new_axes, plain_label
 
@@ -77,10 +77,13 @@ def plot_indices(
 def plot_sales(sales: Sales, ax: Axes | None = None) -> Axes:
     """A bar for the number of sales in each period."""
     require_sales(sales)
-    ax = new_axes(ax)
-    edges = sales.periods.append(sales.periods[-1:] + 1).to_timestamp()
-    ax.stairs(sales.counts, edges, fill=True, color=GREY)
-    ax.set_ylabel(f"Sales per {sales.freq}")
+    return plot_counts(sales.counts, new_axes(ax))
+
+
+def plot_counts(counts: pd.Series, ax: Axes) -> Axes:
+    periods = pd.PeriodIndex(counts.index)
+    ax.stairs(counts, periods.append(periods[-1:] + 1).to_timestamp(), fill=True, color=GREY)
+    ax.set_ylabel(f"Sales per {frequency_of(periods)}")
     date_axis(ax)
     return ax
 

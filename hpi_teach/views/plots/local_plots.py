@@ -54,8 +54,11 @@ def plot_markets(
         overall_dates, *all_dates = dates_of([index.periods for index in (overall, *parts)])
         lines = ax.plot(overall_dates, overall.values, color="#BBBBBB")
         for part, dates, style in zip(parts, all_dates, styles, strict=True):
-            ax.fill_between(dates, part.lower, part.upper, color=style["color"], alpha=0.13, lw=0)
-            lines += ax.plot(dates, part.values, **style | {"linewidth": style["linewidth"] * 0.7})
+            shown = _while_selling(part)
+            ax.fill_between(dates, shown.lower, shown.upper, fc=style["color"], alpha=0.13, lw=0)
+            lines += ax.plot(
+                dates, shown["index"], **style | {"linewidth": style["linewidth"] * 0.7}
+            )
         late = "" if parts[0].base == first.base else f"\n{parts[0].base} = 100"
         ax.set_title(plain_label(title), fontsize=9, pad=2, y=1)
         ax.text(0.03, 1.05, late, transform=ax.transAxes, va="top", fontsize=8)
@@ -114,6 +117,13 @@ def as_map(ax: Axes, latitude: pd.Series) -> None:
     ax.set(xlabel="Longitude", ylabel="Latitude", aspect=1 / np.cos(np.radians(latitude.median())))
     ax.locator_params(axis="x", nbins=3)
     ax.grid(False)
+
+
+def _while_selling(index: PriceIndex) -> pd.DataFrame:
+    """A market's values from its first sale to its last. Beyond, they are the whole market's."""
+    sold = index.counts > 0
+    inside = (sold.cummax() & sold[::-1].cummax()) | ~sold.any()
+    return index.to_frame()[["index", "lower", "upper"]].where(inside, axis=0)
 
 
 def _copy_scales(panels: list[Axes], columns: int) -> None:

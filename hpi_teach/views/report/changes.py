@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.base import rebase, reliable_periods
+from hpi_teach.indices.steps.base import reliable_periods
 from hpi_teach.indices.steps.frequencies import frequency_of, one_year
 
 
@@ -22,9 +22,7 @@ class Change:
 
     @classmethod
     def between(cls, index: PriceIndex, start: pd.Period, end: pd.Period) -> "Change":
-        index, at = rebase(index, start), index.periods.get_loc(end)
-        levels = (series.iloc[at] for series in (index.values, index.lower, index.upper))
-        return cls(start, end, *(level - 100 for level in levels))
+        return cls(start, end, *index.change_between(start, end))
 
     @property
     def span(self) -> str:
@@ -34,10 +32,9 @@ class Change:
     def has_interval(self) -> bool:
         return self.lower <= self.upper
 
-    @property
-    def margin(self) -> float:
-        """Half the width of the interval, in log price."""
-        return np.log((100 + self.upper) / (100 + self.lower)) / 2
+    def exceeds(self, other: "Change") -> bool:
+        """Whether it is clearly the greater: their intervals do not overlap."""
+        return self.lower > other.upper
 
     @property
     def words(self) -> str:
@@ -52,20 +49,34 @@ class Change:
 
 
 def overall_change(index: PriceIndex, like: Change | None = None) -> Change | None:
-    """From the first to the last period that it can quote, or those of `like` if it has them."""
-    known = index.values.dropna().index
-    periods = reliable_periods(index)
+    """From the first to the last period that it can quote, or those of `like` if it saw them."""
+    periods = reliable_periods(index).intersection(_with_sales(index))
     if periods.empty:
         return None
-    start = like.start if like and like.start in known else periods[0]
-    end = like.end if like and like.end in known else periods[-1]
+    start = like.start if like and _saw(index, like.start) else periods[0]
+    end = like.end if like and _saw(index, like.end) else periods[-1]
     return Change.between(index, start, end) if start < end else None
 
 
 def annual_change(index: PriceIndex, end: pd.Period) -> Change | None:
-    """Over the year to `end`, if the index has a value at both ends."""
-    start, known = end - one_year(index.periods), index.values.dropna().index
-    return Change.between(index, start, end) if start in known and end in known else None
+    """Over the year to `end`, if the index saw both ends."""
+    start = end - one_year(index.periods)
+    return Change.between(index, start, end) if _saw(index, start) and _saw(index, end) else None
+
+
+def near(period: pd.Period, periods: pd.PeriodIndex) -> np.ndarray:
+    """Which of the periods lie within half a year of this one."""
+    return abs(periods.asi8 - period.ordinal) <= one_year(periods) // 2
+
+
+def _saw(index: PriceIndex, period: pd.Period) -> bool:
+    """A smoothed index has a value even where nothing sold, which is then only the market's."""
+    sold = index.counts[near(period, index.periods)].any() or not index.counts.any()
+    return index.can_be_base(period) and bool(sold)
+
+
+def _with_sales(index: PriceIndex) -> pd.PeriodIndex:
+    return index.periods[index.counts > 0] if index.counts.any() else index.periods
 
 
 def spoken(period: object) -> str:

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from hpi_teach.data.errors import InputError, listing
-from hpi_teach.indices.lineup import distinct_names, lacks_features, most_trusted
+import numpy as np
+
+from hpi_teach.data.errors import InputError
+from hpi_teach.data.hints import names_an_age
+from hpi_teach.indices.lineup import are_twins, distinct_names, lacks_features, most_trusted
 from hpi_teach.indices.methods import METHODS, Method, method_named
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.real_prices import REAL
@@ -28,6 +32,7 @@ class Finding:
     index: PriceIndex
     overall: Change | None
     annual: Change | None
+    twins: tuple[str, ...] = ()  # the names of indices that equal it by construction
 
     @classmethod
     def of(cls, name: str, index: PriceIndex, like: Change | None = None) -> "Finding":
@@ -65,27 +70,68 @@ class Finding:
     def weakness(self) -> str:
         return (METHODS["median"] if self.ignores_mix else self.method).weakness
 
+    @property
+    def ages(self) -> list[str]:
+        """The features that move with time for any one home, and which the index holds fixed."""
+        return [*filter(names_an_age, self.index.features.columns if self.index.features else [])]
+
+    @cached_property
     def markets(self) -> list["Finding"]:
-        """Its local markets, from the one that gained most."""
+        """Its local markets: first those that are `ranked`, from the one that gained most."""
         found = [Finding.of(name, part, self.overall) for name, part in self.index.local.items()]
-        return sorted(found, key=lambda one: -one.overall.percent if one.overall else float("inf"))
+        return sorted(found, key=lambda it: -it.overall.percent if self.spans(it) else np.inf)  # type: ignore[union-attr]
+
+    @property
+    def ranked(self) -> list["Finding"]:
+        """The local markets that had sales at both ends of the whole market's change."""
+        return [market for market in self.markets if self.spans(market)]
+
+    def spans(self, other: "Finding") -> bool:
+        """Whether the other's change is over the same time."""
+        return bool(self.overall and other.overall and self.overall.span == other.overall.span)
+
+    def verdict_on(self, market: "Finding") -> str:
+        """Whether a local market clearly gained more or less than the whole."""
+        if self.overall is None or not self.spans(market):
+            return "not ranked"
+        ratio = market.index.relative_to(self.index)
+        gap = Change.between(ratio, self.overall.start, self.overall.end)
+        return "ahead" if gap.lower > 0 else "behind" if gap.upper < 0 else "no clear gap"
 
 
 def findings(indices: Sequence[PriceIndex]) -> list[Finding]:
-    """A finding for each index, over one span where possible. The one to quote comes first.
+    """A finding for each result, over one span where possible. The one to quote comes first.
 
     That is the most trusted of the indices that measure the same thing as the first one given,
     and that have a value in most periods.
     """
-    own = [index for index in indices if index.sales is not None and index.latest is not None]
+    indices = [_named_as_own(index) for index in indices]
+    own = [index for index in indices if is_from_sales(index) and index.latest is not None]
     if not own:
-        raise InputError("None of these indices has a value, so there is nothing to report.")
+        raise InputError("A report needs an index that was made from Sales, and has a value.")
     alike = [index for index in own if subject(index) == subject(own[0])]
     quoted = most_trusted([index for index in alike if index.values.notna().mean() > 0.5] or alike)
-    span = overall_change(quoted)
+    span, found = overall_change(quoted), list[Finding]()
     named = zip(_names(indices), indices, strict=True)
-    found = [Finding.of(name, index, span) for name, index in named]
-    return sorted(found, key=lambda finding: finding.index is not quoted)
+    for name, index in sorted(named, key=lambda pair: pair[1] is not quoted):
+        for place, earlier in enumerate(found):
+            if are_twins(index, earlier.index):
+                found[place] = replace(earlier, twins=(*earlier.twins, name))
+                break
+        else:
+            found.append(Finding.of(name, index, span))
+    return found
+
+
+def is_from_sales(index: PriceIndex) -> bool:
+    """The index of a loaded network no longer has its sales, but it has their features."""
+    return index.sales is not None or index.features is not None
+
+
+def _named_as_own(index: PriceIndex) -> PriceIndex:
+    """What we say of our network does not hold for a model that a user built."""
+    is_own = method_named(index.method).reading and index.features is None and index.sales
+    return replace(index, method=f"{index.method} (your own model)") if is_own else index
 
 
 def _names(indices: Sequence[PriceIndex]) -> list[str]:
@@ -108,29 +154,29 @@ def subject(index: PriceIndex) -> str:
 
 
 def cautions(found: Sequence[Finding]) -> list[str]:
-    """What a reader must know before the headline."""
-    words = [disagreement(*(finding.index for finding in found if finding.index.sales))]
-    blind = [finding.name for finding in found if lacks_features(finding.index)]
-    if found[0].ignores_mix or blind:
-        where = "" if found[0].ignores_mix else f" by the {listing(blind)} index"
-        words.append(
-            f"No features of the homes are held fixed{where}, so a change in the mix of homes sold "
-            "will pass for a change in prices. If larger or better homes sold later, prices seem "
-            "to rise. Use a method with features such as floor area, type and district."
-        )
-    return [caution for caution in words if caution]
+    """What a reader must know about the headline. That a median differs is no such thing."""
+    if found[0].ignores_mix:
+        sales = found[0].index.sales
+        remedy = "Use a method with features such as floor area, type and district."
+        if sales and sales.property_id:
+            remedy += " Without features, repeat sales is the method for these sales."
+        return [
+            "No features of the homes are held fixed, so a change in the mix of homes sold will "
+            f"pass for a change in prices. {remedy}"
+        ]
+    fair = [it.index for it in found if is_from_sales(it.index) and not it.ignores_mix]
+    return [*filter(None, [disagreement(*fair)])]
 
 
 def cross_checks(found: Sequence[Finding]) -> list[Finding]:
-    """The other indices that measure the same change from the sales, but not by the same fit."""
+    """The other indices that measure the same change, like with like, but not by the same fit."""
     quoted = found[0]
     return [
         other
         for other in found[1:]
-        if other.index.sales is not None
+        if is_from_sales(other.index)
         and other.subject == quoted.subject
-        and other.overall
-        and quoted.overall
-        and other.overall.span == quoted.overall.span
+        and quoted.spans(other)
+        and not other.ignores_mix
         and not (other.method.reading and other.method.maker == quoted.method.maker)
     ]

@@ -37,6 +37,10 @@ class Gains:
     has_map: bool
 
 
+def _margin(change: Change) -> float:
+    return np.log((100 + change.upper) / (100 + change.lower)) / 2
+
+
 def clear_gains(network: "TwoBranchNetwork", sales: Sales) -> Gains | None:
     """None unless the two tenths lie further apart than their own errors can explain."""
     index = network.residual_index()
@@ -54,7 +58,7 @@ def clear_gains(network: "TwoBranchNetwork", sales: Sales) -> Gains | None:
         for some in (gains.nlargest(tenth), gains.nsmallest(tenth))
     )
     # The error of the market's level moves both tenths alike, so it is taken out of their margins.
-    margins = (np.sqrt(max(one.margin**2 - market.margin**2, 0)) for one in (most, least))
+    margins = (np.sqrt(max(_margin(one) ** 2 - _margin(market) ** 2, 0)) for one in (most, least))
     if np.log((100 + most.percent) / (100 + least.percent)) < max(sum(margins), LEAST_DIFFERENCE):
         return None
     feature, groups = next(iter(telling_groups(homes, index.features, gains).items()))

@@ -7,6 +7,7 @@ import pandas as pd
 from hpi_teach.indices.lineup import on_one_frequency
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import frequency_of
+from hpi_teach.indices.steps.real_prices import mixed_money
 from hpi_teach.judging.criteria import error_against, gaps_from
 from hpi_teach.views.report.changes import Change
 
@@ -31,6 +32,7 @@ class Beside:
     theirs: Change
     gap: float
     table: pd.DataFrame
+    cautions: list[str]
 
     @classmethod
     def of(cls, index: PriceIndex, official: PriceIndex) -> "Beside":
@@ -49,6 +51,7 @@ class Beside:
             theirs,
             error_against(index, official),
             pd.concat([*levels, 100 * (levels[0] / levels[1] - 1)], axis=1),
+            mixed_money(index, official),
         )
 
     @property

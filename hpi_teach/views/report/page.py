@@ -1,5 +1,6 @@
 """`write_report`: one page that says what the indices found, how surely, and how to repeat it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from hpi_teach.data.saving import replacing, require_writable
 from hpi_teach.indices.lineup import as_indices
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging import comparison
+from hpi_teach.judging.verdict import Backtest
 from hpi_teach.views.plots import drivers
 from hpi_teach.views.report import pictures
 from hpi_teach.views.report.changes import spoken
+from hpi_teach.views.report.directory import Directory
 from hpi_teach.views.report.findings import cautions, cross_checks, findings
 from hpi_teach.views.report.gains import clear_gains
 from hpi_teach.views.report.official import Beside
@@ -59,6 +62,8 @@ def write_report(
     title: str | None = None,
     refit: bool = False,
     official: PriceIndex | pd.Series | None = None,
+    backtest: Backtest | None = None,
+    look_up: bool = False,
 ) -> None:
     """Save one self-contained HTML page about indices of the same sales (lesson 17).
 
@@ -78,52 +83,73 @@ def write_report(
         Also compare the indices on the criteria that fit each method several more times.
     official : PriceIndex or Series, optional
         A series to draw beside the index, at any frequency, and to measure the gap to.
+    backtest : Backtest, optional
+        The result of `backtest`, whose sentences the report repeats.
+    look_up : bool
+        Add a search for any one home's value. The page then holds every home's id and last price.
     """
     if not isinstance(path, str | Path):
         raise InputError('Give the file first: write_report("report.html", index, ...).')
     require_writable(path, SUFFIXES)
     given = as_indices(indices)
-    sales = _shared_sales(given)
-    found = findings(given)
+    sales, found = _shared_sales(given), findings(given)
+    if network is not None and not hasattr(network, "home_indices"):
+        network = None  # a user's own model says nothing of single homes
+    if look_up and not (network and sales):
+        raise InputError("look_up needs a TwoBranchNetwork as network, and an index of the sales.")
     shown = [finding.index for finding in found]
     if isinstance(official, pd.Series):
         official = PriceIndex.from_series(official, "official")
     beside = None if official is None else Beside.of(shown[0], *as_indices([official]))
     scores = comparison.compare(*shown, refit=refit, official=official)
+    source = shown[0].source if sales is None else sales.source
 
     page = _PAGES.get_template("report.html").render(
-        title=title or "House prices" + (f" in {sales.source}" if sales.source else ""),
+        title=title or "House prices" + (f" in {source}" if source else ""),
+        source=source,
+        counts=shown[0].counts if sales is None else sales.counts,
         sales=sales,
         found=found,
         cautions=cautions(found),
         cross_checks=cross_checks(found),
         beside=beside,
-        network=network,
-        gains=None if network is None else clear_gains(network, sales),
-        importance=None if network is None else drivers.importance(network, sales),
+        backtest=backtest,
+        directory=Directory.of(network, sales) if look_up and sales else None,
+        network=network if sales else None,
+        gains=clear_gains(network, sales) if network and sales else None,
+        importance=drivers.importance(network, sales) if network and sales else None,
         scores=scores.set_axis([finding.name for finding in found]).dropna(axis=1, how="all"),
         criteria=CRITERIA,
-        effects=drivers.effects(shown, sales),
-        set_aside=_by_reason(sales.set_aside),
-        unpaired=_by_reason(sales.unpaired),
+        effects=drivers.effects(shown, sales) if sales else pd.DataFrame(),
+        set_aside=sales and _by_reason(sales.set_aside),
+        unpaired=sales and _by_reason(sales.unpaired),
         pictures=pictures,
         script=script(given),
         versions=versions(),
     )
     with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+        draft.write_text(_with_contents(page), encoding="utf-8", errors="replace")
 
 
-def _shared_sales(indices: list[PriceIndex]) -> Sales:
+def _with_contents(page: str) -> str:
+    """Link to each heading. Users' text is escaped by now, so it cannot be taken for one."""
+    links = []
+    for heading in re.findall("<h2>(.*?)</h2>", page):
+        name = "to-" + re.sub(r"\W+", "-", heading.lower())
+        page = page.replace(f"<h2>{heading}<", f'<h2 id="{name}">{heading}<')
+        links.append(f'<li><a href="#{name}">{heading}</a></li>')
+    return page.replace("<!-- contents -->", "".join(links))
+
+
+def _shared_sales(indices: list[PriceIndex]) -> Sales | None:
+    """None for a network that was loaded from a file."""
     found = [index.sales for index in indices if index.sales is not None]
-    if not found:
-        raise InputError("A report needs a whole-market index that was made from Sales.")
     if any(
         sales.origin != found[0].origin or not sales.counts.equals(found[0].counts)
         for sales in found
     ):
         raise InputError("These indices come from different sales. Write a report for each.")
-    return found[0]
+    return next(iter(found), None)
 
 
 def _by_reason(rows: pd.DataFrame) -> list[tuple[str, int, str]]:

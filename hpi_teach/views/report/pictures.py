@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.views.plots import drivers, home_plots
-from hpi_teach.views.plots.index_plots import date_axis, plot_indices, plot_sales
+from hpi_teach.views.plots.index_plots import date_axis, plot_counts, plot_indices
 from hpi_teach.views.plots.local_plots import plot_markets
 from hpi_teach.views.style import new_axes
 from hpi_teach.views.widget import as_png
@@ -36,8 +35,8 @@ def of_indices(indices: Sequence[PriceIndex], names: Sequence[str]) -> Picture:
     return _over_time(lambda ax: plot_indices(*indices, labels=names, ax=ax), height=3.6)
 
 
-def of_sales(sales: Sales) -> Picture:
-    return _over_time(lambda ax: plot_sales(sales, ax), height=2.2)
+def of_sales(counts: pd.Series) -> Picture:
+    return _over_time(lambda ax: plot_counts(counts, ax), height=2.2)
 
 
 def of_markets(index: PriceIndex) -> Picture:
