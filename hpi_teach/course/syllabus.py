@@ -44,11 +44,11 @@ _PATH = [
     Entry("11_build_it_yourself", "core", 80, (8, 9, 10)),
     Entry("review_2", "review", 20, (11,)),
     Entry("12_repeat_sales_and_forests", "elective", 60, (3, 7)),
-    Entry("13_borrowing", "elective", 60, (9,)),
-    Entry("14_every_home", "elective", 90, (11, 13)),
-    Entry("15_local_markets", "elective", 60, (12, 14)),
-    Entry("16_fair_valuation", "elective", 60, (7,)),
-    Entry("17_your_own_sales", "elective", 90, (7, 15)),
+    Entry("13_borrowing", "elective", 55, (9,)),
+    Entry("14_every_home", "elective", 80, (11, 13)),
+    Entry("15_local_markets", "elective", 50, (12, 13)),
+    Entry("16_fair_valuation", "elective", 50, (7,)),
+    Entry("17_your_own_sales", "elective", 65, (8, 15)),
     Entry("review_3", "review", 20, (17,)),
 ]
 SYLLABUS = {entry.name: entry for entry in _PATH}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LinearRegression
 
 import hpi_teach as hpi
 from hpi_teach.course.checks import training
@@ -12,12 +13,12 @@ from hpi_teach.course.checks.training import Checkup
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.data.sales import Sales
 
-lesson = Lesson("13_borrowing", "Borrowing from neighbours")
+lesson = Lesson("13_borrowing", "Smoothing")
 Array = np.ndarray
 Inputs = dict[str, Array]
 training.give_recipe(lesson)
 
-ERROR_SHARE = 0.55  # of the hedonic index's error, which exercise 4 must get below
+MOST_ERROR = 0.55  # of the hedonic index's error, which exercise 4 must get below
 
 
 @lesson.given
@@ -74,21 +75,28 @@ def spoiled(sales: Sales, target: Array) -> Array:
 
 
 @lesson.given
-def grade(sales: Sales) -> Array:
-    return sales.table["bldg_grade"].clip(6, 10).to_numpy()
+def left(sales: Sales, inputs: Inputs, target: Array) -> pd.DataFrame:
+    columns = np.hstack([inputs["period"], inputs["numbers"]])
+    residual = target - LinearRegression().fit(columns, target).predict(columns)
+    return pd.DataFrame({"area": sales.table["area"], "residual": residual})
 
 
-# The notebook passes what it found with its own networks. These givens stand in for that.
+@lesson.given
+def totals(left: pd.DataFrame) -> pd.DataFrame:
+    return left[::25].groupby("area", observed=False)["residual"].agg(["sum", "count", "mean"])
+
+
+@lesson.given
+def others(left: pd.DataFrame) -> pd.DataFrame:
+    return left.drop(left.index[::25])
+
+
+# The notebook passes what it found with its own network. This given stands in for that.
 
 
 @lesson.given
 def evidence(target: Array) -> Array:
     return target
-
-
-@lesson.given
-def scatter() -> pd.Series:
-    return pd.Series([0.2, 0.17, 0.16, 0.19, 0.22], index=range(6, 11))
 
 
 def _on_two_paths(penalty: Any) -> Any:
@@ -177,21 +185,22 @@ def one_neighbour_in_the_divisor() -> float:
 @lesson.exercise(
     hint="Two loops: over the strengths, and inside it over the five folds. The cell above is the "
     "inner step, with 0 in place of the fold's number.",
-    second_hint="For one strength, start with `misses = np.zeros(len(evidence))`. For each fold, "
-    "fill in `misses[fold == number]`. Then take one root mean square.",
+    second_hint="For one strength, start with `residuals = np.zeros(len(evidence))`. For each "
+    "fold, "
+    "fill in `residuals[fold == number]`. Then take one root mean square.",
     rtol=4e-4,
 )
 def held_out_errors(
     evidence: Array, period: Array, fold: Array, strengths: list[int], smooth: Any
 ) -> list[float]:
-    """They fall and then rise again, with the lowest at 100. This is called *cross-validation*."""
+    """They fall and then rise again, with the lowest at 100."""
     held_out_errors = []
     for strength in strengths:
-        misses = np.zeros(len(evidence))
+        residuals = np.zeros(len(evidence))
         for number in range(5):
             levels = smooth(evidence, period, np.where(fold == number, 0, 1), strength)
-            misses[fold == number] = (evidence - period @ levels)[fold == number]
-        held_out_errors.append(np.sqrt(np.mean(misses**2)))
+            residuals[fold == number] = (evidence - period @ levels)[fold == number]
+        held_out_errors.append(np.sqrt(np.mean(residuals**2)))
     return held_out_errors
 
 
@@ -226,14 +235,14 @@ def too_rough(checkup: Checkup, hedonic_error: float) -> str | bool:
     """It still zigzags more than the true market does. Give `build` a penalty, or a stronger one.
     The count is now this town's."""
     ours, true = (np.diff(index.log_path).std() for index in (checkup.index, checkup.baseline))
-    found = checkup.gap > ERROR_SHARE * hedonic_error and ours > true and checkup.prices_well
+    found = checkup.gap > MOST_ERROR * hedonic_error and ours > true and checkup.prices_well
     return found and _scores(checkup, hedonic_error)
 
 
 def too_stiff(checkup: Checkup, hedonic_error: float) -> str | bool:
-    """It is calmer than the true market, and misses its swings. Weaken the penalty, and see that
+    """It is calmer than the true market, and flattens its swings. Weaken the penalty, and see that
     it is divided by the number of sales. Too little training flattens an index too."""
-    found = checkup.gap > ERROR_SHARE * hedonic_error and checkup.prices_well
+    found = checkup.gap > MOST_ERROR * hedonic_error and checkup.prices_well
     return found and _scores(checkup, hedonic_error)
 
 
@@ -249,7 +258,14 @@ def undertrained(checkup: Checkup) -> str | bool:
     second_hint="`build(town_inputs, penalty=StepPenalty(100, len(town_target)))`",
     probe=_examine_town,
     compare=False,
-    diagnoses=[training.uncentred, training.rescaled, undertrained, too_rough, too_stiff],
+    diagnoses=[
+        training.rate_too_high,
+        training.uncentred,
+        training.rescaled,
+        undertrained,
+        too_rough,
+        too_stiff,
+    ],
     remark=_scores,
 )
 def town_network(
@@ -274,8 +290,8 @@ def _dent(checkup: Checkup) -> float:
 
 
 def still_dented(checkup: Checkup) -> str | bool:
-    """The bad prices still pull too hard. Use the Huber loss, with a limit near an ordinary miss:
-    Keras's default of 1 is five times that."""
+    """The bad prices still pull too hard. Use the Huber loss, with a limit near an ordinary
+    residual: Keras's default of 1 is five times that."""
     found = _dent(checkup) > 0.045 and not checkup.climb
     return found and f"In 2013 your index is {100 * _dent(checkup):.0f}% too low."
 
@@ -287,11 +303,17 @@ def unsmoothed(checkup: Checkup) -> str | bool:
 
 @lesson.exercise(
     hint="Build it as `dented` was built, and pass `train` a `keras.losses.Huber`. How large is an "
-    "ordinary miss here?",
+    "ordinary residual here?",
     second_hint="`train(robust, inputs, spoiled, loss=keras.losses.Huber(delta=0.2))`",
     probe=_examine_clean,
     compare=False,
-    diagnoses=[training.uncentred, still_dented, unsmoothed, training.undertrained],
+    diagnoses=[
+        training.rate_too_high,
+        training.uncentred,
+        still_dented,
+        unsmoothed,
+        training.undertrained,
+    ],
     remark=lambda checkup: f"Your index's error is {checkup.gap:.1f}%.",
 )
 def robust(inputs: Inputs, spoiled: Array, build: Any, train: Any, StepPenalty: Any) -> Any:
@@ -305,50 +327,44 @@ def robust(inputs: Inputs, spoiled: Array, build: Any, train: Any, StepPenalty: 
 
 
 @lesson.exercise(
-    hint="`scatter.loc[grade]` looks up each sale's scatter. Square it, invert it, and divide the "
-    "result by its own mean.",
-    atol=0.005,
+    hint='The effects are `totals["sum"] / (totals["count"] + strength)`. Score them as the cell '
+    "above scored the means.",
+    rtol=4e-4,
+    atol=6e-5,
 )
-def weights(scatter: pd.Series, grade: Array) -> Array:
-    """Here they differ little, and so does the index. They matter in a town that mixes very
-    different homes, such as flats in one block and farms."""
-    weights = 1 / scatter.loc[grade].to_numpy() ** 2
-    weights = weights / weights.mean()
-    return weights
+def shrunk_errors(totals: pd.DataFrame, others: pd.DataFrame) -> list[float]:
+    """Some shrinkage beats both the areas' own means and ignoring the areas, which is what a
+    strength of 1,000 does."""
+    shrunk_errors = []
+    for strength in [2, 10, 1000]:
+        effects = totals["sum"] / (totals["count"] + strength)
+        gaps = others["residual"] - effects[others["area"]].to_numpy()
+        shrunk_errors.append(np.sqrt(np.mean(gaps**2)))
+    return shrunk_errors
 
 
-def _powers(scatter: pd.Series, grade: Array, power: int) -> Array:
-    powers = scatter.loc[grade].to_numpy() ** power
-    return powers / powers.mean()
+@shrunk_errors.mistake
+def divided_the_mean(totals: pd.DataFrame, others: pd.DataFrame) -> list[float]:
+    """You divided the *mean* by the count plus the strength. Start from the sum."""
+    return shrunk_errors.solution(totals.assign(sum=totals["mean"].fillna(0)), others)
 
 
-@weights.mistake
-def not_squared_scatter(scatter: pd.Series, grade: Array) -> Array:
-    """Twice the scatter should give a quarter of the weight. Square it."""
-    return _powers(scatter, grade, -1)
-
-
-@weights.mistake
-def upside_down(scatter: pd.Series, grade: Array) -> Array:
-    """That gives the most say to the homes that are hardest to value. Divide 1 by the square."""
-    return _powers(scatter, grade, 2)
-
-
-@weights.mistake
-def not_scaled(scatter: pd.Series, grade: Array) -> Array:
-    """The proportions are right, but each sale now counts some 30 times. Divide by the mean."""
-    return 1 / scatter.loc[grade].to_numpy() ** 2
+@shrunk_errors.mistake
+def scored_on_the_few(totals: pd.DataFrame, left: pd.DataFrame) -> list[float]:
+    """Those are the sales that gave the effects, so the weakest penalty wins. Score on `others`."""
+    return shrunk_errors.solution(totals, left[::25])
 
 
 @lesson.exercise(
-    hint="A ramp from `start` to `end` is `(ages - start) / (end - start)`, clipped to lie between "
+    hint="The column from `start` to `end` is `(ages - start) / (end - start)`, clipped to lie "
+    "between "
     "0 and 1. Make one for each pair of neighbouring knots.",
     second_hint="The pairs are (0, 10), (10, 30) and (30, 80). `np.column_stack` sets a list of "
     "columns side by side.",
     atol=0.005,
 )
 def age_ramps() -> Array:
-    """Past the last knot every ramp is flat, so an age that was typed wrongly does little harm. A
+    """Past the last knot every column is flat, so an age that was typed wrongly does little harm. A
     column of squares would run away there."""
     years, knots = np.array([4, 10, 25, 45, 130]), np.array([0, 10, 30, 80])
     age_ramps = np.clip((years[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
@@ -367,60 +383,8 @@ def not_clipped() -> Array:
 
 @age_ramps.mistake
 def over_the_end() -> Array:
-    """A ramp should reach 1 at its second knot. Divide by its width, `end - start`."""
+    """A column should reach 1 at its second knot. Divide by its width, `end - start`."""
     return np.clip(_past_each_knot() / [10, 30, 80], 0, 1)
-
-
-@lesson.exercise(
-    hint="Put the distances in an array, and give the formula to `np.exp`. Then divide the result "
-    "by its own sum.",
-    atol=0.006,
-)
-def patch_shares() -> Array:
-    """Move the home a little, and its shares change a little. So the regression draws a map with
-    no borders, on which each sale informs the homes around it."""
-    closeness = np.exp(-(np.array([1, 2, 4]) ** 2) / (2 * 2**2))
-    patch_shares = closeness / closeness.sum()
-    return patch_shares
-
-
-@patch_shares.mistake
-def only_closeness() -> Array:
-    """That is the closeness to each patch. Divide by the sum, so that the shares add up to 1."""
-    return np.exp(-np.square([1, 2, 4]) / 8)
-
-
-@patch_shares.mistake
-def half_the_divisor() -> Array:
-    """The divisor is twice the radius squared, which is 8."""
-    closeness = only_closeness() ** 2
-    return closeness / closeness.sum()
-
-
-@lesson.exercise(
-    hint="Keep the weights in one array and the gradients in another. Apply the formula in a loop, "
-    "100 times.",
-    atol=0.006,
-)
-def decayed() -> Array:
-    """The weight that no sale needs fades away. The other would have grown without end, and now
-    settles toward 2, where the pull matches the push."""
-    decayed, gradients = np.ones(2), np.array([0, -0.4])
-    for _ in range(100):
-        decayed = decayed - 0.1 * (gradients + 0.2 * decayed)
-    return decayed
-
-
-@decayed.mistake
-def one_step() -> list[float]:
-    """That is one step. Take 100, each from where the last one ended."""
-    return [0.98, 1.02]
-
-
-@decayed.mistake
-def decay_without_the_rate() -> list[float]:
-    """The pull is ten times too strong. The rate multiplies the decay as well as the gradient."""
-    return [0.0, 0.2]
 
 
 lesson.question(
@@ -438,13 +402,13 @@ lesson.question(
 )
 lesson.question(
     "why_held_out",
-    "Why not choose the strength that gives the smallest training misses?",
+    "Why not choose the strength that gives the smallest training error?",
     right=(
         "That is always no penalty at all",
         "Free levels fit their own sales best, luck included.",
     ),
     wrong=[
-        ("That is always the strongest penalty", "A flat line misses the most."),
+        ("That is always the strongest penalty", "A flat line has the largest training error."),
         ("It would let the date into the property branch", "The inputs are the same as before."),
         ("It would take too long", "It is quick. It only gives the wrong answer."),
     ],
@@ -463,16 +427,12 @@ lesson.question(
     ],
 )
 lesson.question(
-    "huber_or_weights",
-    "How does the Huber loss differ from weights by expected scatter?",
-    right=(
-        "It goes by the sale's own miss, and they by the kind of home",
-        "So it catches a typing error on an ordinary house, and they discount every mansion.",
-    ),
+    "who_shrinks_most",
+    "Under a ridge penalty, which area's effect loses the largest part of its own mean?",
+    right=("The one with the fewest sales", "It keeps n / (n + k) of its mean."),
     wrong=[
-        ("It drops the bad sales, and they keep them", "Both keep every sale."),
-        ("It smooths over time, and they do not", "Neither looks at neighbouring months."),
-        ("It needs to be told which of the prices are wrong", "It needs only a limit."),
+        ("The one with the largest mean", "The part that is kept does not depend on the mean."),
+        ("None: they all lose the same part", "That holds only if all have equally many sales."),
     ],
 )
 lesson.open_question(
@@ -480,17 +440,20 @@ lesson.open_question(
     "Which strength comes closest to the truth? Did the held-out sales find it?",
     "About 100 to 300, which is where the held-out error was lowest too. The valley is broad: "
     "being out by a factor of three costs little, so steps of ten are fine enough for a search.",
+    settings={"strength": ...},
 )
 lesson.open_question(
     "fewer_sales",
     "Keep a quarter of the sales. Does the best strength change much?",
     "Not much, though every error grows. The strength is counted in sales, so a month with fewer "
     "of its own leans harder on its neighbours without being told to.",
+    settings={"strength": ..., "every": 4},
 )
 lesson.open_question(
     "a_crash",
     "Add the crash. When does the smoothed line begin to fall? Can any strength get it right?",
     "Months too early, and it goes on falling for months after, because many small steps cost less "
     "than one large one. A weaker penalty sharpens the fall, and lets the noise back in "
-    "everywhere else. No one strength suits both, so the library's smoother treats jumps apart.",
+    "everywhere else. No one strength suits both.",
+    settings={"strength": [3, 100, 1000], "crash": True},
 )

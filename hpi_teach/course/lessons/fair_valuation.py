@@ -245,8 +245,8 @@ def ten_groups(twice: pd.DataFrame) -> pd.Series:
     rtol=0,
 )
 def areas_apart(study: Any, homes: pd.DataFrame) -> int:
-    """By chance alone, one 90% interval in ten would do that: two or three areas. Before you single
-    one out, ask how far off it is, and whether new sales say the same."""
+    """By chance alone, one 90% interval in ten would do that: two or three areas. So areas really
+    differ. Now look at the sizes: with so many sales, even a gap of 2% is clear."""
     areas, city = study.by_group, homes["ratio"].median()
     areas_apart = (
         (areas["median_ratio_lower"] > city) | (areas["median_ratio_upper"] < city)
@@ -260,12 +260,6 @@ def compared_with_one(study: Any) -> int:
     return (
         ~(study.by_group["median_ratio_lower"].le(1) & study.by_group["median_ratio_upper"].ge(1))
     ).sum()
-
-
-@areas_apart.mistake
-def counted_the_others(study: Any, homes: pd.DataFrame) -> int:
-    """Those are the areas whose interval holds the city's median. Count the rest."""
-    return len(study.by_group) - areas_apart.solution(study, homes)
 
 
 lesson.open_question(

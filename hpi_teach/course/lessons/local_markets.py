@@ -13,7 +13,7 @@ from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.pairs import repeat_pairs
 from hpi_teach.indices.price_index import PriceIndex
 
-lesson = Lesson("15_local_markets", "Local markets, and judging an index")
+lesson = Lesson("15_local_markets", "Judging an index")
 
 
 @lesson.given
@@ -47,6 +47,34 @@ def old_values(cutoff: str) -> pd.Series:
     monthly = datasets.seattle_sales()
     known = monthly.subset(monthly.table["sale_date"] < cutoff)
     return hedonic_index(known, datasets.SEATTLE_FEATURES).values
+
+
+@lesson.given
+def resales(sales: Sales) -> pd.DataFrame:
+    every_pair = repeat_pairs(sales)
+    area = sales.table.groupby("pinx")["area"].first().astype(str)
+    resales = every_pair[every_pair["gap"] >= 6].copy()
+    return resales.assign(area=area[resales["pinx"]].to_numpy())
+
+
+@lesson.given
+def refitted(sales: Sales, resales: pd.DataFrame) -> PriceIndex:
+    others = sales.subset(~sales.table["pinx"].isin(resales["pinx"]))
+    return hedonic_index(others, datasets.SEATTLE_FEATURES, by="area")
+
+
+@lesson.given
+def city_errors(resales: pd.DataFrame, refitted: PriceIndex) -> np.ndarray:
+    return resales["log_change"].to_numpy() - np.log(_growth(refitted.values, resales))
+
+
+@lesson.given
+def area_errors(resales: pd.DataFrame, refitted: PriceIndex) -> np.ndarray:
+    gains = [
+        np.log(_growth(refitted.local[area].values, resales)) for area in resales["area"].unique()
+    ]
+    column = resales["area"].factorize()[0]
+    return resales["log_change"].to_numpy() - np.array(gains)[column, np.arange(len(resales))]
 
 
 def _growth(values: pd.Series, pairs: pd.DataFrame) -> np.ndarray:
@@ -96,7 +124,7 @@ def divided_by_the_base(by_area: PriceIndex) -> tuple[float, float]:
 
 @lesson.exercise(
     hint="Square s and e to get the weight. Then start from the city's "
-    "growth, and go that share of the way to the area's.",
+    "growth, and go that part of the way to the area's.",
     second_hint="The weight is 9 / (9 + 36). The rest, 1 less that weight, goes to the city.",
     atol=0.11,  # a blend of the logs gives 11.93
 )
@@ -138,7 +166,8 @@ def only_the_weight() -> float:
 
 
 @lesson.exercise(
-    hint="The toy's table has both steps. Use `std` for `max`, and apply it to the changes.",
+    hint="`pct_change` gives the changes, and `rolling(3)` their overlapping runs. The primer "
+    "shows both.",
     second_hint="Chain `pct_change()`, `rolling(3)`, `std()` and `mean()`, and multiply by 100.",
     rtol=4e-3,
 )
@@ -273,36 +302,49 @@ def not_in_percent(values: pd.Series, old_values: pd.Series) -> float:
 
 
 @lesson.exercise(
-    hint="`values.rolling(12)` makes windows that end in the month that labels them.", rtol=1e-4
+    hint="A blend of two predictions has the same blend of their errors. Average `city_errors` "
+    "and `area_errors`, and then take the standard deviation.",
+    atol=0.006,
+    rtol=1e-4,
 )
-def trailing(values: pd.Series) -> pd.Series:
-    """Plot it with `values`. It is far calmer, and in the boom it is always months behind."""
-    trailing = values.rolling(12).mean()
-    return trailing
+def blend_score(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
+    """On real resales too, the blend beats both of its ingredients."""
+    blend_score = 100 * np.std((city_errors + area_errors) / 2)
+    return blend_score
 
 
-@trailing.mistake
-def sees_the_future(values: pd.Series) -> pd.Series:
-    """A centred window uses later months, which a publisher does not have yet."""
-    return values.rolling(12, center=True).mean()
+@blend_score.mistake
+def averaged_the_scores(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
+    """You averaged the two scores. Average the errors pair by pair, so that some can cancel."""
+    return 100 * (np.std(city_errors) + np.std(area_errors)) / 2
 
 
-@trailing.mistake
-def short_windows(values: pd.Series) -> pd.Series:
-    """The first 11 months have no full year behind them. Leave them as missing values."""
-    return values.rolling(12, min_periods=1).mean()
+@blend_score.mistake
+def kept_the_mean(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
+    """That is the root mean square, which keeps the errors' mean. Take the standard deviation."""
+    return 100 * np.sqrt(np.mean(((city_errors + area_errors) / 2) ** 2))
 
 
-@trailing.mistake
-def eleven_months(values: pd.Series) -> pd.Series:
-    """A window includes its own month, so a month and the 11 before it make a window of 12."""
-    return values.rolling(11).mean()
+@lesson.exercise(
+    hint="The standard error of a mean is the standard deviation over the square root of the "
+    "count.",
+    atol=0.06,
+    rtol=1e-4,
+)
+def paired_t(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
+    """That is well beyond 2, so the blend's small lead is no accident. Pairing makes it visible,
+    because a home's luck is in both of its errors and largely cancels."""
+    blend_errors = (city_errors + area_errors) / 2
+    gains = (city_errors - city_errors.mean()) ** 2 - (blend_errors - blend_errors.mean()) ** 2
+    paired_t = gains.mean() / (gains.std() / np.sqrt(len(gains)))
+    return paired_t
 
 
-@trailing.mistake
-def gaps_dropped(values: pd.Series) -> pd.Series:
-    """Nearly. Keep all 84 months, with missing values in the first 11."""
-    return values.rolling(12).mean().dropna()
+@paired_t.mistake
+def unpaired(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
+    """That treats the two sets of errors as independent. Take the standard error of `gains`."""
+    city, blend = ((e - e.mean()) ** 2 for e in (city_errors, (city_errors + area_errors) / 2))
+    return (city - blend).mean() / np.sqrt((city.var() + blend.var()) / len(city))
 
 
 lesson.question(
@@ -317,13 +359,16 @@ lesson.question(
 )
 lesson.question(
     "never_revised",
-    "The median index is never revised. What follows?",
+    "Later months' sales never change a median index's past values. What follows?",
     right=(
         "Only that each value uses no later sales",
         "A figure can be wrong and stay wrong. No single criterion is enough.",
     ),
     wrong=[
-        ("It is the most accurate of all the indices", "It still follows the mix of homes."),
+        (
+            "It is the most accurate of all the indices",
+            "It still follows the composition of the sales.",
+        ),
         ("It has no sampling error", "It has plenty, and later sales never correct it."),
         ("It is the least volatile", "It is among the most volatile in our table."),
     ],
@@ -379,27 +424,32 @@ lesson.open_question(
     "Raise the number of sales. Which method stays far off, however many it gets?",
     "The median. Better homes sell later in these markets, and that is a bias, which more sales "
     "do not cure. The others' errors are mostly noise, and shrink.",
+    settings={"size": [1_000, 3_000, 40_000]},
 )
 lesson.open_question(
     "smoothing_alone",
-    "How much of the network's lead does smoothing alone give the hedonic index? Where does "
+    "Tick the network. How much of the network's lead does smoothing alone give the hedonic "
+    "index? Where does "
     "smoothing stop paying?",
-    "Most of it. The rest comes from valuing the homes better, and from trusting odd sales "
-    "less. Smoothing stops paying on a random walk with 40,000 sales, where the real steps are "
-    "larger than the noise.",
+    "Most of it, or all. Smoothing stops paying on a random walk with 40,000 sales, where the "
+    "real steps "
+    "are larger than the noise.",
+    settings={"size": [3_000, 40_000], "market": ["boom and bust", "random walk"], "network": True},
 )
 lesson.open_question(
     "last_month",
     "With 1,000 sales, who notices a crash in the last month?",
     "Nobody can be sure of it, because a month then has about a dozen sales. The smoothed lines "
     "tend to miss it, and the others jump as far in ordinary months.",
+    settings={"size": 1_000, "market": "crash in the last month"},
 )
 lesson.open_question(
     "which_index",
     "One client ties the payments of a contract to a city's index. Another wants this month's best "
     "guess for one small district. Which method would you give each, and with what warning?",
-    "For the contract, a hedonic index with lesson 7's rolling window: anyone can recompute it, a "
-    "whole city has enough sales, and it is never revised. For the "
+    "For the contract, a hedonic index whose published values are frozen, with each new period "
+    "chained on: anyone can recompute it, and a whole city has enough sales. Freezing hides "
+    "errors, and does not remove them. For the "
     "district, the network, because the district's own sales are too few. Give its interval, and "
     "warn that the newest value leans on the city and on earlier months, so it will be revised "
     "and may understate a sudden local event.",

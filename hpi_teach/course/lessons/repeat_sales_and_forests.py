@@ -8,7 +8,7 @@ import pandas as pd
 import hpi_teach as hpi
 from hpi_teach.course.lesson import Lesson
 
-lesson = Lesson("12_repeat_sales_and_forests", "Repeat sales and forests")
+lesson = Lesson("12_repeat_sales_and_forests", "Repeat sales, forests and boosting")
 
 Solver = Callable[[pd.DataFrame], np.ndarray]
 
@@ -33,6 +33,19 @@ def repeat_sales() -> Solver:
         return 100 * np.exp([0, *np.linalg.lstsq(matrix[:, 1:], pairs["log_change"])[0]])
 
     return repeat_sales
+
+
+@lesson.given
+def market() -> np.ndarray:
+    return np.linspace(0, 0.4, 28)
+
+
+@lesson.given
+def honest(pairs: pd.DataFrame, market: np.ndarray) -> pd.DataFrame:
+    luck = np.random.default_rng(0).normal(0, 0.15, len(pairs))
+    return pairs.assign(
+        luck=luck, log_change=market[pairs["second"]] - market[pairs["first"]] + luck
+    )
 
 
 @lesson.given
@@ -151,6 +164,76 @@ def lost_a_gap_of_eight(pairs: pd.DataFrame, repeat_sales: Solver) -> np.ndarray
     return repeat_sales(pairs[pairs["gap"] > 8])
 
 
+@lesson.exercise(hint="Work out each pair's variance. Its weight is 1 over that.", atol=0.006)
+def long_pair_weight() -> float:
+    """An old pair still counts, but for less. This is weighted least squares."""
+    short, long = 0.02 + 0.001 * 4, 0.02 + 0.001 * 40
+    long_pair_weight = (1 / long) / (1 / short)
+    return long_pair_weight
+
+
+@long_pair_weight.mistake
+def by_the_gap_alone() -> float:
+    """The luck of the two sales is in both variances too. Add the 0.02."""
+    return 4 / 40
+
+
+@long_pair_weight.mistake
+def variance_squared() -> float:
+    """A variance is a square already. The weight is 1 over the variance itself."""
+    return long_pair_weight.solution() ** 2
+
+
+@lesson.exercise(
+    hint="Give `repeat_sales` the rows of `honest` whose `luck` is at most 0.15, and take the "
+    "last value.",
+    atol=0.06,
+)
+def trimmed_end(honest: pd.DataFrame, repeat_sales: Solver) -> float:
+    """The truth is 149. Not one pair was a flip, and removing the lucky ones alone bent the
+    index."""
+    trimmed_end = repeat_sales(honest[honest["luck"] <= 0.15])[-1]
+    return trimmed_end
+
+
+@trimmed_end.mistake
+def trimmed_both_sides(honest: pd.DataFrame, repeat_sales: Solver) -> float:
+    """You dropped the unlucky pairs too, which keeps the balance. Drop only the lucky ones."""
+    return repeat_sales(honest[honest["luck"].abs() <= 0.15])[-1]
+
+
+@trimmed_end.mistake
+def trimmed_by_gain(honest: pd.DataFrame, repeat_sales: Solver) -> float:
+    """`log_change` includes the market's rise. What a pair gained beyond that is its `luck`."""
+    return repeat_sales(honest[honest["log_change"] <= 0.15])[-1]
+
+
+@lesson.exercise(
+    hint="Each round adds half of the current residual to the prediction. Work out the residual "
+    "afresh each time.",
+    atol=0.006,
+)
+def boosted() -> float:
+    """The residual halves in each round. With enough rounds the training error vanishes, so their
+    number is a hyperparameter, to be chosen on held-out sales."""
+    boosted = 13.0
+    for _ in range(3):
+        boosted = boosted + 0.5 * (13.8 - boosted)
+    return boosted
+
+
+@boosted.mistake
+def same_residual() -> float:
+    """You added the first residual three times. Each tree is fitted to what is *still* left."""
+    return 13 + 3 * 0.5 * 0.8
+
+
+@boosted.mistake
+def gave_the_residual() -> float:
+    """That is the residual that remains. Give the prediction."""
+    return 0.1
+
+
 @lesson.exercise(
     hint="`repriced.mean(axis=1)` averages each row. Subtract the first mean, then undo the log.",
     second_hint="With the row means stored as `means`, the index is 100 times `np.exp(means - "
@@ -192,36 +275,20 @@ def averaged_dollars(repriced: pd.DataFrame) -> pd.Series:
     return 100 * means / means.iloc[0]
 
 
-@lesson.exercise(
-    hint="Compare `forest.predict(basket.assign(time=31))` with the same at 27. Can any split tell "
-    "the two dates apart?",
-    atol=0.01,
-)
-def forecast() -> float:
-    """No split lies beyond 27, so every later date ends in the same leaves. A forest cannot carry
-    a trend past its data."""
-    forecast = 0
-    return forecast
-
-
-@forecast.mistake
-def gave_the_level() -> float:
-    """That is the new level, with `time` 27 as 100. By how much has it risen?"""
-    return 100
-
-
 lesson.open_question(
     "falling_end",
     "Raise the minimum gap one step at a time. Where does the end of the index stop falling "
     "quickly?",
     "At about 7 or 8 quarters. It drops from 174 to 162 when the resales within a year go, and to "
     "157 at two years. Five more steps take off only 3 points.",
+    settings={"min_gap": ...},
 )
 lesson.open_question(
     "fewer_pairs",
     "What happens to the number of pairs, and to the band?",
     "The pairs fall from 4,767 to 2,978 at a gap of 8, and yet the band narrows, because quick "
     "resales are the noisiest. Beyond that, ordinary pairs are lost, and it widens again.",
+    settings={"min_gap": [1, 8, 14]},
 )
 lesson.open_question(
     "thin_middle",
@@ -229,6 +296,7 @@ lesson.open_question(
     "With a gap of 14 quarters, a sale in mid-2013 can pair only with one at the very start or "
     "the very end of the data. Few such pairs exist, so the middle of the index is the least sure "
     "part.",
+    settings={"min_gap": 14},
 )
 lesson.open_question(
     "which_homes_resell",
@@ -274,12 +342,30 @@ lesson.question(
 lesson.question(
     "why_a_basket",
     "Why not average the forest's predictions for the homes that really sold in each quarter?",
-    right=("The mix would come back", "Different homes sold in each quarter, as with the median."),
+    right=(
+        "Composition would matter again",
+        "Different homes sold in each quarter, as with the median.",
+    ),
     wrong=[
         (
-            "A forest cannot price them",
+            "A forest cannot put a price on those homes",
             "It can price any home, and it was trained on most of these.",
         ),
-        ("It would be too smooth", "It would follow each quarter's mean log price, mix and all."),
+        (
+            "It would be too smooth",
+            "It would follow each quarter's mean log price, composition and all.",
+        ),
+    ],
+)
+lesson.question(
+    "bagging_or_boosting",
+    "What does bagging mainly reduce, and what does boosting?",
+    right=(
+        "Variance, and bias",
+        "Deep trees' accidents average out. Shallow trees correct each other.",
+    ),
+    wrong=[
+        ("Bias, and variance", "An average of trees has the same bias as one of them."),
+        ("Selection bias, in both cases", "No model repairs a sample that leaves homes out."),
     ],
 )

@@ -46,13 +46,13 @@ def plot_against_truth(
 
 
 def plot_huber(limit: float) -> Axes:
-    """Half the squared miss, and the Huber loss, which equals it within the limit."""
-    ax, misses = new_axes(), np.linspace(-5 * limit, 5 * limit, 201)
-    huber = keras.losses.huber(0.0, misses[:, None], delta=limit)
-    ax.plot(misses, misses**2 / 2, color=GREY, ls="--", label="half the square")
-    ax.plot(misses, huber, color=BLUE, lw=2.2, label="Huber")
+    """Half the squared residual, and the Huber loss, which equals it within the limit."""
+    ax, residuals = new_axes(), np.linspace(-5 * limit, 5 * limit, 201)
+    huber = keras.losses.huber(0.0, residuals[:, None], delta=limit)
+    ax.plot(residuals, residuals**2 / 2, color=GREY, ls="--", label="half the square")
+    ax.plot(residuals, huber, color=BLUE, lw=2.2, label="Huber")
     ax.plot([-limit, limit], [limit**2 / 2] * 2, "o", color=BLACK, label="the limit")
-    ax.set(xlabel="Miss (log price)", ylabel="Loss")
+    ax.set(xlabel="Residual (log price)", ylabel="Loss")
     ax.legend(loc="upper center")
     return ax
 

@@ -9,13 +9,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
+import hpi_teach as hpi
 from hpi_teach.course.pictures.diagram import panels
 from hpi_teach.data.datasets import SEATTLE_FEATURES
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.median import median_index
 from hpi_teach.judging.criteria import error_against
 from hpi_teach.judging.simulation import simulate_market
-from hpi_teach.network.two_branch import TwoBranchNetwork
 from hpi_teach.views.plots.index_plots import date_axis
 from hpi_teach.views.style import BLACK, METHOD_COLORS, new_axes
 from hpi_teach.views.widget import Explorer
@@ -25,16 +25,19 @@ MARKETS: dict[str, dict[str, Any]] = {
     "sudden crash": {"shock": -0.15},
     "crash in the last month": {"shock": -0.15, "shock_at": 0.988},
     "random walk": {"cycle": 0, "season": 0, "wander": 0.15},
-    "flat": {"trend": 0, "cycle": 0, "season": 0},
+    "flat": {"trend": 0, "cycle": 0, "season": 0, "roughness": 0},
 }
 
 
-def plot_race(market: str, size: int, seed: int = 0) -> tuple[Axes, Axes]:
-    """Four methods on one of `MARKETS`, beside each one's error against the truth."""
+def plot_race(market: str, size: int, seed: int = 0, network: bool = True) -> tuple[Axes, Axes]:
+    """Three methods and perhaps the network on one of `MARKETS`, beside each one's error against
+    the truth."""
     sales, truth = simulate_market(size, seed=seed, **MARKETS[market])
     hedonic = hedonic_index(sales, SEATTLE_FEATURES)
-    network = TwoBranchNetwork(SEATTLE_FEATURES).fit(sales, progress=False)
-    racers = [median_index(sales), hedonic, hedonic.smooth(), network.residual_index()]
+    racers = [median_index(sales), hedonic, hedonic.smooth()]
+    if network:
+        fitted = hpi.TwoBranchNetwork(SEATTLE_FEATURES).fit(sales, progress=False)
+        racers.append(fitted.residual_index())
 
     paths, scores = panels(2, (3, 1))
     faint = to_rgba(METHOD_COLORS["hedonic"], 0.4)  # so that its smoothed twin stands out
@@ -67,6 +70,9 @@ def explore_race() -> Explorer:
         "size": ipywidgets.SelectionSlider(options=sizes, value=3_000, description="Sales"),
         "market": ipywidgets.Dropdown(options=[*MARKETS], description="Market"),
         "seed": ipywidgets.BoundedIntText(0, max=99, description="Seed", layout={"width": "110px"}),
+        "network": ipywidgets.Checkbox(
+            False, description="Network (slow)", indent=False, layout={"width": "max-content"}
+        ),
     }
     return Explorer(plot_race, controls, busy="Fitting")
 
