@@ -206,8 +206,6 @@ def test_lesson_11_the_two_indices_agree(tmp_path_factory):
     assert figures("10_shap_index", r"at most (\S+) points", tmp_path_factory)[0] < 0.01
 
 
-def test_lesson_13_borrowing_brings_most_of_the_gain(tmp_path_factory):
-    assert figures("13_borrowing", r"two ways: (\S+)%", tmp_path_factory)[0] < 0.7
-    errors = figures("13_borrowing", r"\(%\)" + 6 * r"\n.* (\S+)", tmp_path_factory)
-    assert max(errors[2:]) < min(errors[:2]) / 2
-    assert abs(errors[4] - errors[5]) < 0.3
+def test_lesson_13_the_penalty_brings_the_gain_to_network_and_regression(tmp_path_factory):
+    pattern = r"network, smoothed: error (\S+)%\sregression, smoothed: error (\S+)%"
+    assert max(figures("13_borrowing", pattern, tmp_path_factory)) < 2  # 3.7 without it
