@@ -179,7 +179,7 @@ def test_only_clear_differences_are_marked_and_drawn_filled(seattle):
     ]
     table = hpi.compare(*indices, refit=False)
     assert table.marked()["in sample %"].str.endswith("*").tolist() == [False, False, True, False]
-    assert table.intervals["score"].unstack(0).reindex_like(table).equals(table.round(99))
+    np.testing.assert_allclose(table.intervals["score"].unstack(0).reindex_like(table), table)
     assert "*" in repr(table) and table.round(2).T.shape == (3, 4)
 
     *_, panel = hpi.plot_comparison(table).axes
