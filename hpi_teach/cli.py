@@ -1,6 +1,8 @@
 """The ``hpi-teach`` command. Each subcommand is a file in ``commands``."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -13,6 +15,11 @@ COMMANDS = ("lab", "index", "edition", "assign", "grade", "colab", "site")
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand, and return the exit status."""
+    if argv is None:  # the process is ours
+        # Importing TensorFlow makes a million objects that last. Searching them for garbage, then
+        # and at exit, would take a third of the time of a small job.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     parser = argparse.ArgumentParser(
         prog="hpi-teach", description="A course on house price indices."
     )

@@ -1,6 +1,8 @@
 """The look that every plot shares: a colour-blind-safe palette, and one colour for each method."""
 
+import io
 import re
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -80,6 +82,19 @@ def new_axes(ax: Axes | None = None) -> Axes:
         ax.grid(color="#E8E8E8")
         ax.set_axisbelow(True)
     return ax
+
+
+def as_png(draw: Callable[[], Any], dpi: int = 100) -> bytes:
+    """Call a pyplot function and return its figure as a PNG file, without showing it."""
+    earlier = set(plt.get_fignums())
+    try:
+        draw()  # not under plt.ioff(): as a kernel's first figure, that would hide all later ones
+        buffer = io.BytesIO()
+        plt.gcf().savefig(buffer, format="png", dpi=dpi, pil_kwargs={"compress_level": 1})
+        return buffer.getvalue()
+    finally:
+        for number in set(plt.get_fignums()) - earlier:
+            plt.close(number)
 
 
 def plain_label(text: object) -> str:

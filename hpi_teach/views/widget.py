@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 import ipywidgets
-import matplotlib.pyplot as plt
 from PIL import Image
 
 from hpi_teach.data.errors import InputError
+from hpi_teach.views.style import as_png as as_png
 
 Stage = tuple[Callable[[], Any], float]  # a function that draws, and the share of the work done
 _PAUSE = 0.05  # seconds, in which the kernel can hear of a newer setting
@@ -132,16 +132,3 @@ def _kernel_loop() -> asyncio.AbstractEventLoop | None:
         return asyncio.get_running_loop()
     except RuntimeError:  # a script
         return None
-
-
-def as_png(draw: Callable[[], Any], dpi: int = 100) -> bytes:
-    """Call a pyplot function and return its figure as a PNG file, without showing it."""
-    earlier = set(plt.get_fignums())
-    try:
-        draw()  # not under plt.ioff(): as a kernel's first figure, that would hide all later ones
-        buffer = io.BytesIO()
-        plt.gcf().savefig(buffer, format="png", dpi=dpi, pil_kwargs={"compress_level": 1})
-        return buffer.getvalue()
-    finally:
-        for number in set(plt.get_fignums()) - earlier:
-            plt.close(number)

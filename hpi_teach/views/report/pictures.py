@@ -12,8 +12,7 @@ from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.views.plots import drivers, home_plots
 from hpi_teach.views.plots.index_plots import date_axis, plot_counts, plot_indices
 from hpi_teach.views.plots.local_plots import plot_markets
-from hpi_teach.views.style import new_axes
-from hpi_teach.views.widget import as_png
+from hpi_teach.views.style import as_png, new_axes
 
 WIDE, NARROW = 8.0, 4.0  # inches
 
