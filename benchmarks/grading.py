@@ -22,7 +22,7 @@ import pandas as pd
 from hpi_teach.course.classroom.assignment import Assignment, load_assignment
 from hpi_teach.course.notebooks import with_solutions
 
-TARGETS = {"1_dummies_and_trees": (100, 180), "4_two_branch_and_shap": (30, 300)}  # class, seconds
+TARGETS = {"1_dummies_and_trees": (100, 90), "4_two_branch_and_shap": (30, 300)}  # class, seconds
 
 
 def hpi_teach(folder: Path, *arguments: str) -> None:

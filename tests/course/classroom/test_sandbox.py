@@ -1,5 +1,6 @@
 """What a student's code can reach. Every file and server that it tries is made by the test."""
 
+import platform
 import py_compile
 import select
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from pathlib import Path
 
 import classroom
 import pytest
@@ -15,8 +17,10 @@ from classroom import OWN_SETUP, PER_FOOT, assign, grade, marks, own_assignment,
 
 from hpi_teach.course import notebooks
 from hpi_teach.course.classroom.running import kernel as kernels
+from hpi_teach.course.classroom.running.forking import Forker
 from hpi_teach.course.classroom.running.sandbox import PACKAGE, Sandbox
 
+pytestmark = pytest.mark.slow
 needs_sandbox = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no sandbox")
 
 
@@ -24,23 +28,26 @@ def error_in(kernel, code):
     return kernel.execute(code, 60)[0]
 
 
-@pytest.fixture(scope="module")
-def confined(tmp_path_factory):
-    """A kernel that may read the folder shared, apart from the key in it."""
+@pytest.fixture(scope="module", params=[False, True][: 1 + (sys.platform == "linux")])
+def confined(tmp_path_factory, request):
+    """A kernel that may read the folder shared, apart from the key in it. New, or forked."""
     folder = tmp_path_factory.mktemp("instructor")
     (folder / "shared").mkdir()
     for name in ("gradebook.csv", "shared/data.csv", "shared/course.key"):
         (folder / name).write_text("text")
     (folder / "shared" / "link").symlink_to(folder / "gradebook.csv")
+    sandbox = Sandbox.around_python([folder / "shared"], [folder / "shared/course.key"])
+    forker = Forker(["import pandas"], sandbox)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PLATFORM_TOKEN", "a-token-of-the-instructor")
-        kernel = kernels.Kernel(3000, threading.Event())
-    kernel.start(Sandbox.around_python([folder / "shared"], [folder / "shared/course.key"]), 60)
+        kernel = kernels.Kernel(3000, threading.Event(), forker if request.param else None)
+    kernel.start(sandbox, 60)
     kernel.begin(1, [], {}, 60)
     setup = f"import os, pathlib, shutil, socket, subprocess\nat = pathlib.Path({str(folder)!r})"
     assert error_in(kernel, setup) == ""
     yield kernel, folder
     kernel.stop()
+    forker.close()
 
 
 @needs_sandbox
@@ -50,6 +57,8 @@ def confined(tmp_path_factory):
         "assert not os.listdir() and 'PLATFORM_TOKEN' not in os.environ",
         "assert (at / 'shared/data.csv').read_text() == 'text'",
         "shutil.copy(at / 'shared/data.csv', 'mine'); os.remove('mine')",
+        "shutil.copy2(at / 'shared/data.csv', 'mine'); os.remove('mine')",
+        "pathlib.Path('mine').touch(); os.remove('mine')",
         "import joblib; assert joblib.Parallel(-1)([joblib.delayed(abs)(-1)] * 2) == [1, 1]",
         "import asyncio; await asyncio.sleep(0)",
     ],
@@ -181,3 +190,33 @@ def test_without_a_sandbox_grading_stops_and_explains(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match=r"cannot be put in a sandbox.*--no-sandbox"):
         kernel.start(Sandbox.around_python([], []), 60)
     kernel.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_forked_kernels_share_nothing():
+    forker, answers = Forker(["import numpy"], None), [{}, {}]
+    code = (
+        "import numpy, os, tempfile\n"
+        "from hpi_teach.course.classroom.running.collecting import collector\n"
+        "assert not hasattr(numpy, 'left') and not os.listdir()\n"
+        "numpy.left = open('left', 'w')\n"
+        "collector.send('draw', str(numpy.random.rand()))\n"
+        "collector.send('folder', tempfile.gettempdir())"
+    )
+    for own in answers:
+        kernel = kernels.Kernel(3000, threading.Event(), forker)
+        kernel.start(None, 60)
+        kernel.begin(1, ["draw", "folder"], own, 60)
+        assert error_in(kernel, code) == ""
+        kernel.stop()
+    forker.close()
+    assert len({value for own in answers for value in own.values()}) == 4
+
+
+@needs_sandbox
+def test_on_wsl_a_windows_drive_is_refused_with_advice(monkeypatch):
+    monkeypatch.setattr(platform, "release", lambda: "6.6.87.2-microsoft-standard-WSL2")
+    monkeypatch.setattr("os.access", lambda *_: True)
+    Sandbox.around_python([], [Path("/mnt/c/Users/me/submissions")])
+    with pytest.raises(ValueError, match=r"/mnt/c/data .*home folder"):
+        Sandbox.around_python([Path("/mnt/c/data")], [])

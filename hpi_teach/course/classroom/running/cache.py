@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
+from hpi_teach.course.classroom.running.forking import Forker
 from hpi_teach.course.classroom.running.runner import Job, Run, run_job
 from hpi_teach.course.classroom.running.sandbox import PACKAGE, parts_of
 from hpi_teach.data.saving import replacing
@@ -33,13 +34,13 @@ class RunCache:
     def holds(self, job: Job) -> bool:
         return self._path_of(job).exists()
 
-    def run(self, job: Job, cancelled: threading.Event) -> list[Run]:
+    def run(self, job: Job, cancelled: threading.Event, forker: Forker | None = None) -> list[Run]:
         """The runs of this job, made now if they were not kept. A failure keeps nothing."""
         path = self._path_of(job)
         try:
             return [Run(**run) for run in json.loads(path.read_bytes())]
         except (FileNotFoundError, ValueError, TypeError):
-            runs = run_job(job, cancelled)
+            runs = run_job(job, cancelled, forker)
         self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
             draft.write_text(json.dumps([*map(asdict, runs)]), encoding="utf-8")

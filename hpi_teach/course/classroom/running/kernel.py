@@ -4,9 +4,7 @@ import contextlib
 import json
 import os
 import queue
-import shutil
 import signal
-import site
 import subprocess
 import sys
 import tempfile
@@ -17,28 +15,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
-import matplotlib.font_manager  # which lists the fonts, if that was never done
 import psutil
 
 from hpi_teach.course.classroom.answers.as_json import MAX_BYTES
 from hpi_teach.course.classroom.running import worker
-from hpi_teach.course.classroom.running.sandbox import PACKAGE, Sandbox
+from hpi_teach.course.classroom.running.environment import environment
+from hpi_teach.course.classroom.running.forking import Forked, Forker
+from hpi_teach.course.classroom.running.sandbox import Sandbox
 from hpi_teach.data.errors import InputError
 
 _POLL_SECONDS = 0.2
 _MOST_SAVED_MEGABYTES = 300
-_INHERITED = (
-    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "CONDA_PREFIX", "LANG"),
-    *("LC_ALL", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT"),
-    # On Windows, `getpass.getuser` and `platform.machine` have these to go by.
-    *("USERNAME", "PROCESSOR_ARCHITECTURE"),
-)
-_HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP")
-_THREADS = (
-    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
-    *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
-)
 _ENDED_FROM_OUTSIDE = (-1, -9, -15)  # by SIGHUP, SIGKILL or SIGTERM
+_WAS_ENDED = "another program ended Python, perhaps for lack of memory"
 
 
 class CellStopped(Exception):
@@ -56,24 +45,21 @@ class Kernel:
     that is waiting raise `CancelledError`.
     """
 
-    def __init__(self, megabytes: float, cancelled: threading.Event) -> None:
+    def __init__(
+        self, megabytes: float, cancelled: threading.Event, forker: Forker | None = None
+    ) -> None:
         self.megabytes, self.cancelled = megabytes, cancelled
         self.seconds = self._cpu_seconds = 0.0
         self._scratch = tempfile.TemporaryDirectory(prefix="hpi-grade-", ignore_cleanup_errors=True)
         folder = Path(self._scratch.name)
         (folder / "work").mkdir()
-        self._process = subprocess.Popen(
-            [sys.executable, "-m", worker.__name__],
-            cwd=folder / "work",
-            env=_environment(folder / "home"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            # Out of reach of the terminal's Ctrl-C, on POSIX and on Windows.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        self._root = psutil.Process(self._process.pid)
+        try:
+            self._process: subprocess.Popen | Forked = (
+                forker.fork(folder) if forker else _spawn(folder)
+            )
+            self._root = psutil.Process(self._process.pid)
+        except (ChildProcessError, ConnectionError, psutil.NoSuchProcess):
+            raise MachineFault(_WAS_ENDED) from None
         self._family = {self._root}
         self._replies: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
         self._tasks: list[str] = []
@@ -141,7 +127,7 @@ class Kernel:
                 )
         with contextlib.suppress(subprocess.TimeoutExpired):
             if self._process.wait(1) in _ENDED_FROM_OUTSIDE:
-                raise MachineFault("another program ended Python, perhaps for lack of memory")
+                raise MachineFault(_WAS_ENDED)
         raise CellStopped("crashed Python")
 
     def _enforce(self, deadline: float, waited: float) -> None:
@@ -178,18 +164,15 @@ class Kernel:
             self._family.update(self._root.children(recursive=True))
 
 
-def _environment(home: Path) -> dict[str, str]:
-    """The variables that Python needs in order to start, and none that could hold a secret."""
-    home.mkdir()
-    for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
-        shutil.copy(fonts, home)  # or each kernel would spend seconds on listing the fonts
-    search = filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")])
-    return {
-        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-        **dict.fromkeys((*_HOMES, "MPLCONFIGDIR"), str(home)),
-        **dict.fromkeys(_THREADS, "1"),
-        "PYTHONPATH": os.pathsep.join(search),
-        "PYTHONUSERBASE": site.getuserbase(),
-        "MPLBACKEND": "agg",
-        "CUDA_VISIBLE_DEVICES": "-1",
-    }
+def _spawn(scratch: Path) -> subprocess.Popen:
+    return subprocess.Popen(
+        [sys.executable, "-m", worker.__name__],
+        cwd=scratch / "work",
+        env=environment(scratch),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        # Out of reach of the terminal's Ctrl-C, on POSIX and on Windows.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )

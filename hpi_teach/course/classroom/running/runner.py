@@ -6,6 +6,7 @@ import tempfile
 import threading
 from dataclasses import dataclass, field
 
+from hpi_teach.course.classroom.running.forking import Forker
 from hpi_teach.course.classroom.running.kernel import CellStopped, Kernel, MachineFault
 from hpi_teach.course.classroom.running.sandbox import Sandbox
 from hpi_teach.data.errors import InputError
@@ -44,9 +45,9 @@ class Run:
     problems: list[str] = field(default_factory=list)
 
 
-def run_job(job: Job, cancelled: threading.Event) -> list[Run]:
+def run_job(job: Job, cancelled: threading.Event, forker: Forker | None = None) -> list[Run]:
     """The runs share a kernel. After a cell that ends the kernel, a run starts over without it."""
-    runner = _Runner(job, cancelled)
+    runner = _Runner(job, cancelled, forker)
     try:
         runs = [runner.run(seed) for seed in job.seeds]
     finally:
@@ -58,8 +59,8 @@ def run_job(job: Job, cancelled: threading.Event) -> list[Run]:
 
 
 class _Runner:
-    def __init__(self, job: Job, cancelled: threading.Event) -> None:
-        self.job, self.cancelled = job, cancelled
+    def __init__(self, job: Job, cancelled: threading.Event, forker: Forker | None) -> None:
+        self.job, self.cancelled, self.forker = job, cancelled, forker
         self.cells = {at: code for at, code in enumerate(job.cells) if code.strip()}
         self.kernel: Kernel | None = None
 
@@ -87,7 +88,9 @@ class _Runner:
     def _prepared(self, seed: int, answers: dict[str, str]) -> Kernel:
         """A kernel that has just run the assignment's own setup cells."""
         is_new = self.kernel is None
-        kernel = self.kernel = self.kernel or Kernel(self.job.limits.megabytes, self.cancelled)
+        kernel = self.kernel = self.kernel or Kernel(
+            self.job.limits.megabytes, self.cancelled, self.forker
+        )
         try:
             if is_new:
                 kernel.start(self.job.sandbox, _SETUP_SECONDS)

@@ -8,11 +8,17 @@ import errno
 import json
 import mimetypes
 import os
+import platform
+import re
 import site
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
+
+from hpi_teach.data.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[3]
 _MAX_FILE_BYTES = 200_000_000
@@ -74,7 +80,14 @@ class Sandbox:
             for copy in folder.glob(pattern)
         }
         readable = [path for path in [*libraries, PACKAGE, *shared] if os.access(path, os.R_OK)]
+        _require_linux_drive(_resolved([*readable, Path(tempfile.gettempdir())]))
         return cls(_resolved(readable), _resolved([*hidden, *copies - {PACKAGE}]))
+
+    def can_import(self, library: str) -> bool:
+        """Whether a top-level module lies among the readable files."""
+        spec = find_spec(library)
+        place = Path(spec.origin if spec and spec.origin else "/").resolve()
+        return any(map(place.is_relative_to, self.readable)) and str(place) not in self.hidden
 
     def enter(self, scratch: Path) -> None:
         """Confine this process, with `scratch` to write in, or else raise an error."""
@@ -117,8 +130,11 @@ class Sandbox:
         calls.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(2, seccomp.EQ, 0))  # reading only
         # asyncio needs a pair of stream sockets (type 1), which reach nothing but each other.
         calls.add_rule(seccomp.ALLOW, "socketpair", seccomp.Arg(1, seccomp.MASKED_EQ, 0xF, 1))
-        for name in ("chmod", "fchmod", "fchmodat"):  # copying a file calls one of these
+        # Copying a file also copies its permissions, times and extended attributes.
+        for name in ("chmod", "fchmod", "fchmodat", "listxattr", "llistxattr"):
             calls.add_rule(seccomp.ERRNO(0), name)  # success, and nothing is done
+        # Without given times it must fail, or `Path.touch` would take a missing file to exist.
+        calls.add_rule(seccomp.ERRNO(0), "utimensat", seccomp.Arg(2, seccomp.NE, 0))
         calls.load()
 
     def _enter_macos(self, writable: list[Path]) -> None:
@@ -133,6 +149,17 @@ class Sandbox:
         system = ctypes.CDLL("/usr/lib/libSystem.dylib")
         if system.sandbox_init(profile.encode(), ctypes.c_uint64(0), ctypes.byref(error)):
             raise OSError(error.value)
+
+
+def _require_linux_drive(paths: list[str]) -> None:
+    """On a Windows drive Landlock denies even what it was told to allow (landlock-lsm/linux#45)."""
+    on_windows = [path for path in paths if re.match(r"/mnt/[a-z](/|$)", path)]
+    if on_windows and "microsoft" in platform.release().lower():
+        raise InputError(
+            f"{on_windows[0]} is on a Windows drive, which the sandbox cannot read in WSL 2. Work "
+            "under your Linux home folder (cd ~): install the course there, and copy there "
+            "whatever you --share. The submissions and the grades may stay where they are."
+        )
 
 
 def _resolved(paths: Iterable[Path]) -> list[str]:

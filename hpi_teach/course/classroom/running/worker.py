@@ -1,15 +1,19 @@
 """The process that runs a student's cells. It talks to `Kernel` in lines of JSON, through pipes.
 
-It imports no library until it is in the sandbox, because libraries start threads.
+It has one thread until it is in the sandbox, which holds only the thread that enters it. With
+arguments it is the original that `Forker` copies: a socket's number, and then import statements.
 """
 
+import contextlib
 import errno
 import gc
 import json
 import os
 import queue
 import signal
+import socket
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +25,8 @@ from hpi_teach.course.classroom.running.sandbox import Sandbox
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the grader, never for a cell
     gc.disable()  # it finds nothing among the imports, and looking takes a tenth of their time
+    if sys.argv[1:]:
+        _fork_on_request(socket.socket(fileno=int(sys.argv.pop(1))))
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
@@ -36,6 +42,47 @@ def main() -> None:
     else:
         send("done", "", "")
         _serve(requests, send)
+
+
+def _fork_on_request(channel: socket.socket) -> None:
+    """Returns only in a copy, which has the pipes, folder and variables that it was asked for."""
+    ours = ["hpi_teach.course.classroom.running.collecting", "IPython.core.interactiveshell"]
+    for statement in [*(f"import {name}" for name in ours), *sys.argv[1:]]:
+        with contextlib.suppress(Exception):  # it will fail again in the copy, and be reported
+            exec(statement, {})
+    del sys.argv[1:]
+    gc.freeze()
+    while True:
+        message, pipes, *_ = socket.recv_fds(channel, 1 << 20, 3)
+        with contextlib.suppress(ChildProcessError):  # none is left
+            while os.waitpid(-1, os.WNOHANG if message else 0)[0]:
+                pass
+        if not message:  # the grader has finished
+            os._exit(0)
+        if os.fork() == 0:
+            break
+        for pipe in pipes:
+            os.close(pipe)
+    channel.close()
+    stdin, stdout, status = pipes
+    if copy := os.fork():  # only a parent can learn how a process ended, so this one stays to say
+        os.close(stdin)
+        os.close(stdout)
+        os.write(status, b"%d\n" % copy)
+        os.write(status, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1]))
+        os._exit(0)
+    os.setsid()
+    os.dup2(stdin, 0)
+    os.dup2(stdout, 1)
+    for pipe in pipes:
+        os.close(pipe)
+    request = json.loads(message)
+    os.chdir(request["cwd"])
+    os.environ.update(request["env"])
+    if len([*Path("/proc/self/task").iterdir()]) > 1:  # a library has started a thread again
+        os.execv(sys.executable, [sys.executable, "-m", __spec__.name])
+    sys.path[0], tempfile.tempdir = request["cwd"], None
+    sys.modules["numpy"].random.seed()  # or every copy would draw the same numbers
 
 
 def _serve(requests: TextIO, send: Callable[..., None]) -> None:
