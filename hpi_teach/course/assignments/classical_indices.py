@@ -74,7 +74,7 @@ def used_means(table: pd.DataFrame) -> pd.Series:
     return 100 * means / means.iloc[0]
 
 
-@assignment.task(marks=1, hint="Lesson 6 follows the mix of homes.")
+@assignment.task(marks=1, hint="Lesson 6 follows the composition of sales.")
 def size_drift(table: pd.DataFrame) -> float:
     """The change in the mean floor area, in percent."""
     areas = table.groupby("quarter")["tot_sf"].mean()
@@ -113,7 +113,7 @@ def read_logs_as_percent(regression: Any) -> np.ndarray:
 def area_not_logged(sales: hpi.Sales) -> pd.Series:
     """Your regression uses the floor area itself, and the task asks for its logarithm."""
     features = hpi.Features(numeric=["tot_sf", "bldg_grade", "latitude"])
-    return hpi.hedonic_index(sales, features).to_series()
+    return hpi.hedonic_index(sales, features, "ols").to_series()
 
 
 @assignment.task(marks=2, hint="Lesson 7 puts an interval around the index.")
@@ -212,7 +212,7 @@ def started_from_the_base(regression: Any) -> float:
 def index_errors(
     median_levels: Any, hedonic_levels: Any, repeat_levels: Any, truth: pd.Series
 ) -> list[float]:
-    """The root mean square of each index's gap to the truth, in index points."""
+    """Each index's root mean squared error, in index points."""
     indices = [median_levels, hedonic_levels, repeat_levels]
     index_errors = [np.sqrt(np.mean((np.ravel(index) - truth) ** 2)) for index in indices]
     return index_errors
@@ -222,3 +222,28 @@ def index_errors(
 def forgot_the_root(index_errors: list[float]) -> np.ndarray:
     """These are mean squares, which are not in index points."""
     return np.square(index_errors)
+
+
+@assignment.figures
+def drift(answers: dict[str, Any], truth: pd.Series) -> dict[str, Any]:
+    return {
+        "Drift in size, % (task 2)": answers.get("size_drift"),
+        "Truth in 2012Q4": truth.iloc[-1],
+    }
+
+
+@assignment.figures
+def last_values(answers: dict[str, Any]) -> dict[str, Any]:
+    tasks = {
+        "Median": "median_levels",
+        "Hedonic": "hedonic_levels",
+        "Repeat-sales": "repeat_levels",
+    }
+    return {f"{name} index then": np.ravel(answers.get(task))[-1] for name, task in tasks.items()}
+
+
+@assignment.figures
+def errors(answers: dict[str, Any]) -> dict[str, Any]:
+    names = ["median", "hedonic index", "repeat-sales index"]
+    found = zip(names, np.ravel(answers["index_errors"]), strict=True)
+    return {f"RMSE of the {name} (task 8)": error for name, error in found}

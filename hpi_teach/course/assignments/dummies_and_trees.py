@@ -109,7 +109,7 @@ def type_dummies(test: pd.DataFrame) -> pd.DataFrame:
 
 @type_dummies.mistake
 def kept_every_level(test: pd.DataFrame) -> pd.DataFrame:
-    """You kept a column for every level. With an intercept, they repeat one another."""
+    """You kept a column for every level. With an intercept, that is multicollinearity."""
     return pd.get_dummies(test["Bldg_Type"])
 
 
@@ -251,3 +251,30 @@ def fitted_to_the_validation_homes(train: pd.DataFrame, validation: pd.DataFrame
 def chose_on_the_test_homes(fitting: pd.DataFrame, test: pd.DataFrame) -> list[float]:
     """These are test errors. A depth chosen by them would flatter the tree's final score."""
     return tree_maes.solution(fitting, test)
+
+
+@assignment.figures
+def reported(answers: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "Gap between the means (task 1)": answers.get("air_gap"),
+        "Premium at equal area and age (task 2)": answers.get("air_premium"),
+        "Test MAE of the line": answers.get("line_mae"),
+        "Test MAE of one split": answers.get("split_mae"),
+    }
+
+
+@assignment.figures
+def best_tree(answers: dict[str, Any], train: pd.DataFrame, test: pd.DataFrame) -> dict[str, Any]:
+    depth = int(np.argmin(answers["tree_maes"])) + 1
+    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=20, random_state=0)
+
+    def test_mae(features: list[str]) -> float:
+        tree.fit(_columns(train, features), train["Sale_Price"])
+        return mean_absolute_error(test["Sale_Price"], tree.predict(_columns(test, features)))
+
+    return {
+        "Best depth in task 8": depth,
+        "Its MAE there": np.min(answers["tree_maes"]),
+        "Test MAE of that tree": test_mae(_ALL[:2]),
+        "The same on all four features": test_mae(_ALL),
+    }

@@ -17,7 +17,7 @@ assignment = Assignment(
     built_in_notebook("5_every_home"),
     "An index for every home",
     rubric=[
-        (2, "Explains the gain: a product lets the date act differently on different homes."),
+        (2, "Explains the gain: a product, in any model, lets the date act unequally on homes."),
         (1, "Explains why the additive network, for all its better prices, has one index for all."),
         (2, "Advises the lender on small homes, quoting the student's own errors and index."),
         (
@@ -87,7 +87,7 @@ def hedonic_error(hedonic_levels: Any, true_indices: np.ndarray) -> float:
 
 @hedonic_error.mistake
 def judged_the_average_home(hedonic_levels: Any, true_indices: np.ndarray) -> float:
-    """You averaged the homes before you took the gaps, which hides how much they differ."""
+    """You averaged the homes before you took the errors, which hides how much they differ."""
     return 100 * np.log(np.ravel(hedonic_levels) / true_indices).mean(axis=0).std()
 
 
@@ -236,3 +236,26 @@ def of_the_small_homes(answers: dict[str, Any], table: pd.DataFrame) -> np.ndarr
 def averaged_the_levels(answers: dict[str, Any], table: pd.DataFrame) -> np.ndarray:
     """You averaged the indices themselves, and the task asks for the mean of their logarithms."""
     return np.asarray(answers["home_indices"])[table["tot_sf"][:HOMES] < 1200].mean(axis=0)
+
+
+@assignment.figures
+def reported(answers: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "Error for homes, hedonic (task 3)": answers.get("hedonic_error"),
+        "Error for homes, with the product (task 7)": answers.get("network_error"),
+    }
+
+
+@assignment.figures
+def without_the_product(answers: dict[str, Any], inputs: list, true_indices: Any) -> dict[str, Any]:
+    indices = _indices_of(answers["additive_network"], inputs)
+    return {"Error for homes, additive network": _error(indices, true_indices)}
+
+
+@assignment.figures
+def small_homes(answers: dict[str, Any], table: pd.DataFrame, true_indices: Any) -> dict[str, Any]:
+    return {
+        "Last quarter, hedonic index": np.ravel(answers.get("hedonic_levels"))[-1],
+        "Last quarter, small homes (task 8)": np.ravel(answers.get("small_levels"))[-1],
+        "Last quarter, their truth": small_levels.solution(true_indices, table)[-1],
+    }

@@ -16,7 +16,7 @@ assignment = Assignment(
     "Networks",
     rubric=[
         (2, "Compares network and line on the test tracts, quoting the student's own figures."),
-        (2, "Explains the gap: hidden ReLU units can bend and combine features; a line cannot."),
+        (2, "Explains the gap: ReLU units find curves and interactions; her line has none."),
         (1, "Says why the training error flatters the network more than it does the line."),
         (1, "Gives a reason for doubt: one small split, one random start, or the capped values."),
     ],
@@ -195,7 +195,7 @@ def no_hidden_activation(scaled_test: np.ndarray, small_network: list[np.ndarray
 
 @assignment.task(marks=2, hint="Lesson 5 builds networks in Keras.", compare=False)
 def built_network(layer_widths: tuple[int, int]) -> Any:
-    """Dropout follows the layer whose outputs it silences."""
+    """Dropout follows the layer whose outputs it drops."""
     import keras
 
     built_network = keras.Sequential([keras.Input(shape=(6,))])
@@ -256,3 +256,22 @@ def holds_up_in_testing(
     """On the test tracts your network does much worse than the line: it has overfitted."""
     error = root_mean_squared_error(test["CMEDV"], network.predict(scaled_test))
     return error < 1.25 * line_rmse.solution(train, test)
+
+
+@assignment.figures
+def of_the_line(answers: dict[str, Any], train: pd.DataFrame) -> dict[str, Any]:
+    return {
+        "Training RMSE of the line": line_rmse.solution(train, train),
+        "Test RMSE of the line (task 5)": answers.get("line_rmse"),
+    }
+
+
+@assignment.figures
+def of_the_network(
+    answers: dict[str, Any], train: Any, test: Any, scaled_train: Any, scaled_test: Any
+) -> dict[str, float]:
+    predict, rmse = answers["trained_network"].predict, root_mean_squared_error
+    return {
+        "Training RMSE of the network": rmse(train["CMEDV"], predict(scaled_train)),
+        "Test RMSE of the network": rmse(test["CMEDV"], predict(scaled_test)),
+    }

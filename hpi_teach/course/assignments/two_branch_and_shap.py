@@ -196,7 +196,7 @@ def not_rescaled(neuron_to_explain: list[np.ndarray]) -> np.ndarray:
 
 
 def _shares(network: PlainNetwork, inputs: list[np.ndarray], *sale: np.ndarray) -> np.ndarray:
-    """The shares of the four features, then of the period."""
+    """The SHAP values of the four features, then of the period."""
     shares = network.shares(sale, [part[:50] for part in inputs])
     return np.append(shares[:FEATURES], shares[FEATURES:].sum())
 
@@ -232,7 +232,7 @@ sale_shares.requirements.append(has_trained_network)
     compare=False,
 )
 def tangled_levels(tangled_network: Any, homes: Any, period_inputs: Any) -> np.ndarray:
-    """The same homes sell in every quarter, so a change in the mix cannot move the index."""
+    """The same homes sell in every quarter, so a change in composition cannot move the index."""
     import shap
 
     explainer = shap.DeepExplainer(tangled_network, [homes[:50], period_inputs[:50]])
@@ -259,7 +259,7 @@ def of_the_same_homes(
 
 @tangled_levels.mistake
 def kept_the_real_dates(answers: Answers, inputs: list, table: pd.DataFrame) -> np.ndarray:
-    """You explained each sale in its own quarter, so the mix of homes moves the index."""
+    """You explained each sale in its own quarter, so composition moves the index."""
     sales = zip(inputs[0][:300], inputs[1][:300], strict=True)
     shares = pd.Series([_shares(answers["tangled_network"], inputs, *sale)[-1] for sale in sales])
     return _index_of(shares.groupby(table["quarter"][:300]).mean().to_numpy())
@@ -271,3 +271,37 @@ def as_format_1_asks(answers: Answers, inputs: list, table: pd.DataFrame, format
 
 
 tangled_levels.requirements.extend([has_tangled_network, starts_at_100])
+
+
+def _distance(levels: Any, network_market: tuple) -> float | None:
+    """The RMSE of an index against the truth, in index points."""
+    if levels is None:
+        return None
+    return np.sqrt(np.mean((np.ravel(levels) - network_market[3].to_numpy()) ** 2))
+
+
+@assignment.figures
+def of_two_branches(answers: Answers, network_market: tuple) -> dict[str, Any]:
+    levels = answers["residual_levels"]
+    return {"Index RMSE, two branches, either way": _distance(levels, network_market)}
+
+
+@assignment.figures
+def of_the_tangled_one(answers: Answers, every_quarter: Any, network_market: tuple) -> Answers:
+    zeroed = with_blank_homes({"trained_network": answers["tangled_network"]}, every_quarter)
+    by_shap = answers.get("tangled_levels")
+    return {
+        "Index RMSE, tangled, by zeroing": _distance(zeroed, network_market),
+        "Index RMSE, tangled, by SHAP": _distance(by_shap, network_market),
+    }
+
+
+@assignment.figures
+def of_the_prices(answers: Answers, inputs: list, network_market: tuple) -> dict[str, float]:
+    tasks = {"two branches": "trained_network", "tangled": "tangled_network"}
+    errors = {
+        name: answers[task].predict(*inputs) - network_market[2]
+        for name, task in tasks.items()
+        if task in answers
+    }
+    return {f"Log price RMSE, {name}": np.sqrt(np.mean(one**2)) for name, one in errors.items()}
