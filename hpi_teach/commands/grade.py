@@ -1,7 +1,8 @@
 """Run and mark a folder of submitted notebooks, and write a gradebook and feedback.
 
 Students' code runs in a sandbox, with time and memory limits. Run the same command again to
-resume, to add late work, or to count the marks for written answers.
+resume, to add late work, or to count the marks for written answers. The deadline, extensions and
+overrides are files among the grades, which the first run writes blank.
 """
 
 import argparse
@@ -55,7 +56,6 @@ def run(args: argparse.Namespace) -> None:
     from hpi_teach.course.classroom.assignment import load_assignment, solution_files
     from hpi_teach.course.classroom.course_key import read_key
     from hpi_teach.course.classroom.grading.grader import Grader
-    from hpi_teach.course.classroom.grading.record import Record
     from hpi_teach.course.classroom.grading.reports import write_reports
     from hpi_teach.course.classroom.grading.submissions import read_submissions
     from hpi_teach.course.classroom.roster import read_roster
@@ -80,12 +80,16 @@ def run(args: argparse.Namespace) -> None:
     grader = Grader(
         assignment,
         key,
-        Record(folder / "handed_in"),
+        roster.students,
+        folder,
         RunCache(folder / "runs", args.share, hidden),
         Limits(args.cell_limit, args.time_limit, args.memory_limit),
         None if args.no_sandbox else Sandbox.around_python(args.share, hidden),
     )
-    graded = grader.grade(roster.students, submissions, args.jobs)
+    graded = grader.grade(submissions, args.jobs)
+    for fall in graded.history.falls_to(graded.results):  # before any interruption could hide it
+        print(fall, flush=True)
+    graded.history.save(graded.results)
     write_reports(assignment, roster, graded, folder)
     _tell(graded, folder)
 
@@ -95,8 +99,13 @@ def _tell(graded: "Graded", folder: Path) -> None:
     print(f"Marked {sum(bool(result.verdicts) for result in results)} of {len(results)} students.")
     if graded.reused:
         print(f"Unchanged since an earlier run, and not run again: {graded.reused}.")
-    if graded.unmatched:
-        print(f"Not marked, as they belong to nobody on the roster: {listing(graded.unmatched)}.")
+    for name, advice in graded.unmatched.items():
+        print(f"Not marked: {name}. {advice}")
+    if graded.undated:
+        print(
+            f"No time of handing in, and so no penalty, for {listing(graded.undated)}. "
+            f"Enter the late ones in {folder / 'times.csv'}."
+        )
     if noted := [result.student.id for result in results if result.notes or result.similar]:
         print(f"To look into in {folder / 'summary.html'}: {listing(noted)}.")
     if waiting := sum(result.is_waiting for result in results):

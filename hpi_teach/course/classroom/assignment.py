@@ -45,6 +45,7 @@ class Assignment(Worksheet):
         self, notebook: str | Path, title: str, rubric: Sequence[tuple[float, str]] = ()
     ) -> None:
         self.notebook, self.rubric = Path(notebook), rubric
+        self.figure_makers: list[Function] = []
         super().__init__(self.notebook.stem, title)
 
     def task(
@@ -59,6 +60,14 @@ class Assignment(Worksheet):
 
         return add
 
+    def figures(self, function: Function) -> Function:
+        """Decorate a function of any givens that returns, by label, figures for the essay's marker.
+
+        It is called with the student's own data and their `answers` on it.
+        """
+        self.figure_makers.append(function)
+        return function
+
     @property
     def tasks(self) -> list[Task]:
         return [task for task in self.exercises.values() if isinstance(task, Task)]
@@ -71,12 +80,15 @@ class Assignment(Worksheet):
     def total_marks(self) -> float:
         return sum(task.marks for task in self.tasks) + self.written_marks
 
-    def givens_for(self, seed: int, format: int = FORMAT) -> Givens:
+    def givens_for(
+        self, seed: int, format: int = FORMAT, answers: Mapping[str, Any] | None = None
+    ) -> Givens:
         """One student's data. A function may name as a parameter any given, `seed`, the handout's
-        `format`, or an earlier task, which stands for its right answer.
+        `format`, the student's `answers`, or an earlier task, which stands for its right answer.
         """
         solutions = {task.name: task.solution for task in self.tasks if task.compare}
-        return Givens(solutions | self.makers | {"seed": lambda: seed, "format": lambda: format})
+        facts = {"seed": lambda: seed, "format": lambda: format, "answers": lambda: answers or {}}
+        return Givens(solutions | self.makers | facts)
 
     def judge(
         self,
@@ -90,8 +102,7 @@ class Assignment(Worksheet):
         A wrong answer is judged again with the student's earlier wrong answers in place of the
         right ones. Those that were `typed_in` do not count, or made-up numbers would earn marks.
         """
-        givens = self.givens_for(seed, format)
-        givens.makers = {**givens.makers, "answers": lambda: answers}
+        givens = self.givens_for(seed, format, answers)
         verdicts, slips = {}, dict[str, Any]()
         for task in self.tasks:
             answer = answers.get(task.name)
@@ -159,7 +170,7 @@ def load_assignment(which: str) -> Assignment:
     for task in assignment.tasks:
         if not (task.compare or task.accepted or task.requirements):
             raise InputError(f"In {which}, any answer passes {task.name}. Give it a requirement.")
-        _require_givens(task, [*assignment.givens_for(0).makers, "answers"])
+        _require_givens(task, [*assignment.givens_for(0).makers])
     return assignment
 
 

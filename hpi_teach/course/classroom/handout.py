@@ -15,6 +15,7 @@ from hpi_teach.course.classroom.roster import Student
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.saving import replacing
 
+CHECK = re.compile(r"""\bwork\.check\(\s*\\?["'](\w+)""")  # in a cell, or in a notebook's JSON
 _STAMP = re.compile(
     r"""\bWork\(\s*(["'])(?P<assignment>.{1,200}?)\1,\s*student=(["'])(?P<student>.{0,200}?)\3,"""
     r"\s*seed=(?P<seed>\d{1,20}),\s*format=(?P<format>\d{1,9}),?\s*\)"

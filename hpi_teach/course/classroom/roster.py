@@ -16,7 +16,7 @@ from hpi_teach.data.saving import write_csv
 
 # An id becomes a file name, so it has no separators and is not a name that Windows reserves.
 _SAFE_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w.@+'-]{0,79}", re.IGNORECASE)
-_NAME_PARTS = ("name", "student", "first name", "firstname", "last name", "lastname", "surname")
+NAME_PARTS = ("name", "student", "first name", "firstname", "last name", "lastname", "surname")
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,13 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold().strip()
 
 
+def by_typed_id(students: list[Student]) -> dict[str, str]:
+    """Each id by its `folded` form, and by what a spreadsheet makes of one such as 007."""
+    ids = {folded(student.id).lstrip("0"): student.id for student in students}
+    ids.pop("", None)
+    return ids | {folded(student.id): student.id for student in students}
+
+
 def read_rows(path: Path) -> dict[int, dict[str, str]]:
     """The rows of a table by line, as text, so that an id such as 007 keeps its zeros."""
     table = read_table(path, header_first=True).apply(as_text).fillna("")
@@ -74,7 +81,7 @@ def read_roster(path: Path, id_column: str | None = None) -> Roster:
         require_known(ids, known, f"column of ids (--id-column) in {path} called")
         # Brightspace puts "#" before an id, to keep spreadsheets from making it a number.
         fields = {folded(column): text.removeprefix("#") for column, text in row.items()}
-        name = " ".join(fields[part] for part in _NAME_PARTS if part in fields).strip()
+        name = " ".join(fields[part] for part in NAME_PARTS if part in fields).strip()
         if platform.points_row and _is_canvas_filler(fields, name):
             continue
         kept = {c: text for c, text in row.items() if c in platform.kept or platform is NO_PLATFORM}

@@ -4,7 +4,7 @@ Students keep their notebooks across releases: this module's name, and what each
 must not change.
 """
 
-import re
+import contextlib
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -18,12 +18,11 @@ from hpi_teach.course.classroom.assignment import (
     built_in_notebook,
     load_assignment,
 )
+from hpi_teach.course.classroom.handout import CHECK
 from hpi_teach.course.classroom.running import collecting
 from hpi_teach.data.errors import InputError
 from hpi_teach.views.card import Card
 from hpi_teach.views.style import BLUE, GREY, ORANGE
-
-_CHECK = re.compile(r"""\bwork\.check\(\s*\\?["'](\w+)""")  # in a cell, or in a notebook's JSON
 
 
 class Work:
@@ -73,9 +72,9 @@ class Work:
         """Which tasks still lack an answer in the right form, and which answers look typed in."""
         # A cell that crashed never reached its check, so look for the checks in the text too.
         texts = _cells_run()
-        if (template := built_in_notebook(self.assignment)).is_file():
-            texts.insert(0, template.read_text(encoding="utf-8"))
-        tasks = dict.fromkeys([*_CHECK.findall("\n".join(texts)), *self._answers])
+        with contextlib.suppress(OSError):  # an instructor's own assignment, or the sandbox
+            texts.insert(0, built_in_notebook(self.assignment).read_text(encoding="utf-8"))
+        tasks = dict.fromkeys([*CHECK.findall("\n".join(texts)), *self._answers])
         missing = [f"`{name}`" for name in tasks if self._answers.get(name) is None]
         notes = [f"Still to do: {', '.join(missing)}."] if missing else []
         if self.format > 1 and (typed := [f"`{n}`" for n in tasks if self._typed_in.get(n)]):

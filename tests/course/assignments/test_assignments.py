@@ -15,6 +15,7 @@ from classroom import (
     hand_in,
     marks,
     opened,
+    page,
     solve,
     start_course,
     student_answers,
@@ -28,7 +29,8 @@ from hpi_teach.course.assignments import data
 from hpi_teach.course.checks.exercise import prose
 from hpi_teach.course.classroom.answers.as_json import from_json, to_json
 from hpi_teach.course.classroom.assignment import built_in, load_assignment
-from hpi_teach.course.classroom.grading.marking import Result, mark
+from hpi_teach.course.classroom.grading.marking import mark
+from hpi_teach.course.classroom.grading.result import Result
 from hpi_teach.course.classroom.handout import find_stamp
 from hpi_teach.course.classroom.roster import Student
 from hpi_teach.course.classroom.running.runner import Run
@@ -51,17 +53,20 @@ def verdict_on(name, task, answer, seed=1, **earlier):
     return assignment.exercises[task].judge(as_received(answer), givens)
 
 
+@pytest.mark.slow
 @each_assignment
 def test_the_solutions_and_another_way_earn_full_marks(tmp_path, name):
     start_course(tmp_path, ["model", "student"])
     assert assign(tmp_path, name) == 0
     hand_in(tmp_path, "model", with_solutions(opened(tmp_path, "model"), load_assignment(name)))
-    solve(tmp_path, "student", student_answers(name[0]))
+    solve(tmp_path, "student", student_answers(name[0]), "An essay.")
     assert grade(tmp_path, name) == 0
     assert [row["notes"] for row in marks(tmp_path).values()] == ["", ""]
     assert totals(tmp_path) == {"model": 14, "student": 14}
     model, student = (row["similar"] for row in marks(tmp_path).values())
     assert model.startswith("The code matches the solutions of") and student == ""
+    figures = page(tmp_path, "written").select(".figures .number")
+    assert len(figures) == {"1": 8, "2": 4, "3": 8, "4": 5, "5": 6}[name[0]]
 
 
 @each_assignment

@@ -43,13 +43,13 @@ from classroom import (
     student_answers,
     totals,
 )
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from nbformat.v4 import new_code_cell, new_output
 
 from hpi_teach.course.classroom.assignment import load_assignment
 from hpi_teach.course.classroom.course_key import own_seed
 from hpi_teach.course.classroom.handout import find_stamp
 from hpi_teach.course.classroom.roster import read_roster
-from hpi_teach.course.classroom.running.kernel import _environment
+from hpi_teach.course.classroom.running.environment import environment
 from hpi_teach.course.notebooks import checked_in
 
 RIGHT = student_answers(1)
@@ -204,7 +204,7 @@ def test_each_reason_is_recorded_and_told_to_that_student_alone(course):
 def test_the_command_says_what_needs_attention(graded):
     printed = graded[2]
     assert "Marked 11 of 12 students." in printed
-    assert "nobody on the roster: =stranger.ipynb." in printed
+    assert "Not marked: =stranger.ipynb." in printed
     assert "written_marks.csv: 3." in printed
 
 
@@ -241,7 +241,7 @@ def test_the_summary_counts_outcomes_and_mistakes(course):
         ["1", "air_gap", "subtracted the other way"],
         ["1", "type_dummies", "kept every level"],
     ]
-    assert "=stranger.ipynb belongs to nobody" in summary.text
+    assert "=stranger.ipynb was not marked" in summary.text
 
 
 def test_names_and_answers_stay_text(course):
@@ -258,9 +258,10 @@ def test_names_and_answers_stay_text(course):
 
 
 def test_the_marker_sees_each_students_own_figures(course):
-    figures = {row.code.text: row("td")[1].text for row in page(course, "written").details("tr")}
-    assert float(figures["line_mae"]) == pytest.approx(expected_answers("right")["line_mae"], 1e-5)
-    assert "type_dummies" not in figures
+    table = page(course, "written").select_one(".figures")
+    figures = {label.text: value.text for label, value in (row("td") for row in table("tr"))}
+    assert figures["Test MAE of the line"] == f"{expected_answers('right')['line_mae']:,.0f}"
+    assert "Test MAE of that tree" in figures
 
 
 def enter_marks(course, entries, delimiter=","):
@@ -270,17 +271,12 @@ def enter_marks(course, entries, delimiter=","):
     save_rows(path, table, delimiter=delimiter)
 
 
-def test_written_marks_count_until_the_answer_changes(course, capsys):
-    enter_marks(course, {"007": {"mark": "4.5", "comment": "<b>Good</b>"}, "shuffled": {"mark": 6}})
-    notebook = opened(course, "shuffled")
-    notebook.cells.append(new_markdown_cell("An afterthought."))
-    hand_in(course, "shuffled", notebook)
+def test_written_marks_count_without_a_new_run(course, capsys):
+    enter_marks(course, {"007": {"mark": "4.5", "comment": "<b>Good</b>"}})
     assert grade(course, 1, *LIMITS) == 0
     assert "not run again: 9." in capsys.readouterr().out
     assert totals(course) == EXPECTED | {"007": 18.5}
     assert "4.5 of 6.\n<b>Good</b>" in page(course, "feedback/007").text
-    sheet = rows(course / "grades" / "written_marks.csv")
-    assert [row["mark"] for row in sheet] == ["", "6", "4.5", ""]
 
 
 def test_a_spreadsheet_with_decimal_commas_can_save_the_roster_and_the_marks(course):
@@ -309,7 +305,7 @@ def test_a_second_file_cannot_cost_a_student_marks(course):
 def test_a_file_name_in_another_encoding_is_reported(course):
     (course / "work" / os.fsdecode(b"caf\xe9.ipynb")).write_text("")
     assert grade(course, 1, *LIMITS) == 0
-    assert "caf?.ipynb belongs to nobody" in page(course, "summary").text
+    assert "caf?.ipynb was not marked" in page(course, "summary").text
 
 
 def test_the_wrong_key_stops_the_grading(course, capsys):
@@ -570,7 +566,7 @@ def test_a_kernel_gets_what_windows_needs_to_name_its_user_and_machine(tmp_path,
     needed = {"USERNAME": "teacher", "PROCESSOR_ARCHITECTURE": "AMD64"}
     for name, value in needed.items():
         monkeypatch.setenv(name, value)
-    assert needed.items() <= _environment(tmp_path / "home").items()
+    assert needed.items() <= environment(tmp_path).items()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])

@@ -50,7 +50,9 @@ def handout_of(student, name):
 
 def owners(submissions, students):
     found, unmatched = match(submissions, students)
-    return {one.name: student for student, own in found.items() for one in own}, unmatched
+    return {one.name: student for student, own in found.items() for one in own}, [
+        one.name for one in unmatched
+    ]
 
 
 @pytest.mark.parametrize("export", GRADEBOOKS)
@@ -97,6 +99,26 @@ def test_an_unknown_sender_cannot_replace_the_author():
     assert owners([uploaded, copy], students) == ({}, [uploaded.name, copy.name])
 
 
+@pytest.mark.parametrize("classmate", [Student("lee"), Student("al", "", {"Last Name": "Lee"})])
+def test_a_username_with_an_underscore_is_read_whole(classmate):
+    file = handout_of("jo_lee", "HW_1_jo_lee_attempt_2026-09-01-10-00-00_a.ipynb")
+    assert owners([file], [classmate, Student("jo_lee")]) == ({file.name: "jo_lee"}, [])
+    assert owners([file], [classmate]) == ({}, [file.name])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"sub/1/2.ipynb": "2"},
+        {"1/1.ipynb": "1", "1/2.ipynb": "2"},
+        {"1/2.ipynb": "1", "2/2.ipynb": "2"},  # student 1 handed in a copy
+    ],
+)
+def test_a_folder_is_a_students_unless_the_class_shows_otherwise(files):
+    submissions = [handout_of(name[-7], name) for name in files]
+    assert owners(submissions, [Student("1"), Student("2")]) == (files, [])
+
+
 def test_namesakes_are_told_apart_by_their_notebooks():
     students = [Student("a", "Wei Zhang"), Student("b", "Wei Zhang")]
     files = [
@@ -106,7 +128,12 @@ def test_namesakes_are_told_apart_by_their_notebooks():
 
 
 def test_the_platforms_time_orders_attempts_and_a_new_download_changes_nothing(tmp_path):
-    times = ["Sep 30, 2026 905 AM", "Sep 30, 2026 105 PM", "Oct 1, 2026 1205 AM"]
+    times = [
+        "Sep 30, 2026 905 AM",
+        "Sep 30, 2026 112 PM",
+        "Sep 30, 2026 1102 PM",
+        "Oct 1, 2026 1205 AM",
+    ]
     files = [Submission(f"3-7 - A B - {at}/x.ipynb", -n, prose=[at]) for n, at in enumerate(times)]
     files += [
         Submission("a_2.ipynb", 1, prose=["by email"]),

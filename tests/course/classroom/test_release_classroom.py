@@ -44,6 +44,8 @@ def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name):
 
     assert main(["grade", name, "roster.csv", f"submissions/{name}", *SANDBOX]) == 0
     for path, released in before.items():
+        if "handed in" in released:  # which held the time of grading
+            released = released.rename(columns={"handed in": "first seen"})
         pd.testing.assert_frame_equal(table(path)[released.columns], released, obj=path.name)
     assert "Très bien" in (grades / "feedback" / "007.html").read_text("utf-8")
 

@@ -66,6 +66,7 @@ class Term:
         assert {name: float(total) if total else None for name, total in found.items()} == expected
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the full disk is Linux's /dev/full")
 def test_every_mark_survives_a_term(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(folder := unpack("classroom", tmp_path))
@@ -115,7 +116,7 @@ def test_every_mark_survives_a_term(tmp_path, monkeypatch, capsys):
     assert term.grade() == 0
     assert "not run again: 5." in capsys.readouterr().out
     term.check(expected := expected | {"ann": 14, "cy": 14})
-    assert "carries the id 'ann'" in marks(folder)["cy"]["notes"]
+    assert "handed out to 'ann'" in marks(folder)["cy"]["notes"]
     assert page(folder, "written").text.count("written answer is nearly the same as that of") == 2
     assert "code is nearly the same as that of bo, cy, ed" in marks(folder)["ann"]["similar"]
 

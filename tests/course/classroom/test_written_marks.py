@@ -5,9 +5,8 @@ from classroom import rows, save_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hpi_teach.course.classroom.grading.marking import Result
 from hpi_teach.course.classroom.grading.submissions import Submission
-from hpi_teach.course.classroom.grading.written import merge_written_marks
+from hpi_teach.course.classroom.grading.written import Sheet
 from hpi_teach.course.classroom.handout import fingerprint
 from hpi_teach.course.classroom.roster import Student
 
@@ -17,9 +16,9 @@ ESSAY = "Homes with air sell for $80,000 more, but they're larger and newer too.
 
 
 def merged(path, answers=ANSWERS):
-    results = [Result(Student(student), written_answer=text) for student, text in answers.items()]
-    merge_written_marks(results, path, 6)
-    return {result.student.id: result.written_mark for result in results}
+    sheet = Sheet(path, 6, {student: [text] for student, text in answers.items()}, answers)
+    sheet.save((Student(student), text) for student, text in answers.items())
+    return {student: sheet.entry(student, text)[0] for student, text in answers.items()}
 
 
 def marked_sheet(folder):
@@ -53,7 +52,7 @@ def test_two_marks_for_one_answer_are_refused(tmp_path):
         merged(path)
 
 
-def test_a_row_added_by_hand_counts_until_an_answer_arrives(tmp_path):
+def test_a_row_added_by_hand_is_never_the_mark_of_a_later_answer(tmp_path):
     path, _ = marked_sheet(tmp_path)
     with path.open("a", encoding="utf-8") as sheet:
         sheet.write("paper,,5\n")

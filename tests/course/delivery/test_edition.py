@@ -13,7 +13,6 @@ from classroom import assign, fill, opened, start_course, student_answers
 
 from hpi_teach.cli import main
 from hpi_teach.course import notebooks
-from hpi_teach.course.checks.exercise import prose
 from hpi_teach.course.classroom.assignment import built_in, load_assignment
 from hpi_teach.course.delivery import edition
 
@@ -27,7 +26,7 @@ def test_no_file_holds_a_solution_a_rubric_or_a_speakers_note():
         secrets = [criterion for _, criterion in assignment.rubric]
         for task in assignment.tasks:
             if task.name != "type_dummies":  # which repeats an exercise of lesson 2
-                secrets += [task.solution_code(), prose(task.solution)]
+                secrets.append(task.solution_code())
             secrets += [
                 f"@{task.name}.mistake def {mistake.__name__}(" for mistake in task.mistakes
             ]

@@ -1,5 +1,6 @@
-"""Grade a class: run the notebooks side by side, and decide which version of each counts."""
+"""Grade a class: find each student's own versions, run them side by side, and settle the marks."""
 
+import sys
 import threading
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,184 +10,230 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from hpi_teach.course.classroom.assignment import FORMAT, Assignment
+from hpi_teach.course.classroom.assignment import Assignment
 from hpi_teach.course.classroom.course_key import own_seed, unseen_seed
-from hpi_teach.course.classroom.grading.marking import Result, mark
+from hpi_teach.course.classroom.grading.history import History
+from hpi_teach.course.classroom.grading.marking import figures, mark
+from hpi_teach.course.classroom.grading.own_work import OwnWork
 from hpi_teach.course.classroom.grading.owners import match
 from hpi_teach.course.classroom.grading.record import Record, in_order
+from hpi_teach.course.classroom.grading.result import Result
+from hpi_teach.course.classroom.grading.settling import answer_in, settle
 from hpi_teach.course.classroom.grading.submissions import Submission
-from hpi_teach.course.classroom.handout import format_of, given_prose, read_template, setup_code
+from hpi_teach.course.classroom.grading.term import Term
+from hpi_teach.course.classroom.grading.written import Sheet
+from hpi_teach.course.classroom.handout import format_of, setup_code
 from hpi_teach.course.classroom.roster import Student, folded
 from hpi_teach.course.classroom.running.cache import RunCache
+from hpi_teach.course.classroom.running.forking import Forker
 from hpi_teach.course.classroom.running.kernel import MachineFault
 from hpi_teach.course.classroom.running.runner import Job, Limits, Run
 from hpi_teach.course.classroom.running.sandbox import Sandbox
 from hpi_teach.data.errors import InputError, listing
 
+Files = dict[str, list[Submission]]  # by the student's id
+
 
 @dataclass(frozen=True)
 class Graded:
-    """A result for everyone on the roster, and the files whose owner is not known."""
+    """A result for everyone on the roster, and what to do about each file that is nobody's."""
 
     results: list[Result]
-    unmatched: list[str]
+    unmatched: dict[str, str]
+    undated: list[str]  # students who have a deadline, and a version without a time
     reused: int
+    history: History
 
 
-@dataclass(frozen=True)
-class _Entry:
-    """A notebook to mark, in the format that it was handed out in."""
-
-    submission: Submission
-    format: int
-    job: Job
-
-
-@dataclass
 class Grader:
-    """Grades one assignment."""
+    """Grades one assignment for one class, and keeps its record and its sheets in `folder`."""
 
-    assignment: Assignment
-    key: bytes
-    record: Record
-    cache: RunCache
-    limits: Limits
-    sandbox: Sandbox | None
+    def __init__(
+        self,
+        assignment: Assignment,
+        key: bytes,
+        students: list[Student],
+        folder: Path,
+        cache: RunCache,
+        limits: Limits,
+        sandbox: Sandbox | None,
+    ) -> None:
+        self.assignment, self.key, self.students, self.folder = assignment, key, students, folder
+        self.cache, self.own_work = cache, OwnWork(assignment, key, students)
+        self.record, self.history = Record(folder / "handed_in"), History(folder)
+        self.term = Term(folder, assignment, students)
+        tasks = [task.name for task in assignment.tasks]
+        self.job = Job(setup_code(self.own_work.template), [], tasks, [0], limits, sandbox)
 
-    def __post_init__(self) -> None:
-        self.template = read_template(self.assignment)
-        self.given = given_prose(self.template)
-        tasks = [task.name for task in self.assignment.tasks]
-        self.bare_job = Job(setup_code(self.template), [], tasks, [0], self.limits, None)
-
-    def grade(self, students: list[Student], submissions: list[Submission], workers: int) -> Graded:
+    def grade(self, submissions: list[Submission], workers: int) -> Graded:
         """Grade the submissions, `workers` at a time."""
-        files, unmatched = match(submissions, students)
-        usual_format = self._usual_format(files)
-        entries = {
-            student.id: [
-                self._entry(student.id, submission, usual_format)
-                for submission in self._candidates(student.id, files[student.id])
+        files, unmatched = match(submissions, self.students)
+        self.usual_format = self._usual_format(files)
+        versions = self._versions(files, unmatched)
+        tried, reused = self._run(versions, workers)
+        sheet = self._sheet(versions)  # only now, as the markers may have saved it meanwhile
+        results = []
+        for student in self.students:
+            result = settle(student, tried[student.id], self.own_work, sheet, self.term)
+            result.flags = [*result.flags, *self._flags(result, files, versions[student.id])]
+            if result.essays and result.submission:
+                format = self._format(student.id, result.submission)
+                seed = own_seed(self.key, self.assignment.name, student.id, format)
+                result.figures = figures(self.assignment, result.own_answers, seed, format)
+            results.append(result)
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if self.assignment.rubric:
+            sheet.save((one.student, e.text) for one in results for e in one.essays if e.is_waiting)
+        undated = [
+            (student, one.submission)
+            for student in self.students
+            for one in tried[student.id]
+            if one.submission and one.lateness.deadline and not one.lateness.sent
+        ]
+        self.term.write_forms(undated)
+        advice = {one.name: self._advice(one) for one in unmatched}
+        return Graded(results, advice, [*{one.id: 0 for one, _ in undated}], reused, self.history)
+
+    def _usual_format(self, files: Files) -> int:
+        """One odd seed is a student's doing. If every seed is odd, the key is the wrong one."""
+        formats = [
+            (student, self.own_work.format_of(student, one))
+            for student, submissions in files.items()
+            for one in submissions
+            if self.own_work.author(one) == student and not self.own_work.problem(one)
+        ]
+        proven = Counter(format for _, format in formats if format)
+        if len(dict(formats)) > 1 and not proven:
+            raise InputError(
+                "These notebooks were handed out with another course key. "
+                "Name the key that `assign` used with --key-file."
+            )
+        return proven.most_common()[0][0] if proven else format_of(self.own_work.template)
+
+    def _format(self, student: str, submission: Submission) -> int:
+        return self.own_work.format_of(student, submission) or self.usual_format
+
+    def _versions(self, files: Files, unmatched: list[Submission]) -> Files:
+        """What counts for each student, oldest first. Failing that, their unusable files."""
+        problem, versions = self.own_work.problem, {}
+        placed = {one.digest for own in [*files.values(), unmatched] for one in own}
+        for student, own in files.items():
+            entered = [self.record.enter(student, one) for one in own if not problem(one)]
+            present = {one.digest: one for one in entered}
+            # A stranger's file was theirs only until it turned out to be someone else's.
+            recorded = [
+                one
+                for one in self.record.of(student)
+                if one.digest not in present and not (one.by_stranger and one.digest in placed)
             ]
-            for student in students
+            counted = self.own_work.counted(student, [*present.values()], recorded)
+            counted = counted or [replace(one, problem=problem(one)) for one in own]
+            versions[student] = in_order([self.term.dated(student, one) for one in counted])
+        return versions
+
+    def _run(self, versions: Files, workers: int) -> tuple[dict[str, list[Result]], int]:
+        """The marks for the tasks of each version, and how many runs were kept from before."""
+        jobs = {
+            (student, one.digest): self._job(student, one)
+            for student, own in versions.items()
+            for one in own
+            if not one.problem and self.own_work.names_a_task(one)
         }
-        to_run = [one for own in entries.values() for one in own if not one.submission.problem]
-        reused = sum(self.cache.holds(entry.job) for entry in to_run)
+        reused = sum(map(self.cache.holds, jobs.values()))
         cancelled, pool = threading.Event(), ThreadPoolExecutor(workers)
+        forker = Forker(self.job.setup, self.job.sandbox) if sys.platform == "linux" else None
         try:
-            if reused < len(to_run) and not _is_compiled():
-                self.cache.run(self.bare_job, cancelled)  # no student's code, so no sandbox
-            runs = {id(one): pool.submit(self.cache.run, one.job, cancelled) for one in to_run}
-            results = []
-            for student in tqdm(students, "Grading", leave=False, disable=None):
-                tried = [self._mark(student, one, runs.get(id(one))) for one in entries[student.id]]
-                results.append(self._combine(student, tried, files[student.id]))
+            if reused < len(jobs) and not _is_compiled():
+                self.cache.run(replace(self.job, sandbox=None), cancelled)  # no student's code
+            runs = {
+                at: pool.submit(self.cache.run, job, cancelled, forker) for at, job in jobs.items()
+            }
+            return {
+                student.id: [
+                    self._mark(student, one, runs.get((student.id, one.digest)))
+                    for one in versions[student.id]
+                ]
+                for student in tqdm(self.students, "Grading", leave=False, disable=None)
+            }, reused
         except MachineFault as fault:
             raise InputError(f"Nothing was marked: {fault}.") from None
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)
-        return Graded(results, unmatched, reused)
+            if forker:
+                forker.close()
 
-    def _proven_format(self, student: str, submission: Submission) -> int | None:
-        """The format whose seed the notebook carries. Its own ``format=`` could be edited."""
-        name, formats = self.assignment.name, range(1, FORMAT + 1)
-        seeds = {own_seed(self.key, name, student, format): format for format in formats}
-        return seeds.get(submission.stamp.seed) if submission.stamp else None
-
-    def _usual_format(self, files: dict[str, list[Submission]]) -> int:
-        """One odd seed is a student's doing. If every seed is odd, the key is the wrong one."""
-        formats = {
-            student: self._proven_format(student, one)
-            for student, submissions in files.items()
-            for one in submissions
-            if one.stamp and not _carries_another_id(student, one) and not self._problem(one)
-        }
-        proven = Counter(filter(None, formats.values()))
-        if len(formats) > 1 and not proven:
-            raise InputError(
-                "These notebooks were handed out with another course key. "
-                "Name the key that `assign` used with --key-file."
-            )
-        return proven.most_common()[0][0] if proven else format_of(self.template)
-
-    def _problem(self, submission: Submission) -> str:
-        stamp = submission.stamp
-        if stamp and stamp.assignment != self.assignment.name:
-            return f"The notebook is for another assignment, {stamp.assignment[:60]}."
-        if stamp and stamp.format > FORMAT:
-            return "The notebook was made by a newer hpi-teach than the grader's."
-        return submission.problem
-
-    def _candidates(self, student: str, files: list[Submission]) -> list[Submission]:
-        """The student's usable files, or else their recorded versions, or else the unusable."""
-        usable = [self.record.enter(student, one) for one in files if not self._problem(one)]
-        unusable = [Submission(one.name, problem=self._problem(one)) for one in files]
-        return in_order(usable) or self._recorded(student) or unusable
-
-    def _recorded(self, student: str) -> list[Submission]:
-        """One that carries another's id was misfiled, and counts only while it is in the folder."""
-        return [one for one in self.record.of(student) if not _carries_another_id(student, one)]
-
-    def _entry(self, student: str, submission: Submission, usual_format: int) -> _Entry:
-        name = self.assignment.name
-        format = self._proven_format(student, submission) or usual_format
+    def _job(self, student: str, submission: Submission) -> Job:
+        name, format = self.assignment.name, self._format(student, submission)
         own, unseen = (
             own_seed(self.key, name, student, format),
             unseen_seed(self.key, name, student),
         )
         seeds = [own, unseen] if format == 1 else [unseen, own]
-        cells = submission.runnable_code
-        job = replace(self.bare_job, cells=cells, seeds=seeds, sandbox=self.sandbox)
-        return _Entry(submission, format, job)
+        return replace(self.job, cells=submission.runnable_code, seeds=seeds)
 
-    def _mark(self, student: Student, entry: _Entry, future: Future[list[Run]] | None) -> Result:
-        submission = entry.submission
+    def _mark(self, student: Student, submission: Submission, future: Future | None) -> Result:
         result = Result(student, submission)
+        problem = submission.problem or "The notebook has none of this assignment's tasks."
         try:
-            runs = future.result() if future else [Run({}, [submission.problem])] * 2
+            runs = future.result() if future else [Run({}, [problem])] * 2
         except MachineFault as fault:
             result.fault = f"{submission.name} could not be run, because {fault}."
             return result
-        mark(result, self.assignment, entry.format, dict(zip(entry.job.seeds, runs, strict=True)))
-        if stamp := submission.stamp:
-            if _carries_another_id(student.id, submission):
-                result.flags.append(f"The notebook carries the id {stamp.student[:80]!r}.")
-            elif not self._proven_format(student.id, submission):
+        by_seed = dict(zip(self._job(student.id, submission).seeds, runs, strict=True))
+        mark(result, self.assignment, self._format(student.id, submission), by_seed)
+        if submission.stamp and not submission.problem:
+            if (author := self.own_work.author(submission)) not in (student.id, None):
+                result.flags.append(f"The notebook was handed out to {author!r:.80}.")
+            elif not self.own_work.format_of(student.id, submission):
                 result.flags.append("The notebook's seed is not the one that the course key gives.")
         return result
 
-    def _combine(self, student: Student, tried: list[Result], files: list[Submission]) -> Result:
-        """The best tasks and the latest written answer count, so a later file cannot cost marks."""
-        if not tried:
-            return Result(student, problems=["No notebook was found."])
-        best = max(reversed(tried), key=lambda one: (bool(one.fault), one.total, not one.flags))
-        assert best.submission is not None
-        used = {best.submission.name}
-        # Whatever the files in the folder lack comes from the record. Their own comes last.
-        current = [one.submission for one in tried if one.submission]
-        current.sort(key=lambda one: not _carries_another_id(student.id, one))
-        versions = [*self._recorded(student.id), *current] if self.assignment.rubric else []
-        answers = [(one.written_answer(self.given), one) for one in versions]
-        if answers := [(answer, one) for answer, one in answers if answer]:
-            best.written_answer, source = answers[-1]
-            best.other_answers = list({a: 0 for a, _ in answers if a != best.written_answer})
-            if best.written_answer != best.submission.written_answer(self.given):
-                used.add(source.name)
-                best.flags.append(f"The written answer is from {source.name}, {source.when[:16]}.")
-        if all(map(self._problem, files)) and not best.submission.problem:
-            best.flags.append("The folder has no usable notebook now, so the recorded one counts.")
-        if others := [one.name for one in files if one.name not in used]:
-            best.flags.append(f"Several notebooks; the best counts. Not used: {listing(others)}.")
-        return best
+    def _sheet(self, versions: Files) -> Sheet:
+        given, shown = self.own_work.given, {}
+        texts = {
+            student: [one.written_answer(given) for one in in_order(self.record.of(student))]
+            for student in versions
+        }
+        for student, own in versions.items():
+            last = self.history.answer_of(student)
+            shown[student] = answer_in(own, self.own_work) if last is None else last
+        return Sheet(self.folder / "written_marks.csv", self.assignment.written_marks, texts, shown)
+
+    def _flags(self, result: Result, files: Files, versions: list[Submission]) -> list[str]:
+        """What the instructor should know about the choice among a student's files."""
+        student, best, flags = result.student.id, result.submission, []
+        if best is None:
+            for other, theirs in files.items():
+                found = [one.name for one in theirs if self.own_work.author(one) == student]
+                flags += [f"Their handout came as {name}, which is {other}'s." for name in found]
+            return flags
+        used = {best.name}
+        if best.digest not in {one.digest for one in files[student]}:
+            used.clear()
+            flags.append(f"The recorded {best.name} counts. The folder has no file as good now.")
+        for essay in result.essays:
+            if essay.text != result.written_answer:
+                flags.append(f"{essay.source} has another text, which written.html shows.")
+            elif essay.text != best.written_answer(self.own_work.given):
+                used.add(essay.source)
+                flags.append(f"The written answer is from {essay.source}.")
+        if others := [one.name for one in files[student] if one.name not in used]:
+            flags.append(f"Their own best work counts. Not used: {listing(others)}.")
+        late = [one.name for one in versions if one.called_late and not one.sent]
+        if late and result.lateness.deadline:
+            flags.append(f"The platform calls {listing(late)} late. Enter when in times.csv.")
+        return flags
+
+    def _advice(self, submission: Submission) -> str:
+        stamp = submission.stamp
+        if stamp and stamp.seed and folded(stamp.student) not in self.own_work.ids:
+            return f"It carries the id {stamp.student!r:.80}. Add that student to the roster."
+        return "Its owner is in doubt. Rename it to `ID.ipynb`."
 
 
 def _is_compiled() -> bool:
     """Some installers leave compiling to the first import. In the sandbox it cannot be saved."""
     specs = map(find_spec, ["IPython", "shap", "statsmodels", "tensorflow"])
     return all(spec and spec.cached and Path(spec.cached).exists() for spec in specs)
-
-
-def _carries_another_id(student: str, submission: Submission) -> bool:
-    stamp = submission.stamp
-    return stamp is not None and folded(stamp.student) != folded(student)

@@ -1,7 +1,6 @@
 """Turn the answers that a notebook's runs brought back into marks, in the grader's own process."""
 
 import contextlib
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ from hpi_teach.course.checks.exercise import Verdict
 from hpi_teach.course.classroom.answers.as_json import from_json
 from hpi_teach.course.classroom.answers.plain_network import PlainNetwork
 from hpi_teach.course.classroom.assignment import Assignment
-from hpi_teach.course.classroom.grading.submissions import Submission
-from hpi_teach.course.classroom.roster import Student
+from hpi_teach.course.classroom.grading.result import Result
 from hpi_teach.course.classroom.running.runner import Run
 
 _TYPED_IN = Verdict(
@@ -20,44 +18,6 @@ _TYPED_IN = Verdict(
     "A figure was probably typed in, not computed.",
     "typed_in",
 )
-
-
-@dataclass
-class Result:
-    """How one student did. The student sees `problems`; only the instructor sees `flags`.
-
-    `verdicts` is empty if they handed in nothing, or if the computer failed with a `fault`.
-    """
-
-    student: Student
-    submission: Submission | None = None
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    marks: dict[str, float] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    figures: dict[str, str] = field(default_factory=dict)  # which a written answer may quote
-    fault: str = ""
-    flags: list[str] = field(default_factory=list)
-    similar: list[str] = field(default_factory=list)
-    written_answer: str = ""
-    other_answers: list[str] = field(default_factory=list)  # in their other versions
-    written_mark: float | None = None
-    written_comment: str = ""
-
-    @property
-    def notes(self) -> list[str]:
-        """All that the instructor should look into, but for similarities."""
-        return [*filter(None, [self.fault]), *self.flags, *self.problems]
-
-    @property
-    def is_waiting(self) -> bool:
-        """Whether there is a written answer that nobody has marked."""
-        return bool(self.written_answer) and self.written_mark is None
-
-    @property
-    def total(self) -> float | None:
-        if self.fault or (not self.verdicts and self.written_mark is None):
-            return None
-        return round(sum(self.marks.values()) + (self.written_mark or 0), 6)  # 0.1 + 0.2 is not 0.3
 
 
 def mark(result: Result, assignment: Assignment, format: int, runs: dict[int, Run]) -> None:
@@ -78,16 +38,25 @@ def mark(result: Result, assignment: Assignment, format: int, runs: dict[int, Ru
                 is_network = isinstance(others[task], PlainNetwork)
                 verdicts[task] = at_home[task] if is_network else _TYPED_IN
     result.verdicts, result.marks = verdicts, assignment.marks_for(verdicts)
-    result.problems, result.figures = run.problems, _figures(others if format > 1 else answers)
+    result.problems, result.own_answers = run.problems, others if format > 1 else answers
 
 
-def _figures(answers: dict[str, Any]) -> dict[str, str]:
-    figures = {}
-    for task, answer in answers.items():
+def figures(assignment: Assignment, answers: dict[str, Any], seed: int, format: int) -> dict:
+    """What a written answer may quote, by label. Without any named, each task's short answer."""
+    givens, found = assignment.givens_for(seed, format, answers), {}
+    for function in assignment.figure_makers:
+        with contextlib.suppress(Exception):  # an answer that it needs is missing or malformed
+            found |= givens.call(function)
+    shown = {}
+    for label, value in (found if assignment.figure_makers else answers).items():
         with contextlib.suppress(TypeError, ValueError):  # not numbers
-            if (numbers := np.asarray(answer, dtype=float)).size <= 12:
-                figures[task] = ", ".join(f"{number:.6g}" for number in numbers.flat)
-    return figures
+            if value is not None and (numbers := np.asarray(value, dtype=float)).size <= 12:
+                shown[label] = "; ".join(map(_rounded, numbers.flat))
+    return shown
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
 def _read(run: Run) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from hpi_teach.course.classroom.assignment import Assignment, built_in
-from hpi_teach.course.classroom.grading.marking import Result
+from hpi_teach.course.classroom.grading.result import Result
 from hpi_teach.course.classroom.handout import read_template
 from hpi_teach.data.errors import listing
 

@@ -1,6 +1,7 @@
 """Read the notebooks in a folder, in its subfolders and in its zip archives."""
 
 import ast
+import hashlib
 import json
 import re
 import time
@@ -12,7 +13,7 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from hpi_teach.course.classroom.handout import Stamp, find_stamp, fingerprint
+from hpi_teach.course.classroom.handout import CHECK, Stamp, find_stamp, fingerprint
 from hpi_teach.data.errors import InputError
 
 MAX_BYTES = 200_000_000  # of one notebook, and of all that one student's archive holds
@@ -33,7 +34,15 @@ class Submission:
     prose: list[str] = field(default_factory=list)
     given: list[int] = field(default_factory=list)  # the prose that it was handed out with
     problem: str = ""
-    when: str = ""  # it was handed in, by the record
+    when: str = ""  # the grader first saw it
+    sent: str = ""  # when it was handed in, if the platform says
+    called_late: bool = False  # by the platform
+    by_stranger: bool = False  # the roster does not know its sender, so only its stamp says whose
+
+    @cached_property
+    def digest(self) -> str:
+        """What tells one version from another."""
+        return hashlib.sha256(json.dumps([self.code, self.prose]).encode()).hexdigest()[:12]
 
     @cached_property
     def stamp(self) -> Stamp | None:
@@ -57,6 +66,11 @@ class Submission:
         return re.sub(r"\n{3,}", "\n\n", added).strip()
 
 
+def fills_in(task: str, cell: str) -> bool:
+    """Whether a cell sets a task's variable to more than its blank."""
+    return bool(re.search(rf"^[ \t]*{re.escape(task)} *=(?!=| *\.\.\.)", cell, re.MULTILINE))
+
+
 def essay_in(cell: str) -> str:
     """The text of a code cell that holds only sentences: bare, as comments, or as one string.
 
@@ -78,10 +92,9 @@ def essay_in(cell: str) -> str:
 
 def _has_statements(cell: str) -> bool:
     """A cell that is not valid Python has them if it assigns, imports or calls something."""
-    try:
+    if _is_python(cell):
         return bool(ast.parse(cell).body)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return bool(re.search(r"^\s*(import |[%!]\w|[\w.]+( ?=|\())", cell, re.MULTILINE))
+    return bool(re.search(r"^\s*(import |[%!]\w|[\w.]+( ?=|\())", cell, re.MULTILINE))
 
 
 def read_submissions(folder: Path) -> list[Submission]:
@@ -145,18 +158,46 @@ def _unpack(prefix: str, archive: zipfile.ZipFile, depth: int) -> Iterator[Submi
 
 def _notebook(name: str, modified: int, notebook: dict[str, Any]) -> Submission:
     """Not with nbformat, which objects to harmless things such as a copied cell's id."""
-    code, prose = list[str](), list[str]()
+    cells = []
     for sheet in notebook.get("worksheets", [notebook]):  # only nbformat 3 has them
         for cell in sheet["cells"]:
             text = "".join(cell["input"] if "input" in cell else cell["source"])
             if cell["cell_type"] == "heading":
                 text = f"{'#' * min(cell['level'], 6)} {text}"
-            (code if cell["cell_type"] == "code" else prose).append(_clean(text))
+            cells.append((_clean(text), cell["cell_type"] == "code"))
+    cells = _with_code_restored(cells)
+    code, prose = ([text for text, is_code in cells if is_code == kind] for kind in (True, False))
     try:
         given = [*map(int, notebook["metadata"]["hpi_teach"]["given"])]
     except (KeyError, TypeError):  # some editors drop the metadata that they do not know
         given = []
     return Submission(name, modified, code, prose, given)
+
+
+def _with_code_restored(cells: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
+    """One key turns a code cell into Markdown. It is code again if a task has no other answer.
+
+    An attempt that was turned off on purpose has a successor, and stays text.
+    """
+    checked = {"work", *CHECK.findall("\n".join(text for text, _ in cells))}
+    code = "\n".join(text for text, is_code in cells if is_code)
+    missing = [name for name in checked if not fills_in(name, code)]
+    restored = []
+    for text, is_code in cells:
+        bare = re.sub(r"^```\w*$", "", text, flags=re.MULTILINE)
+        is_answer = not is_code and any(fills_in(name, bare) for name in missing)
+        if is_answer and (CHECK.search(bare) or _is_python(bare)):
+            text, is_code = bare, True
+        restored.append((text, is_code))
+    return restored
+
+
+def _is_python(cell: str) -> bool:
+    try:
+        ast.parse(cell)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 def _clean(text: str) -> str:
