@@ -1,208 +1,178 @@
-"""Each home's own index and price, beside gradient boosting, and what each step of the fit adds.
+"""The network beside its rivals, on real registers and on simulated markets.
 
-Run: python benchmarks/homes.py [paths] [prices] [resales] [steps] [RESALES.csv]
-
-RESALES.csv is Singapore's register of resale flat prices, from data.gov.sg, for two more rows.
+python benchmarks/homes.py --registers seattle singapore.csv milwaukee.csv daegu.csv
+python benchmarks/homes.py --markets estates "healing fall" --seeds 0 1 2 --rivals common ridge
 """
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
-from unittest.mock import patch
+import argparse
+import time
+from collections.abc import Iterator
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
-from markets import AMES, SEATTLE, WITH_HOMES, ames
+from markets import FOR_HOMES, MARKETS, parts_of, scored_markets
 from measuring import print_table
-from sklearn.ensemble import HistGradientBoostingRegressor
+from registers import Register, read_register
+from rivals import PRICE_HOMES, RIVALS, fit_rival
 
 import hpi_teach as hpi
-from hpi_teach.indices.pairs import pair_rows
-from hpi_teach.network.fitting import bends, crossing, ensemble, smoothing
-from hpi_teach.network.settings import SIGMOIDS
-from hpi_teach.stats import low_rank
-from hpi_teach.stats.smoother import Path
+from hpi_teach.judging.verdict import capped
+from hpi_teach.stats.bootstrap import bootstrap, interval
 
-SEEDS = (0, 1, 2)  # the defaults were chosen on seeds from 100 up
-SINGAPORE = hpi.Features(
-    numeric=["lease_commence_date"],
-    log=["floor_area_sqm"],
-    categorical=["town", "flat_type", "street_name", "storey_range", "flat_model"],
-)
+HOMES = 300  # whose own paths are scored in a simulated market
+SHARP = 8  # percent in one period
 
 
-def fit(sales: hpi.Sales, features: hpi.Features, **settings: object) -> hpi.TwoBranchNetwork:
-    return hpi.TwoBranchNetwork(features, **settings).fit(sales, progress=False)
+def rival_prices(
+    name: str,
+    fingerprint: str,
+    given: tuple[hpi.Sales, hpi.Features, str],
+    homes: pd.DataFrame,
+    periods: np.ndarray,
+) -> tuple[np.ndarray, float]:
+    """The log price of each home in each of its row of periods, and the fit's CPU seconds."""
+    start = time.process_time()
+    pricer = fit_rival(name, *given)
+    seconds = time.process_time() - start
+    repeated = homes.iloc[np.arange(len(homes)).repeat(periods.shape[1])]
+    return pricer(repeated, periods.ravel()).reshape(periods.shape), seconds
 
 
-def boosting(sales: hpi.Sales, features: hpi.Features, **settings: float) -> Callable:
-    """Gradient boosting with the period as a feature. A level becomes its mean log price."""
-    prices = pd.Series(sales.log_prices, sales.table.index)
-    means = {
-        name: prices.groupby(sales.table[name].astype(str)).mean() for name in features.categorical
-    }
-
-    def columns(homes: pd.DataFrame, periods: np.ndarray) -> np.ndarray:
-        levels = {name: homes[name].astype(str).map(mean) for name, mean in means.items()}
-        table = homes[features.columns].assign(**levels, period=periods)
-        return table.apply(lambda c: c.cat.codes if c.dtype == "category" else c).to_numpy(float)
-
-    model = HistGradientBoostingRegressor(random_state=0, **settings)
-    model.fit(columns(sales.table, sales.period_codes), sales.log_prices)
-    return lambda homes, periods: model.predict(columns(homes, periods))
+def ask_rivals(options: Any, given: tuple, homes: pd.DataFrame, periods: np.ndarray) -> dict:
+    ask = joblib.Memory(options.cache, verbose=0).cache(rival_prices, ignore=["given", "homes"])
+    deflator = hpi.hedonic_index(*given[:2]).smooth().values.round(2).tolist()
+    fingerprint = joblib.hash((given[0].log_prices, repr(given[1]), deflator))
+    return {name: ask(name, fingerprint, given, homes, periods) for name in options.rivals}
 
 
-def well_set(sales: hpi.Sales) -> dict[str, float]:
-    """Far more trees and leaves than scikit-learn's defaults, growing with the sales."""
-    leaves, rate = (
-        (12, 0.05) if len(sales) < 5_000 else (63, 0.05) if len(sales) < 1e5 else (127, 0.15)
-    )
-    settings = {"max_iter": 500, "max_leaf_nodes": leaves, "learning_rate": rate}
-    return settings | {"max_features": 0.5, "min_samples_leaf": 10, "early_stopping": False}
+def fit_network(
+    sales: hpi.Sales, features: hpi.Features, by: str | None = None
+) -> tuple[hpi.TwoBranchNetwork, float]:
+    start = time.process_time()
+    network = hpi.TwoBranchNetwork(features, by=by).fit(sales, progress=False)
+    return network, time.process_time() - start
 
 
-def path_error(log_paths: np.ndarray, true_paths: np.ndarray) -> float:
-    """The mean over homes of `error_against`."""
-    return 100 * (log_paths - true_paths).std(axis=1).mean()
+def on_register(options: Any, register: Register) -> Iterator[list[object]]:
+    """Errors in held-out gains, as `hpi.backtest` scores them, and median errors in prices."""
+    sales, (seen, first, second) = register.sales, register.split()
+    given, homes = (sales.subset(seen), register.features, register.area), sales.table.iloc[first]
+    periods = sales.period_codes[np.column_stack([first, second])]
+    real = sales.log_prices[np.column_stack([first, second])]
+
+    network, seconds = fit_network(*given[:2])
+    paths = np.log(network.home_indices(homes).reindex(columns=sales.periods).to_numpy())
+    own = np.diff(np.take_along_axis(paths, periods, axis=1))[:, 0]
+    own = np.where(np.isnan(own), np.diff(network.residual_index().log_path[periods])[:, 0], own)
+    values = np.log(network.value(homes)[["price", "lower", "upper"]].to_numpy(float))
+    held = np.mean((values[:, 1] <= real[:, 0]) & (real[:, 0] <= values[:, 2]))
+    found = {"network": (values[:, :1] + np.outer(own, [0, 1]), seconds)}
+    found |= ask_rivals(options, given, homes, periods)
+
+    errors = pd.DataFrame({name: np.diff(logs - real)[:, 0] for name, (logs, _) in found.items()})
+    squares = errors.apply(capped).to_numpy() ** 2
+    ratios, draws = bootstrap(lambda rows: np.sqrt(rows[:, 0].mean() / rows.mean(axis=0)), squares)
+    for (name, (logs, seconds)), error, ratio, lower, upper in zip(
+        found.items(), 100 * np.sqrt(squares.mean(axis=0)), ratios, *interval(draws), strict=True
+    ):
+        price = 100 * np.median(np.abs(np.expm1(logs[:, 0] - real[:, 0])))
+        is_ours = name == "network"
+        yield [
+            name,
+            f"{len(first):,}",
+            error,
+            "" if is_ours else f"{ratio:.3f} ({lower:.3f} to {upper:.3f})",
+            price if is_ours or name in PRICE_HOMES else "",
+            f"{held:.0%}" if is_ours else "",
+            round(seconds),
+        ]
 
 
-def paths() -> Iterator[list[object]]:
-    for name, (make, features) in WITH_HOMES.items():
-        scores = []
-        for seed in range(8):
-            sales, truth = make(seed=seed)
-            homes, size = sales.table.head(300), len(sales.periods)
-            true, network = truth.home_indices(homes), fit(sales, features)
-            redated = homes.loc[homes.index.repeat(size)], np.tile(np.arange(size), len(homes))
-            found = [
-                np.log(network.home_indices(homes).to_numpy()),
-                boosting(sales, features, max_iter=300)(*redated).reshape(-1, size),
-                network.residual_index().log_path,
-            ]
-            indices = {row: network.attributional_index(homes[row : row + 1]) for row in range(10)}
-            held = [true.loc[row].between(i.lower, i.upper)[1:] for row, i in indices.items()]
-            scores.append([*(path_error(f, np.log(true.to_numpy())) for f in found), np.mean(held)])
-        ours, theirs, common, coverage = np.mean(scores, axis=0)
-        yield [name, f"{len(sales):,}", ours, theirs, common, ours / theirs, f"{coverage:.0%}"]
+def on_market(options: Any, name: str, seed: int) -> dict[str, float]:
+    make, features, by = MARKETS[name]
+    sales, truth = make(seed=seed)
+    homes, size = sales.table.sample(min(HOMES, len(sales)), random_state=0), len(sales.periods)
+    true = np.log(truth.home_indices(homes).to_numpy())
+    if "first_period" in homes:
+        true[np.arange(size) < homes[["first_period"]].to_numpy()] = np.nan
+
+    network, seconds = fit_network(sales, features, by)
+    found = {"network": (np.log(network.home_indices(homes).to_numpy()), seconds)}
+    if features.categorical:
+        area = max(features.categorical, key=lambda column: sales.table[column].nunique())
+        periods = np.tile(np.arange(size), (len(homes), 1))
+        found |= ask_rivals(options, (sales, features, area), homes, periods)
+    scores = {it: 100 * np.nanstd(logs - true, axis=1).mean() for it, (logs, _) in found.items()}
+    if hasattr(network, "home_intervals"):
+        lower, upper = (np.log(table.to_numpy() / 100) for table in network.home_intervals(homes))
+        base = np.nanargmin(upper - lower + 0 * true, axis=1)
+        true -= np.take_along_axis(true, base[:, None], axis=1)
+        counted = np.isfinite(true) & (upper > lower)
+        scores["homes held"] = ((lower <= true) & (true <= upper))[counted].mean()
+
+    hedonic = hpi.hedonic_index(sales, features, by=by).smooth()
+    for method, index in {"network": network.residual_index(), "hedonic": hedonic}.items():
+        parts = [_of_market(parts_of(index)[n], it) for n, it in scored_markets(truth).items()]
+        scores |= pd.DataFrame(parts).mean().add_prefix(f"{method} ").to_dict()
+    return scores | {"sales": len(sales)}
 
 
-def held_out(sales: hpi.Sales, features: hpi.Features, seed: int) -> tuple[hpi.Sales, np.ndarray]:
-    """Four fifths of the sales, and a mask of the others whose levels occur among those."""
-    left_out = np.random.default_rng(seed).random(len(sales)) < 0.2
-    rest = sales.subset(~left_out)
-    for name in features.categorical:
-        left_out &= sales.table[name].isin(rest.table[name]).to_numpy()
-    return rest, left_out
+def _of_market(index: hpi.PriceIndex, truth: hpi.PriceIndex) -> dict[str, float]:
+    """The error, the coverage, and what was made of the sharpest true change, if it is sharp."""
+    table = index.to_frame().assign(truth=truth.rebase(index.base).values)
+    table = table.drop(index.base).dropna()
+    scores = {"error": hpi.error_against(index, truth)}
+    scores["held"] = table["truth"].between(table["lower"], table["upper"]).mean()
+    changes = truth.change()["change"]
+    if abs(true := changes[when := changes.abs().idxmax()]) > SHARP:
+        found, lower, upper = index.change().loc[when]
+        scores |= {"true": true, "found": found, "sharp held": lower <= true <= upper}
+    return scores
 
 
-def price_error(log_values: np.ndarray, log_prices: np.ndarray) -> float:
-    return 100 * np.median(np.abs(np.expm1(log_values - log_prices)))
+def on_markets(options: Any) -> None:
+    names = list(MARKETS) if options.markets == ["all"] else options.markets or list(FOR_HOMES)
+    means = {}
 
+    def rows(columns: list[str]) -> Iterator[list[object]]:
+        for name in names:
+            if name not in means:
+                scores = [on_market(options, name, seed) for seed in options.seeds]
+                means[name] = pd.DataFrame(scores).mean()
+            if columns[0] in means[name]:
+                cells = means[name].reindex(columns).items()
+                yield [name, *(f"{x:.0%}" if "held" in it else x for it, x in cells)]
 
-def prices() -> Iterator[list[object]]:
-    towns = {"Seattle": (hpi.datasets.seattle_sales(), SEATTLE, 3), "Ames": (ames(), AMES, 10)}
-    for path in (word for word in sys.argv[1:] if word not in TABLES):
-        flats = hpi.read_sales(path, date="month")
-        labels = [name for name in SINGAPORE.categorical if name != "street_name"]
-        towns["Singapore"] = flats, SINGAPORE, 2
-        towns["Singapore, without streets"] = flats, replace(SINGAPORE, categorical=labels), 2
-    for name, (sales, features, splits) in towns.items():
-        scores = []
-        for seed in range(splits):
-            rest, test = held_out(sales, features, seed)
-            homes, periods = sales.table[test], sales.period_codes[test]
-            values = fit(rest, features).value(homes)
-            found = [
-                np.log(values["price"]),
-                boosting(rest, features, **well_set(rest))(homes, periods),
-                boosting(rest, features)(homes, periods),
-            ]
-            held = homes[sales.price].between(values["lower"], values["upper"]).mean()
-            scores.append([*(price_error(f, sales.log_prices[test]) for f in found), held])
-        ours, theirs, default, coverage = np.mean(scores, axis=0)
-        yield [name, splits, ours, theirs, default, ours / theirs, f"{coverage:.0%}"]
+    homes = ["network", *options.rivals]
+    print_table(["each home's error", *homes, "held"], rows([*homes, "homes held"]))
+    market = ["network error", "hedonic error", "network held", "hedonic held"]
+    print_table(["the market's", *market], rows(market))
+    sharp = ["network true", "network found", "hedonic found", "network sharp held"]
+    print_table(["sharp change", "true %", "network", "hedonic", "network held"], rows(sharp))
 
-
-def resales() -> Iterator[list[object]]:
-    """Seattle's pairs a year or more apart, from networks that saw neither sale of the home."""
-    sales = hpi.datasets.seattle_sales()
-    first, second = pair_rows(sales, min_gap=12)
-    bought, sold, folds = (
-        sales.period_codes[first],
-        sales.period_codes[second],
-        sales.home_codes % 5,
-    )
-    own, common = np.empty((2, len(first)))
-    for fold in range(5):
-        network = fit(sales.subset(folds != fold), SEATTLE)
-        pairs = np.flatnonzero(folds[first] == fold)
-        homes = np.log(network.home_indices(sales.table.iloc[first[pairs]]).to_numpy())
-        rows, level = np.arange(len(pairs)), network.residual_index().log_path
-        own[pairs] = homes[rows, sold[pairs]] - homes[rows, bought[pairs]]
-        common[pairs] = level[sold[pairs]] - level[bought[pairs]]
-    change = sales.log_prices[second] - sales.log_prices[first]
-    yield [f"{len(first):,}", price_error(own, change), price_error(common, change)]
-
-
-def unsmoothed(measured: np.ndarray, noise: np.ndarray, *_: object) -> Path:
-    return Path(pd.Series(measured).interpolate().to_numpy(), noise)
-
-
-def steps() -> Iterator[list[object]]:
-    """Each row adds one step. The later ones are switched off by patching the package."""
-    no_smoother = [
-        partial(patch.object, smoothing, "smooth_path", unsmoothed),
-        partial(
-            patch.object, smoothing, "_smooth_movement", lambda *a: Path(a[3], np.diag(0 * a[3]))
-        ),
-    ]
-    no_movements = [
-        partial(patch.object, low_rank, "LEAST_EVIDENCE", np.inf),
-        partial(patch.object, ensemble, "LEAST_T", np.inf),
-    ]
-    straight = bends.Bends(*np.zeros((3, 1, SIGMOIDS)))
-    no_bends = [partial(patch.object, bends.Bends, "learn", lambda *_: straight)]
-    no_comparables = [partial(patch.object, crossing, "LEAST_T", np.inf)]
-    after_movements = no_bends + no_smoother + no_comparables
-    linear = {"hidden_dims": ()}
-    rows = {
-        "linear start, with one path for all homes": (no_movements + after_movements, linear),
-        "+ hidden layers": (no_movements + after_movements, {}),
-        "+ movements": (after_movements, {}),
-        "+ bends": (no_smoother + no_comparables, {}),
-        "+ smoother": (no_comparables, {}),
-        "+ comparables": ([], {}),
-        "all but the hidden layers": ([], linear),
-    }
-    real = hpi.datasets.seattle_sales()
-    for name, (patches, settings) in rows.items():
-        scores = []
-        with ExitStack() as stack:
-            for make_patch in patches:
-                stack.enter_context(make_patch())
-            for seed in SEEDS:
-                sales, truth = hpi.simulate_market(differences=1, seed=seed)
-                network, homes = fit(sales, SEATTLE, **settings), sales.table.head(300)
-                logs = (np.log(each.home_indices(homes).to_numpy()) for each in (network, truth))
-                rest, test = held_out(real, SEATTLE, seed)
-                values = fit(rest, SEATTLE, **settings).predict(real.table[test])
-                market = hpi.error_against(network.residual_index(), truth)
-                scores.append(
-                    [market, path_error(*logs), price_error(values, real.log_prices[test])]
-                )
-        yield [name, *np.mean(scores, axis=0)]
-
-
-TABLES = {
-    "paths": ("market|sales|network|boosting|common index|÷ boosting|coverage", paths),
-    "prices": ("sales|splits|network|boosting|boosting's defaults|÷ boosting|coverage", prices),
-    "resales": ("pairs|own index|common index", resales),
-    "steps": ("step|whole market|each home|price", steps),
-}
 
 if __name__ == "__main__":
-    for wanted in [word for word in sys.argv[1:] if word in TABLES] or TABLES:
-        header, make_rows = TABLES[wanted]
-        print_table(header.split("|"), make_rows())
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--registers", nargs="+", default=[], help="seattle, or a file's path")
+    parser.add_argument("--backtest", action="store_true", help="also hpi.backtest each register")
+    parser.add_argument("--markets", nargs="*", choices=[*MARKETS, "all"], help="none: for homes")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--rivals", nargs="*", choices=RIVALS, default=list(RIVALS))
+    parser.add_argument("--cache", help="a folder for the rivals' results; empty it if they change")
+    options = parser.parse_args()
+    if not options.registers and options.markets is None:
+        parser.error("Give --registers or --markets.")
+    for name, register in map(read_register, options.registers):
+        header = [name, "pairs", "gains", "network ÷ it", "prices", "range held", "CPU s"]
+        print_table(header, on_register(options, register))
+        if options.backtest:
+            result = hpi.backtest(
+                hpi.TwoBranchNetwork(register.features), register.sales, progress=False
+            )
+            print(f"\n{result}\n{result.intervals.round(2)}")
+    if options.markets is not None:
+        on_markets(options)

@@ -61,8 +61,7 @@ def by_areas(seed: int) -> SimulatedMarket:
 
 def tangled(seed: int) -> SimulatedMarket:
     """Three movements: a hill on the map, a swing of small homes, and old homes of a low grade."""
-    sales, truth = hpi.simulate_market(seed=seed)
-    homes, time = sales.table, np.arange(84) / 84
+    (homes, truth), time = _without_market(43_313, seed), np.arange(84) / 84
     place = homes[["latitude", "longitude"]].to_numpy() * [111, 75]  # in kilometres
     squares = np.sum((place - np.random.default_rng(seed).choice(place)) ** 2, axis=1)
     size, old = np.log(homes["tot_sf"]), (homes["age"] > 60) & (homes["bldg_grade"] <= 7)
@@ -71,10 +70,58 @@ def tangled(seed: int) -> SimulatedMarket:
     movements = np.column_stack(
         [0.35 * (2 * time - 0.8).clip(0, 1), 0.05 * np.sin(7 * time), 0.12 * time]
     )
-    prices = homes["sale_price"] * np.exp(np.sum(exposures * movements[sales.period_codes], 1))
+    return _planted(homes, truth, exposures, movements)
+
+
+def estates(seed: int) -> SimulatedMarket:
+    """A quarter of the sales are identical units, sold thirty at a time at nearly one price."""
+    homes, truth = _without_market(15_170, seed)
+    units = homes.iloc[np.arange(170).repeat(30)]
+    own = np.random.default_rng(seed).lognormal(0, 0.02, len(units))
+    homes = pd.concat([homes[170:], units.assign(sale_price=units["sale_price"] * own)])
+    return _planted(
+        homes.reset_index(drop=True), truth, np.empty((len(homes), 0)), np.empty((84, 0))
+    )
+
+
+def healing_fall(seed: int) -> SimulatedMarket:
+    """The largest area falls by 15% in one month, and is back within a year."""
+    homes, truth = _without_market(43_313, seed)
+    struck, since = (homes["area"] == 6).to_numpy(), np.arange(84) - 30 - 7 * seed % 30
+    fall = np.log(0.85) * (since >= 0) * (1 - since / 12).clip(0)
+    return _planted(homes, truth, struck, fall, {"6": struck})
+
+
+def built_later(seed: int) -> SimulatedMarket:
+    """A quarter of the homes are in a district that opens after four years, and gains fast."""
+    homes, truth = _without_market(20_000, seed)
+    is_new, opens = homes["area"].isin([6, 15, 77, 82]).to_numpy(), pd.Timestamp("2014-01-01")
+    late = opens + (homes["sale_date"] - pd.Timestamp("2010-01-01")) * 3 / 7
+    homes = homes.assign(sale_date=late.dt.floor("D").where(is_new, homes["sale_date"]))
+    gain = 0.05 * (np.arange(84) - 48).clip(0) / 12
+    return _planted(homes.assign(first_period=48 * is_new), truth, is_new, gain)
+
+
+def _without_market(size: int, seed: int) -> tuple[pd.DataFrame, hpi.PriceIndex]:
+    """Seattle's homes on new dates, with no market in their prices, and a path to give them."""
+    flat = hpi.simulate_market(size, trend=0, cycle=0, season=0, roughness=0, seed=seed)
+    return flat.sales.table, hpi.simulate_market(size, seed=seed).truth
+
+
+def _planted(
+    homes: pd.DataFrame,
+    common: hpi.PriceIndex,
+    exposures: np.ndarray,
+    movements: np.ndarray,
+    markets: dict[str, np.ndarray] | None = None,
+) -> SimulatedMarket:
+    """Give each home the common path, plus its exposures times the movements."""
+    exposures = np.column_stack([np.ones(len(homes)), exposures])
+    movements = np.column_stack([common.log_path, movements])
+    dated = hpi.Sales(homes, "sale_date", "sale_price", screen=False)
+    prices = homes["sale_price"] * np.exp(np.sum(exposures * movements[dated.period_codes], 1))
     sales = hpi.Sales(homes.assign(sale_price=prices), "sale_date", "sale_price", screen=False)
-    terms = np.insert(exposures, 0, 1, axis=1), np.insert(movements, 0, truth.log_path, axis=1)
-    return SimulatedMarket(sales, true_index(sales, *terms, "area", {}))
+    return SimulatedMarket(sales, true_index(sales, exposures, movements, "area", markets or {}))
 
 
 def scored_markets(truth: hpi.PriceIndex) -> dict[str, hpi.PriceIndex]:
@@ -105,14 +152,18 @@ OTHERS: dict[str, tuple[Maker, hpi.Features, str | None]] = {
     "weekly": (partial(simulate, size=20_000, freq="week"), SEATTLE, None),
     "no features, steady mix": (partial(simulate, size=10_000, mix_drift=0), hpi.Features(), None),
     "twice the noise": (partial(simulate, size=10_000, noise=2), SEATTLE, None),
+    "local fall": (partial(simulate, local_event=-0.15), SEATTLE, "area"),
+    "district of whole areas": (by_areas, SEATTLE, None),
     "Ames": (in_ames, AMES, None),
     "invented town": (invented_town, TOWN, None),
 }
-WITH_HOMES: dict[str, tuple[Maker, hpi.Features]] = {
-    "a round district": (partial(simulate, differences=1), SEATTLE),
-    "a district of whole areas": (by_areas, SEATTLE),
-    "a round district, fewer sales": (partial(simulate, size=8_000, differences=1), SEATTLE),
-    "three tangled movements": (tangled, SEATTLE),
-    "invented town": (partial(invented_town, differences=1), TOWN),
-    "all homes share one path": (simulate, SEATTLE),
+FOR_HOMES: dict[str, tuple[Maker, hpi.Features, str | None]] = {
+    "round district": (partial(simulate, differences=1), SEATTLE, None),
+    "round district, thin": (partial(simulate, size=8_000, differences=1), SEATTLE, None),
+    "three movements": (tangled, SEATTLE, None),
+    "town with a district": (partial(invented_town, differences=1), TOWN, None),
+    "estates": (estates, SEATTLE, None),
+    "healing fall": (healing_fall, SEATTLE, "area"),
+    "built later": (built_later, SEATTLE, None),
 }
+MARKETS = FOR_HOMES | AGAINST_HPIPY | OTHERS
