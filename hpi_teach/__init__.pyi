@@ -12,6 +12,8 @@ from .indices.office.imputation import imputation_index as imputation_index
 from .indices.office.index_files import read_index as read_index
 from .indices.office.index_files import write_index as write_index
 from .indices.office.rolling import rolling_index as rolling_index
+from .indices.office.spar import spar_index as spar_index
+from .indices.office.stratified import stratified_index as stratified_index
 from .indices.pairs import repeat_pairs as repeat_pairs
 from .indices.price_index import PriceIndex as PriceIndex
 from .indices.repeat_sales import repeat_sales_index as repeat_sales_index

@@ -25,15 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--freq", metavar="PERIOD", default="month", help="week, month (default), quarter or year")
     add("--by", metavar="COL", help="also measure each local market in this column")
-    add(
-        "--estimator", metavar="NAME", help="hedonic, repeat-sales: ols (default), robust, weighted"
-    )
+    kinds = "hedonic, repeat-sales: ols, robust or weighted; repeat-sales also arithmetic"
+    add("--estimator", metavar="NAME", help=kinds)
     add("--weights", metavar="COL", help="hedonic: the weight of each sale")
     add("--pairing", metavar="NAME", help="repeat-sales: consecutive (default) or all")
     add("--min-gap", metavar="N", type=int, help="repeat-sales: fewest periods apart (default: 1)")
     add("--window", metavar="N", type=int, help="rolling: its periods (default: a year and one)")
     add("--formula", metavar="NAME", help="imputation: fisher (default), laspeyres or paasche")
     add("--chained", action="store_true", default=None, help="imputation: link period to period")
+    add("--strata", metavar="COL", type=names, help="stratified: the columns that make the strata")
+    add("--appraisal", metavar="COL", help="spar: each home's appraised value at one date")
     add("--seed", metavar="N", type=int, default=0, help="for network and forest (default: 0)")
 
     add = parser.add_argument_group("steps, in this order").add_argument

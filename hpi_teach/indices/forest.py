@@ -8,11 +8,13 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import require_whole
 from hpi_teach.data.features import Features
+from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.data.sales import Sales, require_sales
+from hpi_teach.indices.cohorts import with_cohorts
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import averages_index
+from hpi_teach.indices.paths import cell_errors, period_index
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.time_dummies import time_dummies
+from hpi_teach.indices.weighing import Weighed
 
 BASKET = 200  # homes priced in every period
 SALES_PER_TREE = 15_000
@@ -51,7 +53,8 @@ def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> Pric
 
     encoder = Encoder.learn(sales, features)
     encoded = encoder.encode(sales.table)
-    time_dummies(sales, encoder, encoded)  # refuses a feature that gives away the date
+    model = with_cohorts(sales, encoder, encoded)[0]  # refuses a feature that gives away the date
+    weighed = Weighed.by_clusters(sales, encoded, model)
     order = encoded.standard_order(sales)
     columns = [sales.period_codes, encoded.numbers, *encoded.codes.values()]
     inputs, target = np.column_stack(columns).astype("float32")[order], sales.log_prices[order]
@@ -64,15 +67,24 @@ def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> Pric
         n_jobs=-1,
     ).fit(inputs, target)
 
-    basket = inputs[np.random.default_rng(seed).choice(len(inputs), BASKET)]
-    redated = np.tile(basket, (len(sales.periods), 1))
+    basket = np.random.default_rng(seed).choice(len(inputs), BASKET)
+    # The basket's change from one period to the next is that of its homes that existed in both.
+    lives = (
+        Lifetimes.learn(sales, encoder, encoded) if sales.screen else Lifetimes(len(sales.periods))
+    )
+    first, last = lives.of(encoded.rows(order[basket])).T
+    steps = np.arange(1, len(sales.periods))[:, None]
+    existed = ((first < steps) & (steps <= last)) + 1e-9
+    redated = np.tile(inputs[basket], (len(sales.periods), 1))
     redated[:, 0] = np.repeat(np.arange(len(sales.periods)), BASKET)
 
     # A home's quality is a tree's price for it, less its price for the basket in that period.
     # Each sale is judged by the trees that never saw it; the rest count for a mere tie-break.
     quality, votes = np.zeros(len(sales)), np.zeros(len(sales))
     for tree, seen in zip(forest.estimators_, forest.estimators_samples_, strict=True):
-        level = tree.predict(redated, check_input=False).reshape(-1, BASKET).mean(axis=1)
+        prices = tree.predict(redated, check_input=False).reshape(-1, BASKET)
+        changes = np.average(np.diff(prices, axis=0), axis=1, weights=existed)
+        level = prices[0].mean() + np.append(0, changes.cumsum())
         vote = np.ones(len(sales))
         vote[seen] = 1e-9
         quality += vote * (
@@ -80,4 +92,11 @@ def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> Pric
         )
         votes += vote
     adjusted = (target - quality / votes)[np.argsort(order)]
-    return averages_index("forest", sales, adjusted, "mean", features=features)
+    period, weights = sales.period_codes, weighed.weights
+    totals = np.where(sales.counts, np.bincount(period, weights), np.nan)
+    path = np.bincount(period, weights * adjusted) / totals
+    noise, freedom = cell_errors(period, adjusted - path[period])
+    noise *= (
+        sales.counts.to_numpy()[period] * weights / totals[period] * weighed.design_effects**0.5
+    )
+    return period_index("forest", sales, path, noise, freedom, features=features)

@@ -10,15 +10,17 @@ from scipy import sparse
 
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.encoder import Encoder
-from hpi_teach.data.errors import InputError, listing, require_known
+from hpi_teach.data.errors import InputError, require_known
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
+from hpi_teach.indices.cohorts import with_cohorts
 from hpi_teach.indices.markets import measure
 from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
+from hpi_teach.indices.time_dummies import TimeDummies, alone_of_their_kind, time_dummies
+from hpi_teach.indices.weighing import Weighed
 from hpi_teach.stats.least_squares import ESTIMATORS, Regression, regress
-from hpi_teach.stats.robust_errors import curvature, row_variances, sandwich
+from hpi_teach.stats.robust_errors import curvature
 from hpi_teach.stats.shared_errors import RowErrors
 
 Weights: TypeAlias = str | pd.Series | np.ndarray | None
@@ -38,8 +40,10 @@ def hedonic_index(
     sales : Sales
     features : Features or list of str
         For a plain list the kinds are inferred. Ordinal features and a location enter as numbers.
-    estimator : {"ols", "robust", "weighted"}
-        Least squares (the default), Huber's regression, or weighted least squares.
+    estimator : {"ols", "robust", "weighted"}, optional
+        The textbook's least squares, Huber's regression, or weighted least squares. The default is
+        least squares too. But for screened sales it gives a batch of alike homes about one
+        vote, and lets homes that were built late have a path of their own.
     weights : str, Series or array, optional
         A column, or a weight for each row of the table. Giving them implies ``"weighted"``.
         Without them, that estimator trusts most the kinds of home whose prices scatter least.
@@ -60,8 +64,9 @@ def hedonic_index(
     Features(...)
     """
     require_sales(sales)
-    estimator = estimator or ("ols" if weights is None else "weighted")
-    require_known(estimator, ESTIMATORS, "estimator")
+    estimator = estimator or (None if weights is None else "weighted")
+    if estimator is not None:
+        require_known(estimator, ESTIMATORS, "estimator")
     if weights is not None and estimator != "weighted":
         raise InputError(f"Weights need the estimator 'weighted', not {estimator!r}.")
     if weights is not None and not isinstance(weights, str):
@@ -72,47 +77,53 @@ def hedonic_index(
     )
 
 
-def _hedonic(sales: Sales, features: Features, estimator: str, weights: Weights) -> PriceIndex:
+def _hedonic(
+    sales: Sales, features: Features, estimator: str | None, weights: Weights
+) -> PriceIndex:
     encoder = Encoder.learn(sales, features)
-    model = time_dummies(sales, encoder, encoder.encode(sales.table))
-    fit = partial(regress, model.design, columns=model.columns, gram=model.gram)
-    if estimator != "weighted":
-        result = fit(sales.log_prices, robust=estimator == "robust")
-    elif weights is not None:
-        result = fit(sales.log_prices, weights=_weight_of_each_sale(sales, weights))
+    encoded, period = encoder.encode(sales.table), sales.period_codes
+    if estimator is None:
+        model, of_cohorts = with_cohorts(sales, encoder, encoded)
+        weighed = Weighed.by_clusters(sales, encoded, model)
     else:
-        scatter = np.abs(fit(sales.log_prices).residuals)
-        expected = scatter - fit(scatter).residuals
-        floor = scatter.mean() / 2 + 1e-9  # or a lucky few would get all the weight
-        result = fit(sales.log_prices, weights=np.maximum(expected, floor) ** -2)
+        model, of_cohorts = time_dummies(sales, encoder, encoded), np.empty((len(sales.periods), 0))
+        weighed = Weighed(_textbook_fit(sales, model, estimator, weights))
+    fit, solver = weighed.fit, weighed.fit.solver
 
-    count = len(model.periods)
-    sampling = sandwich(result, sales.period_codes)
+    # The log index is contrasts @ coefficients.
+    contrasts = np.zeros((len(sales.periods), len(model.columns)))
+    contrasts[:, : len(model.periods)] = np.nan
+    contrasts[model.periods] = np.eye(len(model.periods), len(model.columns))
+    contrasts[:, len(model.columns) - len(model.cohorts) :] += of_cohorts
+    path, contrasts = contrasts @ fit.coefficients, np.nan_to_num(contrasts)
+    bread = np.zeros((len(model.columns), model.design.width))
+    bread[:, model.columns] = solver.inverse
+    errors = RowErrors(sales.table, solver.design, weighed.noise(sales))
     # Straight lines misprice the best and the worst homes alike. Where the mix drifts, that passes
     # for the market, and more sales do not cure it. So the interval holds variance plus bias².
-    curve = curvature(result, model.quality(result), sales.period_codes)
-    bias = result.solver.coefficients(curve * result.solver.root_weights)[:count]
-    path, biases = np.full(len(sales.periods), np.nan), np.zeros(len(sales.periods))
-    path[model.periods], biases[model.periods] = result.coefficients[:count], bias
-    loadings = np.zeros((len(path), model.design.width))
-    loadings[np.ix_(model.periods, model.columns)] = result.solver.inverse[:count]
-    noise = np.copysign(np.sqrt(row_variances(result, sales.period_codes)), result.noise)
-    errors = RowErrors(sales.table, result.solver.design, noise)
-    confounded = sales.periods[model.confounded]
-    tables = {"coefficients": _coefficient_table(result, sampling, model, sales, encoder)}
-    note = f"No value where the only homes sold are alone of their kind: {listing(confounded)}."
-    return linear_index(
-        "hedonic",
-        sales,
-        path,
-        loadings,
-        errors,
-        result.degrees_of_freedom,
-        biases,
-        notes=(note,) if len(confounded) else (),
-        features=features,
-        _tables=tables,
-    )
+    curve = curvature(fit, model.quality(fit), period)
+    bias = contrasts @ solver.coefficients(curve * solver.root_weights)
+
+    notes = [*weighed.notes, *alone_of_their_kind(sales.periods[model.confounded])]
+    if np.abs(of_cohorts).max(initial=0) > 0.1:
+        notes.append("Kinds of home that sold in only part of the time count only in that part.")
+    covariance = bread @ errors.covariance @ bread.T  # White's sandwich
+    tables = {"coefficients": _coefficient_table(fit, covariance, model, sales, encoder)}
+    fields = {"notes": tuple(notes), "features": features, "_tables": tables}
+    freedom = weighed.degrees_of_freedom
+    return linear_index("hedonic", sales, path, contrasts @ bread, errors, freedom, bias, **fields)
+
+
+def _textbook_fit(sales: Sales, model: TimeDummies, estimator: str, weights: Weights) -> Regression:
+    fit = partial(regress, model.design, columns=model.columns, gram=model.gram)
+    if estimator != "weighted":
+        return fit(sales.log_prices, robust=estimator == "robust")
+    if weights is not None:
+        return fit(sales.log_prices, weights=_weight_of_each_sale(sales, weights))
+    scatter = np.abs(fit(sales.log_prices).residuals)
+    expected = scatter - fit(scatter).residuals
+    floor = scatter.mean() / 2 + 1e-9  # or a lucky few would get all the weight
+    return fit(sales.log_prices, weights=np.maximum(expected, floor) ** -2)
 
 
 def _weight_of_each_sale(sales: Sales, given: Weights) -> np.ndarray:
@@ -134,9 +145,13 @@ def _coefficient_table(
 ) -> pd.DataFrame:
     """Restate the fit the textbook way: an intercept, and each period against the first."""
     levels = [f"{name} = {level}" for name, found in encoder.levels.items() for level in found]
-    names = np.array([*(f"period = {p}" for p in sales.periods), *levels, *encoder.number_names])
-    centres = np.zeros(len(names))
-    centres[len(sales.periods) + len(levels) :][: len(encoder.means)] = [*encoder.means.values()]
+    names, centres = np.full(model.design.width, "", object), np.zeros(model.design.width)
+    split = model.design.dummies.shape[1]
+    names[: len(sales.periods) + len(levels)] = [*(f"period = {p}" for p in sales.periods), *levels]
+    names[split:], centres[split:][: len(encoder.means)] = (
+        encoder.number_names,
+        [*encoder.means.values()],
+    )
     columns = np.concatenate([model.periods, model.features])
     contrasts = np.eye(len(columns), len(model.columns))
     contrasts[0] -= centres[model.columns]

@@ -15,7 +15,7 @@ from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.price_index import LocalIndices, PriceIndex
 from hpi_teach.indices.recipe import Recipe, options_for_part
-from hpi_teach.indices.steps.base import later_base, rebase
+from hpi_teach.indices.steps.base import first_base, rebase
 from hpi_teach.indices.steps.estimate import OVERALL
 from hpi_teach.stats.shared_errors import combined
 
@@ -65,8 +65,10 @@ def measure(
 
 def with_markets(index: PriceIndex, by: str | None, parts: Mapping[str, PriceIndex]) -> PriceIndex:
     """Attach the index of each local market. It takes its source and recipe from the whole."""
-    if (base := later_base(index)) is not None:
+    if (base := first_base(index)) is not None and base != index.base:
         index = rebase(index, base)
+        if base.freq != index.periods.freq:
+            index = index.noting(f"The first periods have few sales, so the base is all of {base}.")
         parts = {market: rebase(part, base) for market, part in parts.items()}
     local = {
         market: replace(

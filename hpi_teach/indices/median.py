@@ -1,12 +1,10 @@
 """The median index: what the middle home sold for, whichever homes sold (lesson 6)."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import averages_index
+from hpi_teach.indices.paths import cell_errors, period_index
 from hpi_teach.indices.price_index import PriceIndex
 
 
@@ -25,7 +23,7 @@ def median_index(sales: Sales, by: str | None = None) -> PriceIndex:
 
 
 def _median(sales: Sales) -> PriceIndex:
-    index = averages_index("median", sales, sales.log_prices, "median")
-    # Of an even number of sales, the median is the mean of two prices and not of their logs.
     medians = sales.table[sales.price].groupby(sales.period_codes).median()
-    return replace(index, log_path=np.log(medians.reindex(range(len(sales.periods))).to_numpy()))
+    path = np.log(medians.reindex(range(len(sales.periods))).to_numpy())
+    errors = cell_errors(sales.period_codes, sales.log_prices - path[sales.period_codes], True)
+    return period_index("median", sales, path, *errors)

@@ -38,7 +38,7 @@ class Method:
     takes_homes: bool = False
     about: str = ""
     weakness: str = "it may hold other things fixed"
-    rank: int = 99
+    rank: float = 99
     default: bool = False
     smooths: bool = False
     color: str | None = None
@@ -90,8 +90,8 @@ METHODS = {
     "rolling": Method(
         "rolling_index",
         options=("features", "window"),
-        about="A hedonic regression on the last year of sales adds each new period. It is "
-        "never revised.",
+        about="A hedonic regression on the last year of sales adds each new period, and leaves "
+        "the earlier ones alone. Sales that are registered late still revise it.",
         weakness="its small errors add up from one window to the next",
         rank=3,
         color="sky",
@@ -115,6 +115,24 @@ METHODS = {
         "prices",
         rank=7,
         color="green",
+    ),
+    "spar": Method(
+        "spar_index",
+        options=("appraisal",),
+        about="The total price of the homes sold is set against their total appraised value.",
+        weakness="it inherits the appraisals' errors, and takes renovations for a rise in prices",
+        rank=6.5,
+        color="purple",
+        dashed=True,
+    ),
+    "stratified": Method(
+        "stratified_index",
+        options=("strata",),
+        about="The median price of each kind of home is compared with its own earlier one.",
+        weakness="it takes a change in the mix of homes within one kind for a change in prices",
+        rank=7.5,
+        color="sky",
+        dashed=True,
     ),
     "median": Method(
         "median_index",

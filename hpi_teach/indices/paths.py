@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hpi_teach.data.encoder import Encoded, Encoder
 from hpi_teach.data.sales import Sales
@@ -33,8 +32,9 @@ def linear_index(
     **fields: Any,
 ) -> PriceIndex:
     """An index whose error is `loadings` times the `errors` of its sums, plus any `bias`."""
+    loadings = np.nan_to_num(loadings)
     sources: Sources = {errors: loadings} | ({} if bias is None else {BIAS: bias[:, None]})
-    covariance = loadings @ errors.covariance() @ loadings.T
+    covariance = loadings @ errors.covariance @ loadings.T
     covariance += 0 if bias is None else np.outer(bias, bias)
     covariance[np.isnan(path)] = covariance[:, np.isnan(path)] = np.nan
     return PriceIndex(
@@ -43,28 +43,24 @@ def linear_index(
 
 
 def cell_errors(
-    sales: Sales, cells: np.ndarray, residuals: np.ndarray, of_median: bool = False
+    cells: np.ndarray, residuals: np.ndarray, of_median: bool = False
 ) -> tuple[np.ndarray, float]:
     """Each sale's part in the error of its cell's mean or median, and the degrees of freedom."""
     counts = np.bincount(cells)
-    degrees_of_freedom = len(sales) - np.count_nonzero(counts) or np.nan
+    degrees_of_freedom = len(cells) - np.count_nonzero(counts) or np.nan
     centred = residuals - (np.bincount(cells, residuals) / counts.clip(1))[cells]
     # The median of normal noise varies pi / 2 times as much as its mean.
     variance = centred @ centred / degrees_of_freedom * (np.pi / 2 if of_median else 1)
     return np.copysign(np.sqrt(variance), residuals) / counts[cells], degrees_of_freedom
 
 
-def averages_index(
-    method: str, sales: Sales, values: np.ndarray, average: str, **fields: Any
+def period_index(
+    method: str, sales: Sales, path: np.ndarray, noise: np.ndarray, freedom: float, **fields: Any
 ) -> PriceIndex:
-    """The index whose log is each period's ``"mean"`` or ``"median"`` of some `values`."""
-    period, size = sales.period_codes, len(sales.periods)
-    path = pd.Series(values).groupby(period).agg(average).reindex(range(size)).to_numpy()
-    noise, freedom = cell_errors(sales, period, values - path[period], average == "median")
-    errors = RowErrors(
-        sales.table, Design.from_codes([period], [size], np.empty((len(sales), 0))), noise
-    )
-    return linear_index(method, sales, path, np.eye(size), errors, freedom, **fields)
+    """An index whose error in each period is the sum of the `noise` of that period's sales."""
+    design = Design.from_codes([sales.period_codes], [len(path)], np.empty((len(sales), 0)))
+    errors = RowErrors(sales.table, design, noise)
+    return linear_index(method, sales, path, np.eye(len(path)), errors, freedom, **fields)
 
 
 def design_without_time(encoder: Encoder, encoded: Encoded) -> Design:

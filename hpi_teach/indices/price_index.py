@@ -202,7 +202,7 @@ class PriceIndex(Estimate):
         return self._after(seasons.seasonally_adjust, "seasonally_adjusted")
 
     def extend(self, newer: "PriceIndex") -> "PriceIndex":
-        """This published index, unchanged, followed by the later periods of a `newer` one."""
+        """This published index, unchanged, with its blanks and later periods from a `newer` one."""
         if not isinstance(newer, PriceIndex):
             raise InputError(f"Expected the newer index, not a {type(newer).__name__}.")
         splicing.require_spliceable(self, newer)
@@ -210,7 +210,7 @@ class PriceIndex(Estimate):
             raise InputError(
                 f"The published index has local markets. Give the newer one {option('by')}."
             )
-        extended = splicing.splice(self, newer)
+        extended = splicing.splice(replace(self, local=LocalIndices(), recipe=None), newer)
         parts = LocalIndices(splicing.splice_markets(self.local, newer.local, newer))
         local = parts.map(lambda part: replace(part, by=newer.by, recipe=None))
         recipe = self.recipe and self.recipe.then("extend", newer)
@@ -243,17 +243,20 @@ class PriceIndex(Estimate):
             f"of {listing(sorted(own - theirs)) or 'nothing'}, so all may trail or lead the whole."
         )
 
-    def for_stock(self, homes: stock.Stock) -> "PriceIndex":
+    def for_stock(self, homes: stock.Stock, mean: str | None = None) -> "PriceIndex":
         """The index of all homes, sold or not: the local markets' indices with fixed weights.
 
-        `homes` is a weight for each market, or a table or file with a row for each home.
+        `homes` is each market's total value in its base period. Their ``"arithmetic"`` `mean` then
+        gives the value of the stock. Or it is a table or file with a row for each home, whose
+        ``"geometric"`` mean counts every home once, as the other indices do.
         """
         if not self.local or self.by is None or stock.STOCK in self.adjustments:
             raise InputError("Fixed weights need the sales' own local markets: give by=COLUMN.")
-        weights = stock.market_weights(homes, self.by)
+        weights, suited = stock.market_weights(homes, self.by)
+        require_known(mean := mean or suited, ["arithmetic", "geometric"], "mean")
         given = Path(homes) if isinstance(homes, str | Path) else weights
-        recipe = self.recipe and self.recipe.then("for_stock", given)
-        return replace(stock.weigh_markets(self, self.local, weights), recipe=recipe)
+        recipe = self.recipe and self.recipe.then("for_stock", given, mean)
+        return replace(stock.weigh_markets(self, self.local, weights, mean), recipe=recipe)
 
     def _after(
         self, change: Callable[["PriceIndex"], "PriceIndex"], step: str, *arguments: Any

@@ -1,8 +1,9 @@
 """The regression of log price on periods and features, and the check that it can be solved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from hpi_teach.data.choosing.clocks import Correlations, period_design
 from hpi_teach.data.encoder import Encoded, Encoder
@@ -19,7 +20,8 @@ class TimeDummies:
     `periods` are the columns of the periods that have sales. `features` are the feature columns
     that add something: not a reference level, a constant, or a copy of other columns.
     `confounded` periods are kept out of `periods`, because their level cannot be known: the one
-    sale in March is also the one sale on the waterfront, say.
+    sale in March is also the one sale on the waterfront, say. `cohorts` are the columns that
+    `with_cohorts` adds.
     """
 
     design: Design
@@ -27,10 +29,11 @@ class TimeDummies:
     periods: np.ndarray
     features: np.ndarray
     confounded: np.ndarray
+    cohorts: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     @property
     def columns(self) -> np.ndarray:
-        return np.concatenate([self.periods, self.features, self.confounded])
+        return np.concatenate([self.periods, self.features, self.confounded, self.cohorts])
 
     def quality(self, result: Regression) -> np.ndarray:
         """The part of each fitted log price that is due to the features."""
@@ -55,6 +58,11 @@ def time_dummies(sales: Sales, encoder: Encoder, encoded: Encoded) -> TimeDummie
     if sales.screen and (clocks := correlations.clocks()):
         raise _giveaway(list(clocks), "nearly give")
     return TimeDummies(design, gram, periods[~confounded], features, periods[confounded])
+
+
+def alone_of_their_kind(periods: pd.PeriodIndex) -> list[str]:
+    note = f"No value where the only homes sold are alone of their kind: {listing(periods)}."
+    return [note] if len(periods) else []
 
 
 def _giveaway(names: list[str], verb: str) -> InputError:

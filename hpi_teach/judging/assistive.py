@@ -16,7 +16,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.paths import design_without_time
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging import criteria
-from hpi_teach.stats.estimable import NormalEquations, is_zero, rows_of
+from hpi_teach.stats.estimable import NormalEquations, is_zero
 
 
 def assistive_accuracy(
@@ -57,7 +57,7 @@ def relative_errors(
     for vintage in list(zip(*histories, strict=True))[:-1]:
         earlier = period <= sales.periods.get_loc(vintage[0].periods[-1])
         following = period == period[~earlier].min()
-        model, homes = NormalEquations(rows_of(design, earlier)), rows_of(design, following)
+        model, homes = NormalEquations(design.rows(earlier)), design.rows(following)
         priced = is_zero(homes.predict(model.null_vector))
         rises = [np.zeros(len(sales.periods)), *(_rise(index, sales) for index in vintage)]
         targets = [(sales.log_prices + rise[period])[earlier] for rise in rises]

@@ -20,6 +20,7 @@ from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import with_markets
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
+from hpi_teach.indices.steps.frequencies import in_base
 from hpi_teach.indices.steps.stock import STOCK, homes_to_price
 from hpi_teach.network.fitting.steps import Fitted, fit_network
 from hpi_teach.network.preparing.inputs import Arrays, require_homes
@@ -157,7 +158,8 @@ class TwoBranchNetwork:
         from hpi_teach.network.readings import home_paths
 
         paths, market = home_paths(self._fitted, homes), self.residual_index()
-        paths -= paths[:, [market.periods.get_loc(market.base)]]
+        base = np.exp(paths[:, in_base(market.periods, market.base)])
+        paths -= np.log(base.mean(axis=1, keepdims=True))
         np.exp(paths, out=paths)  # in place, because a whole stock makes a very large table
         paths *= 100
         return pd.DataFrame(paths, homes.index, market.periods, copy=False)

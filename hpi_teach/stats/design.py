@@ -44,7 +44,9 @@ class Design:
     def weighted(self, weights: np.ndarray) -> "Design":
         """Scale each row by the root of its weight, which turns weighted least squares into OLS."""
         root = np.sqrt(weights)[:, None]
-        return Design(sparse.csr_array(self.dummies * root), self.numbers * self._like(root))
+        dummies = self.dummies.astype(float)
+        dummies.data *= np.repeat(root, np.diff(dummies.indptr))
+        return Design(dummies, self.numbers * self._like(root))
 
     def rows(self, which: np.ndarray) -> "Design":
         return Design(sparse.csr_array(self.dummies[which]), self.numbers[which])

@@ -11,10 +11,6 @@ from hpi_teach.stats.design import Design
 from hpi_teach.stats.least_squares import independent_columns
 
 
-def rows_of(design: Design, rows: np.ndarray) -> Design:
-    return Design(sparse.csr_array(design.dummies[rows]), design.numbers[rows])
-
-
 class NormalEquations:
     """X'X b = X'y, solved by a Cholesky factorisation with pivoting.
 

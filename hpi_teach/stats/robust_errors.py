@@ -10,13 +10,6 @@ _KNOTS = [0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99]  # quantiles
 _WAVES = 6  # cosines of time
 
 
-def sandwich(fit: Regression, groups: np.ndarray) -> np.ndarray:
-    """White's covariance (X'X)⁻¹ X'ΩX (X'X)⁻¹, where Ω holds the `row_variances`."""
-    columns, bread = fit.solver.columns, fit.solver.inverse
-    meat = fit.solver.design.weighted(row_variances(fit, groups)).gram()[np.ix_(columns, columns)]
-    return bread @ meat @ bread
-
-
 def row_variances(fit: Regression, groups: np.ndarray) -> np.ndarray:
     """Each scaled row's squared residual, over one less its leverage (HC2). NaN if none is left.
 

@@ -7,6 +7,7 @@ names share nothing. Two `RowErrors` share the rows that are in both their table
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -31,6 +32,7 @@ class RowErrors:
     noise: np.ndarray
     kind: str = "sales"
 
+    @cached_property
     def covariance(self) -> np.ndarray:
         return self.design.weighted(self.noise**2).gram()
 
@@ -70,6 +72,12 @@ def covariance_between(one: Sources, other: Sources) -> np.ndarray | None:
             elif first == second:
                 parts.append(left @ right.T)
     return np.sum(parts, axis=0) if parts else None
+
+
+def named_covariance(sources: Sources) -> np.ndarray:
+    """The part of an estimate's covariance that comes from sources with a plain name."""
+    named = (it for source, it in sources.items() if not isinstance(source, RowErrors))
+    return np.asarray(sum(it @ it.T for it in map(np.nan_to_num, named)))
 
 
 def combined(terms: Iterable[tuple[np.ndarray, Sources]]) -> Sources:

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
-from paths import ROOT
+from paths import CASES, ROOT
 
 import hpi_teach as hpi
 
@@ -24,6 +24,7 @@ RECIPES = {
     "repeat_huber": lambda s: hpi.repeat_sales_index(s, "robust"),
     "repeat_ols_all_pairs": lambda s: hpi.repeat_sales_index(s, pairing="all"),
     "repeat_ols_min_gap_12": lambda s: hpi.repeat_sales_index(s, min_gap=12),
+    "repeat_arithmetic": lambda s: hpi.repeat_sales_index(s, "arithmetic"),
 }
 
 
@@ -128,6 +129,42 @@ def test_case_shiller_is_three_regressions_when_noise_grows_with_the_gap():
     assert not np.allclose(first.params, third.params)
 
 
+def test_the_arithmetic_interval_is_as_wide_as_the_scatter_over_new_noise():
+    random, errors = np.random.default_rng(0), []
+    quarter, home = random.integers(6, size=600), np.arange(600) // 2
+    table = pd.DataFrame(
+        {"home": home, "sold": pd.period_range("2020", periods=6, freq="Q").start_time[quarter]}
+    )
+    for _ in range(40):
+        logs = random.normal(12, 0.5, 300)[home] + 0.1 * quarter + random.normal(0, 0.1, 600)
+        sales = hpi.Sales(
+            table.assign(price=np.exp(logs)), "sold", "price", "home", freq="quarter", screen=False
+        )
+        index = hpi.repeat_sales_index(sales, "arithmetic")
+        errors += [
+            *((index.log_path - 0.1 * np.arange(6))[1:] / np.log(index.upper / index.values)[1:])
+        ]
+    assert 0.85 < 1.645 * np.sqrt(np.mean(np.square(errors))) < 1.15
+
+
+def test_a_few_pairs_give_no_interval_but_advice():
+    sales = hpi.read_sales(CASES / "few_pairs.csv", property_id="parcel")
+    index = hpi.repeat_sales_index(sales)
+    assert np.isnan(index.upper[index.latest]) and "longer period" in repr(index)
+    yearly = hpi.repeat_sales_index(
+        hpi.read_sales(CASES / "few_pairs.csv", property_id="parcel", freq="year")
+    )
+    assert yearly.lower["2016"] < 100 < yearly.upper["2016"]
+
+
+def test_a_stray_first_pair_does_not_cut_off_all_the_others():
+    sold = ["2020-01", "2020-02", *["2020-03", "2020-04"] * 3]
+    table = pd.DataFrame({"home": [*"AABBCCDD"], "sold": sold, "price": [1e5, 1.1e5] * 4})
+    assert hpi.repeat_sales_index(hpi.Sales(table, "sold", "price", "home"))[
+        "2020-04"
+    ] == pytest.approx(110)
+
+
 def test_case_shiller_says_when_it_falls_back_on_equal_weights(seattle):
     index = hpi.repeat_sales_index(seattle, "weighted")
     np.testing.assert_allclose(index.values, REFERENCE["repeat_ols"], atol=1e-4)
@@ -151,7 +188,7 @@ def test_the_forest_sees_through_a_drifting_mix_and_the_median_does_not():
 @given(
     path=st.lists(st.floats(0.3, 3), min_size=2, max_size=8),
     currency=st.floats(1e-3, 1e6),
-    estimator=st.sampled_from(["ols", "robust", "weighted"]),
+    estimator=st.sampled_from([None, "robust", "weighted"]),
 )
 def test_prices_without_noise_give_back_their_path_in_any_currency(path, currency, estimator):
     rows = [
@@ -161,5 +198,5 @@ def test_prices_without_noise_give_back_their_path_in_any_currency(path, currenc
     ]
     sales = hpi.Sales(pd.DataFrame(rows, columns=["size", "on", "price"]), "on", "price", "size")
     hedonic = hpi.hedonic_index(sales, hpi.Features(log="size"), estimator)
-    for index in (hedonic, hpi.repeat_sales_index(sales, estimator)):
+    for index in (hedonic, hpi.repeat_sales_index(sales, estimator or "arithmetic")):
         np.testing.assert_allclose(index.values, 100 * np.divide(path, path[0]), rtol=1e-6)

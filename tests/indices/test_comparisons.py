@@ -17,6 +17,8 @@ METHODS = {
     "hedonic": lambda sales, by=None: hpi.hedonic_index(sales, SIZE, by=by),
     "rolling": lambda sales, by=None: hpi.rolling_index(sales, SIZE, by=by),
     "imputation": lambda sales, by=None: hpi.imputation_index(sales, SIZE, by=by),
+    "stratified": lambda sales, by=None: hpi.stratified_index(sales, "kind", by=by),
+    "spar": lambda sales, by=None: hpi.spar_index(sales, "size", by),
     "repeat-sales": lambda sales, by=None: hpi.repeat_sales_index(sales, by=by),
 }
 
@@ -27,7 +29,13 @@ def city(seed=0, count=1440):
     home = random.integers(count // 3, size=count)
     size = np.exp(random.normal(4.5, 0.1, count))[home]
     price = 2000 * size * np.exp(0.02 * quarter + random.normal(0, 0.1, count))
-    columns = {"date": QUARTERS.start_time[quarter], "q": quarter, "home": home, "size": size}
+    columns = {
+        "date": QUARTERS.start_time[quarter],
+        "q": quarter,
+        "home": home,
+        "size": size,
+        "kind": home % 3,
+    }
     return pd.DataFrame(columns | {"town": np.where(home % 4, "east", "west"), "price": price})
 
 
@@ -48,7 +56,7 @@ def hedonic():
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_a_town_against_its_city_has_an_honest_interval(method):
     covered = []
-    for seed in range(15):
+    for seed in range(30):
         sales = sales_of(city(seed))
         ratio = method(sales.subset(sales.table["town"] == "east")).relative_to(method(sales))
         changes = ratio.change().dropna()

@@ -1,5 +1,6 @@
 """What is done to an index once it is made, each step against a calculation by other means."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from statsmodels.tsa.seasonal import STL
 
 import hpi_teach as hpi
+from hpi_teach.cli import main
 
 MONTHS = pd.period_range("2018-01", periods=48, freq="M", name="period")
 SEASON = 0.03 * np.cos(2 * np.pi * np.arange(48) / 12)
@@ -78,6 +80,14 @@ def test_thin_ends_are_neither_base_nor_headline(table):
     assert "in 2021-11 (" in index.headline() and str(index.local["east"].base) == "2018-02"
     assert "2 in 2018-01" in index.warnings()[0] and "2 in 2021-12" in index.warnings()[1]
     assert hedonic_of(table).warnings() == []
+
+
+def test_a_weak_first_period_gives_way_to_a_whole_year_for_every_method(table):
+    weak = table[(table["m"] > 7) | (table["m"] == 7) & (table.index < 48 * 15)]
+    sales = hpi.Sales(weak, "date", "price")
+    for index in (hedonic_of(weak, by="town"), hpi.median_index(sales), hpi.rolling_index(sales)):
+        assert str(index.base) == "2019" and index[2019].mean() == pytest.approx(100)
+    assert str(hedonic_of(weak.query("m < 20")).base) == "2018-09"
 
 
 def test_change_is_a_contrast_of_two_dummies(table):
@@ -164,6 +174,62 @@ def test_extending_a_saved_file_changes_no_published_line(table, base, start):
     assert extended.extend(newer).values.equals(extended.values)
 
 
+def figures(name):
+    return pd.read_csv(name, index_col=[0, 1, 2], dtype=str).stack().dropna()
+
+
+@pytest.mark.parametrize(("start", "change"), [(0, "year"), (38, 12), (38, None)])
+def test_published_changes_stay_and_new_ones_have_intervals(table, start, change):
+    hpi.write_index("old.csv", hedonic_of(table[table["m"] < 40], by="town"), change="year")
+    for before, end in [("old.csv", 44), ("44.csv", 48)]:
+        newer = hedonic_of(table[table["m"].between(start, end - 1)], by="town")
+        hpi.write_index(f"{end}.csv", hpi.read_index(before).extend(newer), change=change)
+        assert figures(f"{end}.csv")[figures(before).index].equals(figures(before))
+    assert pd.read_csv("48.csv").query("period >= '2019'").notna().all(axis=None)
+    found, whole = hpi.read_index("48.csv").change(12)[40:], hedonic_of(table).change(12)[40:]
+    widths = (found["upper"] - found["lower"]) / (whole["upper"] - whole["lower"])
+    assert widths.between(0.95, 2.2 if start else 1.05).all()
+    with pytest.raises(hpi.InputError, match="12 period"):
+        hpi.write_index("48.csv", hpi.read_index("48.csv"), change=1)
+
+
+def test_an_index_in_memory_keeps_its_changes_too(table, index):
+    published = hedonic_of(table[table["m"] < 40])
+    extended = pickle.loads(pickle.dumps(published.extend(index)))
+    pd.testing.assert_frame_equal(extended.change(5)[:40], published.change(5), check_exact=True)
+
+
+def test_a_month_that_waited_for_consumer_prices_is_filled_next_time(table):
+    for end in range(44, 48):
+        table[table["m"] < end].to_csv("sales.csv", index=False)
+        CPI[: end - 1].to_csv("cpi.csv")
+        before = figures("out.csv") if end > 44 else None
+        options = "--method median --by town --deflate cpi.csv --change 1 --out out.csv"
+        extend = [] if before is None else ["--extend", "out.csv"]
+        assert main(["index", "sales.csv", *options.split(), *extend]) == 0
+        assert before is None or figures("out.csv")[before.index].equals(before)
+    found = hpi.read_index("out.csv").local["east"]
+    expected = hpi.median_index(hpi.read_sales("sales.csv"), "town").deflate(CPI[:46]).local["east"]
+    np.testing.assert_allclose(found.values, expected.values, rtol=1e-6)
+    np.testing.assert_allclose(found.change()[:46], expected.change()[:46], atol=0.1)
+
+
+def test_a_gap_in_a_published_index_is_filled_when_its_sales_arrive(table, index):
+    published = hedonic_of(table[(table["m"] != 20) & (table["m"] < 40)])
+    extended = published.extend(index)
+    assert extended["2019-09"] == pytest.approx(index["2019-09"], rel=1e-3)
+    assert extended.counts["2019-09"] == 60 and not extended.filled.any()
+
+
+def test_a_real_index_beside_a_nominal_one_says_so(table, index, capsys):
+    assert "inflation" in repr(index.deflate(CPI).relative_to(index))
+    table.to_csv("sales.csv", index=False)
+    CPI.to_csv("cpi.csv")
+    for steps, warns in [([], False), (["--deflate", "cpi.csv"], True)]:
+        main(["index", "sales.csv", "--method", "median", "--official", "cpi.csv", *steps])
+        assert ("inflation" in capsys.readouterr().out) == warns
+
+
 def test_an_interval_does_not_grow_with_each_extension(table):
     published = hedonic_of(table[table["m"] < 40])
     for end in range(41, 49):
@@ -184,20 +250,46 @@ def test_unlike_indices_are_not_spliced(table, index):
 
 def test_the_stock_weighs_markets_by_their_homes_and_not_their_sales(index):
     east, west = index.local["east"], index.local["=west"]
-    stock = index.for_stock({"east": 1, "=west": 3})
+    stock = index.for_stock({"east": 1, "=west": 3}, "geometric")
     np.testing.assert_allclose(stock.values, east.values**0.25 * west.values**0.75)
     levels = draws(east) ** 0.25 * draws(west)[::-1] ** 0.75
     assert_interval(stock, 100 * levels / levels[:, :1])
     Path("homes.csv").write_text("Town,size\neast,70\n=west,80\n=west,90\n=west,60\n")
     Path("weights.csv").write_text("Town,homes\neast,2500\n=west,7500\n")
-    for file in ["homes.csv", "weights.csv"]:
-        assert index.for_stock(file).values.equals(stock.values)
+    assert index.for_stock("homes.csv").values.equals(stock.values)
+    value = index.rebase(2020).for_stock("weights.csv")
+    np.testing.assert_allclose(
+        value.values, (east.rebase(2020).values + 3 * west.rebase(2020).values) / 4
+    )
+    first, second = (
+        it / it[:, 24:36].mean(axis=1, keepdims=True) for it in (draws(east), draws(west)[::-1])
+    )
+    assert_interval(value, 25 * first + 75 * second)
     for wrong, cause in [
         ({"east": 1, "wets": 1}, "no index: wets"),
         ({"east": -1}, "zero or more"),
     ]:
         with pytest.raises(hpi.InputError, match=cause):
             index.for_stock(wrong)
+
+
+def test_the_value_of_a_stock_whose_one_half_doubles_gains_half():
+    table = pd.DataFrame(
+        {"on": ["2020-01", "2020-02"] * 2, "town": [*"aabb"], "price": [1e5, 1e5, 1e5, 2e5]}
+    )
+    index = hpi.median_index(hpi.Sales(table, "on", "price", screen=False), by="town")
+    assert index.for_stock({"a": 7e9, "b": 7e9})["2020-02"] == pytest.approx(150)
+
+
+@pytest.mark.parametrize("mean", ["arithmetic", "geometric"])
+def test_a_market_counts_for_the_stock_from_its_start(table, mean):
+    index = hedonic_of(table.query("town == 'east' or m >= 24"), by="town")
+    stock, (west, east) = index.for_stock({"east": 1, "=west": 1}, mean), index.local.values()
+    pd.testing.assert_frame_equal(
+        stock.to_frame().iloc[:25, :3], east.to_frame().iloc[:25, :3], rtol=1e-4
+    )
+    gains = [it.change_between("2020-01", "2021-12")["change"] for it in (east, stock, west)]
+    assert gains[1] == pytest.approx((gains[0] + gains[2]) / 2, abs=1)
 
 
 def test_smoothed_markets_weighted_by_their_sales_are_about_as_sure_as_the_whole(table):

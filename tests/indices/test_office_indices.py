@@ -126,6 +126,7 @@ def test_periods_too_thin_for_a_regression_get_no_value_or_an_error():
         lambda sales: hpi.rolling_index(sales, FEATURES, window=3),
         lambda sales: hpi.imputation_index(sales, FEATURES),
         lambda sales: hpi.imputation_index(sales, FEATURES, "paasche", chained=True),
+        lambda sales: hpi.spar_index(sales, "size"),
     ],
 )
 def test_intervals_are_as_wide_as_the_scatter_over_new_noise(method):
@@ -152,3 +153,52 @@ def test_intervals_reach_the_average_homes_path_when_those_sold_follow_another(f
         index = hpi.rolling_index(sales, FEATURES, window=2)
     errors, margins = abs(logs(index) - PATH), np.log(index.upper / index.values)
     assert errors.max() > 0.015 and (errors <= margins).all() and margins.max() < 2.5 * errors.max()
+
+
+@pytest.mark.parametrize("average", ["median", "mean"])
+def test_the_stratified_index_is_a_laspeyres_index_that_is_chained_each_year(average):
+    table = market().query("not (q == 6 and town == 'a')")
+    prices = table.pivot_table("price", "q", "town", average)
+    first, year = (table.query(rows)["town"].value_counts() for rows in ("q == 0", "q < 4"))
+
+    def change(end, start, homes):
+        sold = homes[prices.loc[end].dropna().index]
+        return (sold * prices.loc[end]).sum() / (sold * prices.loc[start]).sum()
+
+    expected = [change(q, 0, first) for q in range(4)]
+    expected += [expected[3] * change(q, 3, year) for q in range(4, 8)]
+    index = hpi.stratified_index(sales_of(table), "town", average)
+    np.testing.assert_allclose(index.values / 100, expected)
+
+
+def test_spar_is_total_price_over_total_appraisal_and_leaves_out_slips():
+    table = market().assign(value=lambda rows: 2000 * rows["size"])
+    totals = table.groupby("q")[["price", "value"]].sum()
+    ratios = totals["price"] / totals["value"]
+    slips = table.head(3).assign(value=[np.nan, 0, 1e9])
+    index = hpi.spar_index(
+        hpi.Sales(pd.concat([table, slips]), "date", "price", freq="quarter"), "value"
+    )
+    np.testing.assert_allclose(index.values, 100 * ratios / ratios[0])
+    assert "3 sales" in repr(index)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "cause"),
+    [
+        (lambda sales: hpi.spar_index(sales), "appraisal"),
+        (lambda sales: hpi.spar_index(sales, "town"), "positive numbers"),
+        (lambda sales: hpi.spar_index(sales, "renewed"), "as of one date"),
+        (lambda sales: hpi.stratified_index(sales), "strata"),
+        (lambda sales: hpi.stratified_index(sales, "q"), "No stratum"),
+        (lambda sales: hpi.stratified_index(sales, "tier"), "made from"),
+    ],
+)
+def test_appraisals_and_strata_that_would_mislead_are_refused(attempt, cause):
+    table = market(count=2000, drift=0).assign(home=np.arange(2000) // 8 * 4 + np.arange(2000) % 4)
+    table["renewed"], table["tier"] = (
+        1800 * table["size"] * 1.08 ** (table["q"] // 4),
+        table["price"] > 2e5,
+    )
+    with pytest.raises(hpi.InputError, match=cause):
+        attempt(hpi.Sales(table, "date", "price", "home", freq="quarter"))

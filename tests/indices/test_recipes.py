@@ -6,7 +6,6 @@ import pytest
 
 import hpi_teach as hpi
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.paths import averages_index
 from hpi_teach.judging.refits import refit
 from hpi_teach.views.report.script import script
 
@@ -52,6 +51,8 @@ CASES = {
     "forest": lambda s: hpi.forest_index(s, FEATURES, num_trees=3, seed=4),
     "rolling": lambda s: hpi.rolling_index(s, FEATURES, 3).seasonally_adjusted().rebase(2015),
     "imputation": lambda s: hpi.imputation_index(s, FEATURES, "Paasche", True),
+    "stratified": lambda s: hpi.stratified_index(s, ["use_type", "beds"], "mean", by="area"),
+    "spar": lambda s: hpi.spar_index(s, "tot_sf", "area"),
     "real stock": lambda s: hpi.median_index(s, "area").for_stock({6: 1, 15: 2}).deflate(CPI),
     "subset": lambda s: hpi.hedonic_index(houses(s), FEATURES, weights=weights_of(s)),
 }
@@ -91,7 +92,12 @@ def test_one_network_is_printed_and_refitted_for_all_its_readings(
 
 def test_a_local_market_and_other_sales_are_printed_too(sales, table):
     whole = hpi.hedonic_index(sales, FEATURES, by="area").smooth()
-    indices = [whole, whole.local[6].rebase("2012Q1"), hpi.median_index(houses(sales))]
+    indices = [
+        whole,
+        whole.local[15].relative_to(whole),
+        whole.local[6].rebase("2012Q1"),
+        hpi.median_index(houses(sales)),
+    ]
     assert_made_again([*indices, whole.averaged("year")], table=table)
 
 
@@ -111,7 +117,12 @@ def test_a_late_base_does_not_stop_earlier_vintages(sales):
 
 def test_a_method_of_ones_own_is_refitted_whatever_it_is_called(sales):
     def mean(sales):
-        return averages_index("median", sales, sales.log_prices, "mean")
+        return hpi.PriceIndex.from_series(
+            pd.Series(
+                sales.table["sale_price"].groupby(sales.period_codes).mean().array, sales.periods
+            ),
+            "median",
+        )
 
     index, part = measure(mean, sales, "area"), sales.period_codes < 20
     [[again]] = refit([index], [part], None, "")

@@ -61,6 +61,6 @@ def test_a_published_file_gains_periods_and_keeps_every_figure(name, tmp_path, m
     options = ["--freq", "quarter", *PUBLISHED[name], "--extend", name, "--out", "new.csv"]
     assert main(["index", "sales.csv", *options]) == 0
     old, new = (pd.read_csv(file, index_col=[0, 1, 2]) for file in (name, "new.csv"))
-    levels = ["index", "lower", "upper", "sales"]
-    pd.testing.assert_frame_equal(new.loc[old.index, levels], old[levels])
+    published = old.notna()
+    pd.testing.assert_frame_equal(new.loc[old.index].where(published), old)
     assert new.xs("2016Q4", level="period")["index"].notna().all()

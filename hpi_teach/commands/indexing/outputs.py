@@ -12,6 +12,7 @@ from hpi_teach.data.saving import replacing, require_writable
 from hpi_teach.indices.lineup import are_twins
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import frequency_of
+from hpi_teach.indices.steps.real_prices import mixed_money
 from hpi_teach.judging.criteria import gaps_from
 
 _SUFFIXES = {"out": [".csv"], "plot": [".png", ".svg", ".pdf"], "report": [".html", ".htm"]}
@@ -119,7 +120,8 @@ def _gap(index: PriceIndex, official: PriceIndex | None) -> list[str]:
     shared = gaps_from(index, official).dropna().index
     return [
         f"Gap to {official.source}: {hpi.error_against(index, official):.2f}% (root mean square "
-        f"over {len(shared)} {frequency_of(shared)}s, {shared[0]} to {shared[-1]})."
+        f"over {len(shared)} {frequency_of(shared)}s, {shared[0]} to {shared[-1]}).",
+        *mixed_money(index, official),
     ]
 
 

@@ -15,17 +15,16 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, listing, require_known
 from hpi_teach.data.features import Features
-from hpi_teach.data.reading import read_values
+from hpi_teach.data.homes import read_homes
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.office.links import join_links
+from hpi_teach.indices.office.links import Linker
 from hpi_teach.indices.paths import design_without_time
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import is_thin
 from hpi_teach.indices.steps.stock import STOCK, homes_to_price
-from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.estimable import NormalEquations, is_zero, rows_of
+from hpi_teach.stats.estimable import NormalEquations, is_zero
 
 BASKETS = {"laspeyres": [0], "paasche": [1], "fisher": [0, 1]}  # the earlier homes, the later ones
 FEWEST_PRICED = 0.5  # the share of a basket that the regressions of both periods must price
@@ -77,13 +76,13 @@ def imputation_index(
 def _imputation(
     sales: Sales, features: Features, formula: str, chained: bool, homes: pd.DataFrame | Path | None
 ) -> PriceIndex:
-    encoder = Encoder.learn(sales, features)
-    encoded = encoder.encode(sales.table)
-    model = time_dummies(sales, encoder, encoded)
-    design = design_without_time(encoder, encoded)
-    stock, notes = (None, []) if homes is None else _stock_design(homes, encoder)
+    linker = Linker(sales, features)
+    design, weights = design_without_time(linker.encoder, linker.encoded), linker.weighed.weights
+    stock, notes = (None, []) if homes is None else _stock(homes, sales, linker.encoder)
     sold: list[int] = np.flatnonzero(sales.counts).tolist()
-    rows = {code: rows_of(design, sales.period_codes == code) for code in sold}
+    inside = {code: np.flatnonzero(sales.period_codes == code) for code in sold}
+    sold_in = {code: (design.rows(at), weights[at]) for code, at in inside.items()}
+    rows = {code: Design.weighted(*sold_in[code]) for code in sold}
     null_vectors = {code: NormalEquations(rows[code]).null_vector for code in sold}
 
     first = last = sold[np.argmin(is_thin(sales.counts)[sold])]
@@ -91,10 +90,12 @@ def _imputation(
     for code in (code for code in sold if code != first):
         other = last if chained else first
         ends = sorted([other, code])
-        baskets = [rows[ends[end]] for end in BASKETS[formula]] if stock is None else [stock]
+        baskets = [sold_in[ends[end]] for end in BASKETS[formula]] if stock is None else [stock]
         vectors = null_vectors[other], null_vectors[code]
-        means, shares = zip(*(_mean_home(basket, vectors) for basket in baskets), strict=True)
-        if min(shares) >= FEWEST_PRICED:
+        means, shares = zip(*(_mean_home(*basket, vectors) for basket in baskets), strict=True)
+        # Homes of a new kind cannot be priced in the other period, however many of them sell.
+        established = _mean_home(*sold_in[other], vectors)[1]
+        if min(shares) > 0 and max(min(shares), established) >= FEWEST_PRICED:
             links.append((other, code))
             mean_homes.append(np.mean(means, axis=0))
             priced.append(np.mean(shares))
@@ -108,7 +109,7 @@ def _imputation(
         signs = (stops == code).astype(int) - (starts == code)
         using = np.flatnonzero(signs)
         solutions = NormalEquations(rows[code]).solve(signs[using, None] * baskets_of_links[using])
-        return using, rows[code].predict(solutions.T).T
+        return using, rows[code].predict(solutions.T)
 
     if len(missing := sales.periods[np.setdiff1d(sold, links)]):
         notes.append(f"Too few sales for a regression of their own: {listing(missing)}. {_REMEDY}")
@@ -117,29 +118,20 @@ def _imputation(
             f"{1 - np.mean(priced):.0%} of the homes are left out of a typical comparison, "
             "because none of their kind sold in one of its two periods."
         )
-    return join_links(
-        "imputation",
-        sales,
-        model,
-        links,
-        weights_in,
-        for_average_home=homes is None,
-        notes=tuple(notes),
-        features=features,
-        variant=formula.title() if homes is None else None,
-        adjustments=() if homes is None else (STOCK,),
-    )
+    fields = {"variant": formula.title()} if homes is None else {"adjustments": (STOCK,)}
+    return linker.join("imputation", links, weights_in, notes, homes is None, **fields)
 
 
-def _mean_home(basket: Design, null_vectors: Sequence[np.ndarray]) -> tuple[np.ndarray, float]:
+def _mean_home(
+    basket: Design, weights: np.ndarray, null_vectors: Sequence[np.ndarray]
+) -> tuple[np.ndarray, float]:
     """The mean of the homes that both regressions can price, and their share of the basket."""
-    priced = np.all([is_zero(basket.predict(vector)) for vector in null_vectors], axis=0)
-    return basket.moments(priced / max(priced.sum(), 1)), priced.mean()
+    priced = weights * np.all([is_zero(basket.predict(it)) for it in null_vectors], axis=0)
+    return basket.moments(priced / (priced.sum() or 1)), priced.sum() / weights.sum()
 
 
-def _stock_design(homes: pd.DataFrame | Path, encoder: Encoder) -> tuple[Design, list[str]]:
-    homes = read_values(homes) if isinstance(homes, Path) else homes
-    if len(homes) == 0:
-        raise InputError("The table of homes has no rows.")
-    homes, notes = homes_to_price(homes, encoder)
-    return design_without_time(encoder, encoder.encode(homes)), notes
+def _stock(
+    homes: pd.DataFrame | Path, sales: Sales, encoder: Encoder
+) -> tuple[tuple[Design, np.ndarray], list[str]]:
+    table, notes = homes_to_price(read_homes(homes, sales.spelling, encoder, False).table, encoder)
+    return (design_without_time(encoder, encoder.encode(table)), np.ones(len(table))), notes

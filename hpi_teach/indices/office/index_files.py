@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError, listing, require_known
+from hpi_teach.data.errors import InputError, listing, option, require_known
 from hpi_teach.data.files.tables import read_table
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.numbers import parse_numbers
@@ -17,10 +17,11 @@ from hpi_teach.indices.markets import with_markets
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
 from hpi_teach.indices.series import as_periods, series_in
-from hpi_teach.indices.steps.estimate import OVERALL
-from hpi_teach.indices.steps.frequencies import holding
+from hpi_teach.indices.steps.estimate import OVERALL, Published
+from hpi_teach.indices.steps.frequencies import holding, one_year
 
 COLUMNS = ["method", "market", "period", "index", "lower", "upper", "sales"]
+CHANGES = ["change", "change_lower", "change_upper"]
 OWN_BASE = "its publisher's base"
 _ROUNDING = 1e-5  # the table has six decimals
 
@@ -29,21 +30,35 @@ def write_index(path: str | Path, *indices: PriceIndex, change: int | str | None
     """Save a CSV file with a row for each method, market and period, as ``--out`` does.
 
     A second index by one method is numbered, as in ``hedonic (2)``. With `change`, as for
-    `PriceIndex.change`, it also has that change and its interval.
+    `PriceIndex.change`, it also has that change and its interval. A published index keeps its own.
     """
     if not isinstance(path, str | Path):
         raise InputError('Give the file first: write_index("index.csv", index, ...).')
     require_writable(path, [".csv"])
     tables, given = [], as_indices(indices)
     for index, name in zip(given, numbered([*map(table_name, given)], given), strict=True):
+        lag = _lag(index, change)
         for part in [index, *index.local.values()]:
             names = {"method": name, "market": part.market}
             table = part.to_frame().assign(**names, period=part.periods.map(str))[COLUMNS]
-            if change is not None:
-                changes = part.change(change)
-                table[["change", "change_lower", "change_upper"]] = changes.to_numpy()
+            if lag is not None:
+                table[CHANGES] = part.change(lag).to_numpy()
             tables.append(table)
     write_csv(pd.concat(tables, ignore_index=True).round(6), path)
+
+
+def _lag(index: PriceIndex, change: int | str | None) -> int | str | None:
+    published = index._published.lag if index._published else None
+    if published and change not in (
+        None,
+        published,
+        published == one_year(index.periods) and "year",
+    ):
+        raise InputError(
+            f"The published changes are over {published} period(s), and other ones would replace "
+            f"them. Leave out {option('change')}."
+        )
+    return published or change
 
 
 def table_name(index: PriceIndex) -> str:
@@ -106,7 +121,8 @@ def _saved(rows: pd.DataFrame, source: str) -> PriceIndex:
     periods = as_periods(rows["period"])
     if periods is None or periods.hasnans or not periods.is_unique:
         raise InputError(f"{source} must have each period once for each method and market.")
-    numbers = {name: parse_numbers(rows[name], _decimal(rows), money=False) for name in COLUMNS[3:]}
+    names = rows.columns.intersection([*COLUMNS[3:], *CHANGES])
+    numbers = {name: parse_numbers(rows[name], _decimal(rows), money=False) for name in names}
     every = pd.period_range(periods.min(), periods.max(), name="period")
     index = _as_published(pd.DataFrame(numbers).set_axis(periods).reindex(every), "")
     method, *adjustments = re.sub(r" \(\d+\)$", "", rows["method"].iloc[0]).split(", ")
@@ -122,7 +138,9 @@ def _decimal(rows: pd.DataFrame) -> str:
 
 def _as_published(table: pd.DataFrame, method: str) -> PriceIndex:
     """A file gives the intervals, but not how the errors of two periods go together."""
-    table = table.reindex(columns=COLUMNS[3:])
+    table = table.reindex(columns=[*COLUMNS[3:], *CHANGES])
+    changes = table[CHANGES].astype(float).set_axis(["change", "lower", "upper"], axis=1)
+    lag = _lag_of(table["index"].to_numpy(float), changes["change"].to_numpy())
     return PriceIndex(
         method,
         table["sales"].fillna(0).astype(int),
@@ -130,8 +148,16 @@ def _as_published(table: pd.DataFrame, method: str) -> PriceIndex:
         np.full((len(table), len(table)), np.nan),
         base=_base_of(table),
         _filled=(table["index"].notna() & (table["sales"] == 0)).to_numpy(),
-        _published=table[["lower", "upper"]].to_numpy(float).T,
+        _published=Published(table[["lower", "upper"]].to_numpy(float).T, {lag: changes}.get, lag),
     )
+
+
+def _lag_of(values: np.ndarray, changes: np.ndarray) -> int | None:
+    """The number of periods that a file's changes span. It is not written, but the values tell."""
+    at = np.flatnonzero(np.isfinite(changes))
+    lags = np.arange(1, at[0] + 1) if len(at) else at
+    misses = [np.abs(100 * (values[at] / values[at - lag] - 1) - changes[at]).max() for lag in lags]
+    return int(lags[np.argmin(np.nan_to_num(misses, nan=np.inf))]) if misses else None
 
 
 def _base_of(table: pd.DataFrame) -> pd.Period | str:

@@ -1,61 +1,78 @@
 """Join changes between periods into an index, where each is a weighted sum of log prices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from hpi_teach.data.encoder import Encoder
+from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
+from hpi_teach.indices.cohorts import with_cohorts
 from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.time_dummies import TimeDummies
+from hpi_teach.indices.weighing import Weighed
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.least_squares import regress
-from hpi_teach.stats.robust_errors import curvature, row_variances
+from hpi_teach.stats.robust_errors import curvature
 from hpi_teach.stats.shared_errors import RowErrors
 
+Links = Sequence[tuple[int, int]]  # the period that each change leads from, and the one it leads to
 
-def join_links(
-    method: str,
-    sales: Sales,
-    model: TimeDummies,
-    links: list[tuple[int, int]],
-    weights_in: Callable[[int], tuple[np.ndarray, np.ndarray]],
-    for_average_home: bool = True,
-    **fields: Any,
-) -> PriceIndex:
-    """An index whose log path is A y, with the covariance A Ω A' plus bias².
 
-    Parameters
-    ----------
-    model : TimeDummies
-        Its residuals give Ω and the bias, as they do for the hedonic index.
-    links : list of (int, int)
-        The period that each change leads from, and the one it leads to. It leads from the first
-        link's start, or from where an earlier link led.
-    weights_in : function
-        For a period: which links use its sales, and for each of those a weight for each sale.
-    for_average_home : bool
-        The links follow the homes that sold at the time. If the index stands for the average home,
-        the bias includes how far better or plainer homes than that one moved otherwise.
-    """
-    fit = regress(model.design, sales.log_prices, model.columns, gram=model.gram)
-    period, quality = sales.period_codes, model.quality(fit)
-    variances = row_variances(fit, period)
-    omitted = curvature(fit, quality, period, changing_slope=for_average_home)
-    blocks, order = [], np.argsort(period, kind="stable")
-    for code in np.unique(period):
-        using, weights = weights_in(code)
-        blocks.append(
-            sparse.csr_array(weights.T) @ sparse.eye_array(len(links), format="csr")[using]
-        )
-    effects = Design(sparse.vstack(blocks, "csr")[np.argsort(order)], np.empty((len(sales), 0)))
-    errors = RowErrors(sales.table, effects, np.copysign(np.sqrt(variances), fit.noise))
-    total = np.full((len(sales.periods), len(links)), np.nan)  # which links lead to each period
+def link_sums(links: Links, size: int) -> np.ndarray:
+    """Which links lead to each period from the first link's start. NaN where none do."""
+    total = np.full((size, len(links)), np.nan)
     total[links[0][0]] = 0
     for (start, end), unit in zip(links, np.eye(len(links)), strict=True):
         total[end] = total[start] + unit
-    path, total = total @ effects.moments(sales.log_prices), np.nan_to_num(total)
-    bias = total @ effects.moments(omitted)
-    return linear_index(method, sales, path, total, errors, fit.degrees_of_freedom, bias, **fields)
+    return total
+
+
+class Linker:
+    """What the rolling and imputation indices share: one regression on all the sales.
+
+    It gives each sale's weight and variance, and the bias, as it does for the hedonic index.
+    """
+
+    def __init__(self, sales: Sales, features: Features) -> None:
+        self.sales, self.encoder = sales, Encoder.learn(sales, features)
+        self.encoded = self.encoder.encode(sales.table)
+        self.model = with_cohorts(sales, self.encoder, self.encoded)[0]
+        self.weighed = Weighed.by_clusters(sales, self.encoded, self.model)
+
+    def join(
+        self,
+        method: str,
+        links: Links,
+        weights_in: Callable[[int], tuple[np.ndarray, np.ndarray]],
+        notes: Sequence[str],
+        for_average_home: bool = True,
+        **fields: Any,
+    ) -> PriceIndex:
+        """An index whose log path is A y, with the covariance A Ω A' plus bias².
+
+        `weights_in` says for a period which links use its sales, and has a column of weights for
+        each of those. The links follow the homes that sold at the time. `for_average_home` adds
+        to the bias how far better or plainer homes than that one moved otherwise.
+        """
+        sales, fit = self.sales, self.weighed.fit
+        period, roots, units = (
+            sales.period_codes,
+            fit.solver.root_weights,
+            sparse.eye_array(len(links), format="csr"),
+        )
+        blocks = [
+            sparse.csr_array(it) @ units[using] for using, it in map(weights_in, np.unique(period))
+        ]
+        in_order = np.argsort(np.argsort(period, kind="stable"))
+        effects = Design(sparse.vstack(blocks, "csr")[in_order], np.empty((len(sales), 0)))
+        omitted = curvature(fit, self.model.quality(fit), period, changing_slope=for_average_home)
+        total = link_sums(links, len(sales.periods))
+        path, bias = (total @ effects.moments(it * roots) for it in (sales.log_prices, omitted))
+        errors = RowErrors(sales.table, effects, self.weighed.noise(sales))
+        fields |= {"notes": (*self.weighed.notes, *notes), "features": self.encoder.features}
+        freedom = self.weighed.degrees_of_freedom
+        return linear_index(
+            method, sales, path, total, errors, freedom, np.nan_to_num(bias), **fields
+        )

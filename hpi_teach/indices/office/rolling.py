@@ -1,4 +1,4 @@
-"""The rolling time-dummy index: a hedonic index that is never revised (lesson 7).
+"""The rolling time-dummy index: a hedonic index that grows period by period (lesson 7).
 
 A regression on each window of periods adds its last change to the index, a *movement splice*:
 log I(t) = log I(t - 1) + d(t) - d(t - 1), with both dummies from the window that ends in t.
@@ -10,17 +10,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from hpi_teach.data.choosing.clocks import period_design
 from hpi_teach.data.choosing.kinds import infer_features
-from hpi_teach.data.encoder import Encoder
-from hpi_teach.data.errors import InputError, listing, require_whole
+from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.office.links import join_links
+from hpi_teach.indices.office.links import Linker
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import one_year
-from hpi_teach.indices.time_dummies import time_dummies
-from hpi_teach.stats.estimable import NormalEquations, is_zero, rows_of
+from hpi_teach.indices.time_dummies import alone_of_their_kind
+from hpi_teach.stats.estimable import NormalEquations, is_zero
 
 
 def rolling_index(
@@ -37,14 +37,15 @@ def rolling_index(
         As for `hedonic_index`.
     window : int, optional
         The number of periods in each regression: by default a year and one period more. The first
-        window gives all of its periods. From then on, new sales change no earlier value.
+        window gives all of its periods. From then on, a new period changes no earlier value,
+        except through the weights of batches of alike homes.
 
     Examples
     --------
     >>> from hpi_teach import datasets
     >>> rolling_index(datasets.seattle_sales("quarter"), datasets.SEATTLE_FEATURES)
     rolling: 15... in 2016Q4 (90% interval ...), 2010Q1 = 100
-    Features(...)
+    Features(...)...
     """
     require_sales(sales)
     window = one_year(sales.periods) + 1 if window is None else window
@@ -54,8 +55,8 @@ def rolling_index(
 
 
 def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
-    encoder = Encoder.learn(sales, features)
-    model = time_dummies(sales, encoder, encoder.encode(sales.table))
+    linker = Linker(sales, features)
+    design = period_design(sales, linker.encoder, linker.encoded).weighted(linker.weighed.weights)
     period, sold = sales.period_codes, np.flatnonzero(sales.counts)
 
     # A change c'b is a weighted sum of the log prices in its window: (X v)'y, where X'X v = c.
@@ -63,10 +64,10 @@ def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
     windows, solutions = [], []
     for end in np.unique(np.maximum(sold[1:], min(window, len(sales.periods)) - 1)):
         start = min(end - window + 1, linked[-1]) if linked else 0  # reaches over a long gap
-        equations = NormalEquations(rows_of(model.design, (period >= start) & (period <= end)))
+        equations = NormalEquations(design.rows((period >= start) & (period <= end)))
         linked = linked or [_first_linked(equations.null_vector, sold[sold <= end])]
         for new in sold[(sold > linked[-1]) & (sold <= end)]:
-            contrast = np.zeros(model.design.width)
+            contrast = np.zeros(design.width)
             contrast[[new, linked[-1]]] = 1, -1
             if is_zero(contrast @ equations.null_vector):
                 linked.append(new)
@@ -81,19 +82,10 @@ def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
 
     def weights_in(code: int) -> tuple[np.ndarray, np.ndarray]:
         using = np.flatnonzero((starts <= code) & (code <= ends))
-        return using, rows_of(model.design, period == code).predict(vectors[using].T).T
+        return using, design.rows(period == code).predict(vectors[using].T)
 
-    unlinked = sales.periods[np.setdiff1d(sold, linked)]
-    note = f"No value where the only homes sold are alone of their kind: {listing(unlinked)}."
-    return join_links(
-        "rolling",
-        sales,
-        model,
-        list(pairwise(linked)),
-        weights_in,
-        notes=(note,) if len(unlinked) else (),
-        features=features,
-    )
+    notes = alone_of_their_kind(sales.periods[np.setdiff1d(sold, linked)])
+    return linker.join("rolling", list(pairwise(linked)), weights_in, notes)
 
 
 def _first_linked(null_vector: np.ndarray, periods: np.ndarray) -> int:

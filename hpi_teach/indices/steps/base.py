@@ -7,6 +7,10 @@ import pandas as pd
 
 from hpi_teach.data.errors import listing
 from hpi_teach.indices.steps.estimate import Estimate, Index
+from hpi_teach.indices.steps.frequencies import holding, is_longer
+
+WEAK_SHARE = 1 / 3  # of a usual period's sales; a quiet January has about half
+ENOUGH_SALES = 100  # their mean price is good to about 1.5%, however busy the other periods are
 
 
 def rebase(index: Index, base: pd.Period) -> Index:
@@ -33,10 +37,21 @@ def reliable_periods(index: Estimate) -> pd.PeriodIndex:
     return index.periods[reliable if reliable.any() else known]
 
 
-def later_base(index: Estimate) -> pd.Period | None:
-    """A base in place of a thin first period, whose error would be in every value."""
-    first = min(reliable_periods(index), default=None)
-    return first if index._published is None and first != index.base else None
+def first_base(index: Estimate) -> pd.Period | None:
+    """The base to start with. Its error is in every value, so it must not rest on few sales.
+
+    Past any handful at the start, it is the first period. If that is still weak, it is the first
+    whole year, or failing that the first period that is not weak. Only the numbers of sales
+    decide, so that all methods get the same base.
+    """
+    counts = index.counts[reliable_periods(index)]
+    if counts.empty or index._published is not None:
+        return None
+    strong = counts[counts >= min(counts.median() * WEAK_SHARE, ENOUGH_SALES)].index
+    years = holding(index.periods, "Y").dropna().unique()
+    if counts.index[0] == strong[0] or len(years) < 2 or not is_longer(years, index.periods):
+        return strong[0]
+    return min(years[years.end_time > strong[0].start_time], default=strong[0])
 
 
 def thin_ends(index: Estimate) -> list[str]:

@@ -1,8 +1,8 @@
 """`Estimate`: a path of log prices with its covariance, read as values with intervals."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,14 @@ OVERALL = "all"
 BIAS = "bias"
 
 
+class Published(NamedTuple):
+    """Figures that must not change. The values of such an index are exp(log_path) as it stands."""
+
+    bounds: np.ndarray
+    changes: Callable[[int], pd.DataFrame | None]  # for a number of periods apart
+    lag: int | None  # the number for which its file has a column of changes
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
     """The index of one market. `PriceIndex` describes the fields, and adds the steps as methods."""
@@ -46,8 +54,7 @@ class Estimate:
     variant: str | None = None
     adjustments: tuple[str, ...] = ()
     _filled: np.ndarray | None = None
-    # Once published, the values are exp(log_path) as it stands, and these are their bounds.
-    _published: np.ndarray | None = None
+    _published: Published | None = None
     # The parts of `covariance` that another index may share. One is the method's estimated `BIAS`.
     error_sources: Sources = field(default_factory=dict)
     _tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
@@ -119,7 +126,9 @@ class Estimate:
         shared = pd.Series(np.diag(self.covariance, int(lag)), self.periods[int(lag) :])
         margin = self._margin(variances + variances.shift(lag) - 2 * shared.reindex(self.periods))
         logs = {"change": step, "lower": step - margin, "upper": step + margin}
-        return 100 * np.expm1(pd.DataFrame(logs))
+        table = 100 * np.expm1(pd.DataFrame(logs))
+        published = self._published and self._published.changes(int(lag))
+        return table if published is None else published.reindex_like(table).fillna(table)
 
     def change_between(
         self, start: When, end: When, versus: tuple[When, When] | None = None, yearly: bool = False
@@ -173,7 +182,7 @@ class Estimate:
     def _bounds(self) -> np.ndarray:
         """Var(x - w'x) = Var(x) - 2 Cov(x, w'x) + Var(w'x), where w weighs the base's periods."""
         if self._published is not None:
-            return self._published
+            return self._published.bounds
         weights = self._base_level()[1]
         used = weights > 0
         with_base = self.covariance[:, used] @ weights[used]

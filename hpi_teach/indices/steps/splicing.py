@@ -8,8 +8,8 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.indices.steps.base import rebase, reliable_periods
-from hpi_teach.indices.steps.estimate import Estimate, Index
-from hpi_teach.indices.steps.frequencies import frequency_of
+from hpi_teach.indices.steps.estimate import Estimate, Index, Published
+from hpi_teach.indices.steps.frequencies import frequency_of, propagate
 
 NOTABLE_REVISION = 0.01  # in log price
 
@@ -33,28 +33,36 @@ def require_spliceable(published: Estimate, newer: Estimate) -> None:
 
 
 def splice(published: Index, newer: Index) -> Index:
-    """A movement splice: I(t) = published(L) * newer(t) / newer(L), at the last shared period L."""
-    periods = pd.period_range(published.periods[0], newer.periods[-1], name="period")
-    added, shared = periods[len(published.periods) :], _shared(published, newer)
-    if added.empty:
-        return published.noting(f"There is no period to add after {published.periods[-1]}.")
-    new = newer.to_frame().reindex(added)
+    """A movement splice: I(t) = published(L) * newer(t) / newer(L), at the last shared L before t.
+
+    A blank was never published, so it is filled in the same way.
+    """
+    last = max(published.periods[-1], newer.periods[-1])
+    periods = pd.period_range(published.periods[0], last, name="period")
+    old, new = (index.to_frame().reindex(periods) for index in (published, newer))
+    shared = _shared(published, newer)
     if shared.empty:
         new[["index", "lower", "upper"]] = np.nan
         notes = ["No new values: this market has no period to link them to."]
     else:
-        link = shared[-1]
-        new["index"] *= published.values[link] / newer.values[link]
+        new["index"] *= (old["index"] / new["index"])[shared].reindex(periods).ffill().bfill()
         margin, revision = _margin(published, newer, shared)
-        new["lower"], new["upper"] = (new["index"] * np.exp(s * margin[added]) for s in (-1, 1))
-        notes = [f"Published up to {published.periods[-1]}. Later periods are linked at {link}."]
+        new["lower"], new["upper"] = (new["index"] * np.exp(s * margin) for s in (-1, 1))
+        end = published.values.last_valid_index()
+        notes = [f"Published up to {end}. Later periods are linked at {shared[-1]}."]
         if abs(revision) > NOTABLE_REVISION:
-            notes.append(f"The newer sales would revise {link} by {np.expm1(revision):+.1%}.")
-    table = pd.concat([published.to_frame(), new])
+            notes.append(f"The newer sales would revise {shared[-1]} by {np.expm1(revision):+.1%}.")
+    added = old["index"].isna() & (new["index"].notna() | ~periods.isin(published.periods))
+    if not added.any():
+        return published.noting(f"There is no period to add after {published.periods[-1]}.")
+    table = old.astype(float).mask(added, new.astype(float), axis=0)
+    counts = old["sales"].where(old["sales"] > 0, table["sales"])
+    bare = replace(published, sales=None, error_sources={}, _tables={})
+    lag = published._published.lag if published._published else None
     return published._with_path(
         np.log(table["index"].to_numpy()),
-        _covariance(published, newer, periods),
-        _counts=table["sales"].fillna(0).astype(int).set_axis(periods),
+        _covariance(published, newer, periods, shared),
+        _counts=counts.fillna(0).astype(int),
         degrees_of_freedom=newer.degrees_of_freedom,
         smoothed=published.smoothed or newer.smoothed,
         variant=published.variant or newer.variant,
@@ -62,8 +70,8 @@ def splice(published: Index, newer: Index) -> Index:
         features=newer.features,
         sales=newer.sales,
         source=newer.source,
-        _filled=table["filled"].eq(True).to_numpy(),
-        _published=table[["lower", "upper"]].to_numpy().T,
+        _filled=table["filled"].eq(1).to_numpy(),
+        _published=Published(table[["lower", "upper"]].to_numpy().T, bare.change, lag),
         _tables={},
     )
 
@@ -75,8 +83,13 @@ def splice_markets(
     no_sales = replace(
         whole, _counts=0 * whole.counts, log_path=np.nan * whole.log_path, sales=None
     )
-    local = {name: splice(part, newer.get(name, no_sales)) for name, part in published.items()}
-    return local | {name: part for name, part in newer.items() if name not in local}
+    started = {
+        name: part
+        for name, part in published.items()
+        if part.values.notna().any() or name not in newer
+    }
+    local = {name: splice(part, newer.get(name, no_sales)) for name, part in started.items()}
+    return {**published, **newer, **local}
 
 
 def _shared(published: Estimate, newer: Estimate) -> pd.PeriodIndex:
@@ -101,10 +114,17 @@ def _margin(
     return np.sqrt(margin**2 + earlier**2 + (1.645 * revision) ** 2), revision
 
 
-def _covariance(published: Estimate, newer: Estimate, periods: pd.PeriodIndex) -> np.ndarray:
-    """For changes: the newer index's covariance, and the published one before that starts."""
-    covariance = pd.DataFrame(newer.covariance, newer.periods, newer.periods)
-    covariance = covariance.reindex(index=periods, columns=periods).to_numpy(copy=True)
-    before = np.sum(published.periods < newer.periods[0])
-    covariance[:before, :before] = published.covariance[:before, :before]
-    return covariance
+def _covariance(
+    published: Estimate, newer: Estimate, periods: pd.PeriodIndex, shared: pd.PeriodIndex
+) -> np.ndarray:
+    """For changes: the newer index's errors, and the published ones up to where that starts."""
+    size, where = len(published.periods), newer.periods.get_indexer(periods)
+    earlier = (where < 0) | np.isnan(newer.log_path[where])
+    if shared.empty:
+        return np.full((len(periods), len(periods)), np.nan)
+    where[earlier] = newer.periods.get_loc(shared[0])
+    to_start = earlier[:, None] * (np.eye(len(periods), size) - (published.periods == shared[0]))
+    # A file has only each value's interval. Taken as independent, they overstate a change's.
+    variances = np.diag((np.log(published.upper / published.values) / 1.645) ** 2)
+    own = np.where(np.isnan(published.covariance), variances, published.covariance)
+    return newer.covariance[np.ix_(where, where)] + propagate(to_start, own)

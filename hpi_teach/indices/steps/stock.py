@@ -1,6 +1,7 @@
 """The housing stock: which of its homes can be priced, and its markets with fixed weights."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +15,8 @@ from hpi_teach.data.names import find_column
 from hpi_teach.data.reading import read_values
 from hpi_teach.indices.methods import method_named
 from hpi_teach.indices.steps.estimate import Estimate, Index
+from hpi_teach.indices.steps.frequencies import propagate
+from hpi_teach.stats.shared_errors import Sources, combined, named_covariance
 
 Stock: TypeAlias = Mapping[object, float] | pd.Series | pd.DataFrame | str | Path
 STOCK = "housing stock"
@@ -25,20 +28,20 @@ def lists_weights(table: pd.DataFrame, by: str | None) -> bool:
     return by is not None and table.shape[1] == 2 and table[find_column(table, by)].is_unique
 
 
-def market_weights(stock: Stock, by: str) -> dict[str, float]:
-    """The weight of each market, as given or as its number of homes."""
-    stock = read_values(stock) if isinstance(stock, str | Path) else stock
+def market_weights(stock: Stock, by: str) -> tuple[dict[str, float], str]:
+    """Each market's weight, as given or as its number of homes, and the mean that suits it."""
+    stock, mean = read_values(stock) if isinstance(stock, str | Path) else stock, "arithmetic"
     if isinstance(stock, pd.DataFrame):
         by = find_column(stock, by)
         if lists_weights(stock, by):
             stock = stock.set_index(by).iloc[:, 0]
         else:
-            markets = find_levels(stock[by])
+            markets, mean = find_levels(stock[by]), "geometric"
             stock = pd.Series(np.bincount(level_codes(stock[by], markets)), markets)
     weights = pd.to_numeric(pd.Series(stock), errors="coerce").astype(float).rename(label)
     if not (weights.index.is_unique and weights.between(0, 1e300).all() and weights.sum() > 0):
         raise InputError(f"Expected one weight, of zero or more, for each market in {by!r}.")
-    return weights.to_dict()
+    return weights.to_dict(), mean
 
 
 def homes_to_price(homes: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame, list[str]]:
@@ -58,8 +61,10 @@ def homes_to_price(homes: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame,
     return homes[keep], [f"Left out: {left_out}: {listing(unseen)}."]
 
 
-def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str, float]) -> Index:
-    """log I = sum of w log I(market), a geometric mean like the other indices here."""
+def weigh_markets(
+    index: Index, local: Mapping[str, Estimate], weights: dict[str, float], mean: str
+) -> Index:
+    """The weighted mean of the markets' indices. Each counts from its first value to its last."""
     given = pd.Series(weights) / sum(weights.values())
     given = given[given > 0]
     measured = [name for name, part in local.items() if part.measured.any()]
@@ -70,30 +75,29 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
             f"{left_out}: {listing(absent.index)}. Those with one are {listing(measured)}. "
             "Check the names, or choose larger markets."
         )
-    shares /= shares.sum()
     parts = [local[name] for name in shares.index]
-    path = shares.to_numpy() @ [part.log_path for part in parts]
-    if index.smoothed or method_named(index.method).smooths:
-        covariance = _smoothed_covariance(index, local, shares)
-    else:  # separate regressions have independent errors
-        covariance = _independent_sum(local, shares)
+    path, gradients = _chained_mean(parts, shares.to_numpy(), mean == "arithmetic")
+    advice = "Choose a longer period, or larger markets."
+    if np.isfinite(path).sum() < 2:
+        raise InputError(f"There are no two periods in which every market has a value. {advice}")
 
-    notes = [f"Fixed weights on {len(shares):,} markets by {index.by!r}."]
+    notes = [f"The {mean} mean of {len(shares):,} markets by {index.by!r}, with fixed weights."]
     if len(absent):
         notes.append(f"Left out: {left_out}: {listing(absent.index)}.")
     if unweighted := [name for name in measured if name not in weights]:
         notes.append(f"Markets with sales, but not in the stock: {listing(unweighted)}.")
+    if brief := [part.market for part in parts if not part.measured[[0, -1]].all()]:
+        notes.append(f"These count only from their first value to their last: {listing(brief)}.")
     if np.isnan(path).any():
-        advice = "Choose a longer period, or larger markets."
-        if np.isfinite(path).sum() < 2:
-            raise InputError(
-                f"There are no two periods in which every market has a value. {advice}"
-            )
         notes.append(f"No value where any market has none. {advice}")
+    sources = combined(zip(gradients, (part.error_sources for part in parts), strict=True))
+    covariance = _covariance(index, parts, gradients, sources)
+    covariance[np.isnan(path)] = covariance[:, np.isnan(path)] = np.nan
     return index._with_path(
         path,
         covariance,
-        degrees_of_freedom=sum(part.degrees_of_freedom for part in parts),
+        error_sources=sources,
+        degrees_of_freedom=np.nansum([part.degrees_of_freedom for part in parts]) or np.nan,
         adjustments=(*index.adjustments, STOCK),
         notes=tuple(notes),
         _filled=np.any([part.filled for part in parts], axis=0) & np.isfinite(path),
@@ -101,24 +105,51 @@ def weigh_markets(index: Index, local: Mapping[str, Estimate], weights: dict[str
     )
 
 
-def _independent_sum(local: Mapping[str, Estimate], factors: pd.Series) -> np.ndarray:
-    """The covariance of a weighted sum of markets whose errors are independent."""
-    return np.asarray(sum(factor**2 * local[name].covariance for name, factor in factors.items()))
+def _chained_mean(
+    parts: list[Estimate], weights: np.ndarray, arithmetic: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Link each period to the one before by the markets that exist in both.
 
-
-def _smoothed_covariance(
-    whole: Estimate, local: Mapping[str, Estimate], weights: pd.Series
-) -> np.ndarray:
-    """Smoothed markets share errors, and the whole market's covariance holds those.
-
-    With s each market's share of the sales, sum of w m = whole + sum of (w - s) m + gap. The
-    factors w - s add up to zero, so shared errors cancel in the second term. The gap, between the
-    sum of s m and the whole, counts as a bias. For the network it is zero.
+    The result is the log path, and its gradient with respect to each market's.
     """
-    known = np.isfinite(whole.log_path)
-    parts = {name: part for name, part in local.items() if np.isfinite(part.log_path[known]).all()}
-    counts = pd.Series({name: part.counts.sum() for name, part in parts.items()})
-    shares = counts / counts.sum()
-    gap = shares.to_numpy() @ [part.log_path for part in parts.values()] - whole.log_path
-    own = _independent_sum(local, weights.sub(shares, fill_value=0))
-    return whole.covariance + own + np.outer(gap, gap)
+    logs, measured = np.log([it.values for it in parts]), np.array([it.measured for it in parts])
+    exists = (measured.cumsum(axis=1) > 0) & (measured[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
+    whole = np.flatnonzero(exists.any(axis=0) & (np.isfinite(logs) | ~exists).all(axis=0))
+    size = logs.shape[1]
+    path, gradients = np.full(size, np.nan), np.zeros((len(parts), size, size))
+    path[whole[:1]] = 0
+    for ends in pairwise(whole):
+        both = np.flatnonzero(exists[:, ends].all(axis=1))
+        levels = logs[np.ix_(both, ends)]
+        values = weights[both, None] * np.exp(levels * arithmetic)
+        totals = values.sum(axis=0) if len(both) else np.full(2, np.nan)
+        means = np.log(totals) if arithmetic else (values * levels).sum(axis=0) / totals
+        path[ends[1]], gradients[:, ends[1]] = (
+            path[ends[0]] + np.diff(means)[0],
+            gradients[:, ends[0]],
+        )
+        gradients[both[:, None], ends[1], ends] += values / totals * [-1, 1]
+    for part, gradient in zip(parts, gradients, strict=True):  # each is relative to its base
+        gradient -= np.outer(gradient.sum(axis=1).round(12), part._base_level()[1])
+    return path, gradients
+
+
+def _covariance(
+    whole: Estimate, parts: list[Estimate], gradients: np.ndarray, sources: Sources
+) -> np.ndarray:
+    """Markets have no sale in common, but they may share named sources of error.
+
+    Smoothed ones share errors that have no name, and the whole market's covariance holds those.
+    Only the departure of their weights from their shares of the sales then adds to it.
+    """
+    if not sources and (whole.smoothed or method_named(whole.method).smooths):
+        counts = np.array([part.counts.sum() for part in parts])
+        shares = counts / counts.sum()
+        gap = shares @ [part.log_path for part in parts] - whole.log_path
+        total = whole.covariance + np.outer(gap, gap)
+        gradients = gradients - shares[:, None, None] * (np.eye(len(gap)) - np.eye(len(gap))[0])
+    else:
+        total = named_covariance(sources)
+    for part, gradient in zip(parts, gradients, strict=True):
+        total = total + propagate(gradient, part.covariance - named_covariance(part.error_sources))
+    return total

@@ -1,0 +1,71 @@
+"""Homes that came onto the market late, or left it early, may follow a path of their own.
+
+A time-dummy regression gives a new estate one premium for all time. If that premium grows, the
+estate's arrival passes for a fall in prices. So each cohort gets a broken line of its own, and the
+index adds each step of that line, weighted by the cohort's share of the homes selling then.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+
+from hpi_teach.data.encoder import Encoded, Encoder
+from hpi_teach.data.lifetimes import Lifetimes
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
+from hpi_teach.stats.design import Design
+from hpi_teach.stats.least_squares import independent_columns
+
+PIECES = 8  # of a broken line that spans all periods
+
+
+def with_cohorts(
+    sales: Sales, encoder: Encoder, encoded: Encoded
+) -> tuple[TimeDummies, np.ndarray]:
+    """The time-dummy model with any cohorts' columns, and what each adds to the index."""
+    model, period, size = (
+        time_dummies(sales, encoder, encoded),
+        sales.period_codes,
+        len(sales.periods),
+    )
+    lives = (Lifetimes.learn(sales, encoder, encoded) if sales.screen else Lifetimes(size)).of(
+        encoded
+    )
+    rows = np.flatnonzero((lives != [0, size - 1]).any(axis=1))
+    if not len(rows):
+        return model, np.empty((size, 0))
+    length = max(size / PIECES, 1)
+    cohorts, cohort = np.unique(lives[rows] // length, axis=0, return_inverse=True)
+    # The first ramp is 1 throughout: the cohort's own intercept.
+    ramps = np.clip(np.arange(size)[:, None] / length - np.arange(-1, PIECES), 0, 1)
+    member = sparse.csr_array((np.ones(len(rows)), (rows, cohort)), (len(period), len(cohorts)))
+    own = sparse.hstack([member * ramp[period, None] for ramp in ramps.T], "csr")
+    own.eliminate_zeros()
+
+    # A cohort's share is that of its whole life, or the rush of its launch would count most.
+    first, last = (
+        pd.Series(period[rows]).groupby(cohort).agg(end).to_numpy() for end in ("min", "max")
+    )
+    so_far, before = np.append(0, sales.counts.cumsum()), np.arange(size - 1)[:, None]
+    shares = (
+        np.bincount(cohort)
+        / (so_far[last + 1] - so_far[first])
+        * (first <= before)
+        * (before < last)
+    )
+    shares /= shares.sum(axis=1, keepdims=True).clip(1)
+    steps = (np.diff(ramps, axis=0)[:, :, None] * shares[:, None]).reshape(size - 1, -1)
+    effects = np.pad(steps.cumsum(axis=0), [(1, 0), (0, 0)])
+
+    # A cohort has no use for a ramp that lies outside its life, or that other columns give.
+    dummies, split = model.design.dummies, model.design.dummies.shape[1]
+    design = Design(sparse.hstack([dummies, own], "csr"), model.design.numbers)
+    features = model.features + own.shape[1] * (model.features >= split)
+    model = replace(model, design=design, gram=(gram := design.gram()), features=features)
+    old, new = model.columns, split + np.arange(own.shape[1])
+    cross = gram[np.ix_(old, new)]
+    given = cross.T @ linalg.cho_solve(linalg.cho_factor(gram[np.ix_(old, old)]), cross)
+    kept = np.sort(independent_columns((gram[np.ix_(new, new)] - given) / len(period))[0])
+    return replace(model, cohorts=new[kept]), effects[:, kept]

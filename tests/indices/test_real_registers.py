@@ -1,0 +1,82 @@
+"""What real registers do to a hedonic index: batches of alike homes, and estates built late."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from paths import CASES
+
+import hpi_teach as hpi
+
+FEATURES = hpi.Features(log="size", numeric="floor", categorical="district")
+MONTHS = pd.period_range("2020-01", periods=12, freq="M")
+METHODS = {
+    "hedonic": hpi.hedonic_index,
+    "rolling": hpi.rolling_index,
+    "imputation": hpi.imputation_index,
+}
+each_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+
+
+def town(seed=0, blocks=20):
+    """1,800 single homes, and blocks of 30 flats that differ only in their floor."""
+    random = np.random.default_rng(seed)
+    building = np.append(np.arange(1800), 1800 + np.repeat(np.arange(blocks), 30))
+    month, district = (random.integers(n, size=1800 + blocks)[building] for n in (12, 4))
+    size = np.exp(random.normal(4.5, 0.3, 1800 + blocks)).round()[building]
+    noise = random.normal(0, 0.1, 1800 + blocks)[building] + random.normal(0, 0.02, len(month))
+    price = 3000 * size * np.exp(0.01 * month + 0.05 * district + noise)
+    columns = {"size": size, "floor": random.integers(1, 15, len(month)), "district": district}
+    return pd.DataFrame({"date": MONTHS.start_time[month], "m": month, "price": price} | columns)
+
+
+def sales_of(table, **options):
+    return hpi.Sales(table, "date", "price", **options)
+
+
+@each_method
+def test_a_block_sold_off_at_half_price_is_no_crash(method):
+    table = town()
+    block = table.query("m == 6").iloc[[0] * 600].assign(size=77.5, floor=np.arange(600) % 14 + 1)
+    block["price"] = 1500 * 77.5 * np.exp(np.random.default_rng(0).normal(0, 0.02, 600))
+    both = pd.concat([table, block], ignore_index=True)
+    july = method(sales_of(both), FEATURES).to_frame().loc["2020-07"]
+    assert july["lower"] < 106.2 < july["upper"] and july["index"] == pytest.approx(106.2, abs=5)
+    assert hpi.hedonic_index(sales_of(both, screen=False), FEATURES)["2020-07"] < 90
+
+
+@pytest.mark.slow
+@each_method
+def test_intervals_are_honest_where_a_quarter_of_the_sales_come_in_blocks(method):
+    changes = pd.concat(method(sales_of(town(seed)), FEATURES).change()[1:] for seed in range(12))
+    assert 0.82 < np.mean((changes["lower"] < 1.005) & (changes["upper"] > 1.005)) < 0.97
+
+
+@each_method
+def test_a_file_pasted_twice_says_no_more_than_once(method):
+    table = town(blocks=0)
+    once, twice = (method(sales_of(pd.concat([table] * n)), FEATURES) for n in (1, 2))
+    np.testing.assert_allclose(twice.values, once.values, rtol=3e-3)
+    assert (twice.upper - twice.lower).sum() / (once.upper - once.lower).sum() == pytest.approx(
+        1, abs=0.07
+    )
+
+
+def test_districts_with_paths_of_their_own_count_by_their_sales():
+    table = town(blocks=0).assign(district=lambda rows: np.minimum(rows["district"], 1))
+    table["price"] *= np.exp(0.2 * np.sin(table["m"]) * (table["district"] == 0))
+    default, textbook = (hpi.hedonic_index(sales_of(table), FEATURES, it) for it in (None, "ols"))
+    np.testing.assert_allclose(default.values, textbook.values)
+
+
+@pytest.mark.parametrize("method", [*METHODS.values(), lambda *given: hpi.forest_index(*given, 10)])
+def test_an_estate_shapes_no_year_before_it_was_built(method):
+    sales = hpi.read_sales(CASES / "estate_built_later.csv", freq="year")
+    index = method(sales, hpi.Features("year_built", "floor_area", categorical="district"))
+    np.testing.assert_allclose(index["2006":"2007"], [173.3, 182.2], rtol=0.015)
+
+
+def test_a_district_that_stops_selling_takes_none_of_its_gain_with_it():
+    table = pd.concat(town(seed, blocks=0) for seed in range(3)).query("district > 1 or m < 6")
+    table["price"] *= np.exp(0.06 * table["m"] * (table["district"] < 2))
+    index = hpi.hedonic_index(sales_of(table), FEATURES)  # least squares gives 0.17
+    assert np.log(index["2020-12"] / 100) == pytest.approx(0.11 + 0.06 * 5 / 2, abs=0.03)
