@@ -54,7 +54,7 @@ def build(
         From `prepare`. Only the arrays' widths are used.
     width, embedding, dropout
         The units of the first hidden layer (the second has half as many), the numbers that stand
-        for an area, and the share of hidden units that each step of training silences (lesson 9).
+        for an area, and the fraction of hidden units that each training step silences (lesson 9).
     penalty : keras.Regularizer, optional
         On the level layer's weights. Keras adds it to the loss (lesson 13).
     seed : int
@@ -94,6 +94,7 @@ def train(
     model.compile(keras.optimizers.Adam(schedule), loss, steps_per_execution=4)
     model.optimizer.build(model.trainable_variables)  # or `fit` would trace its step twice
     batch_size = len(target) // BATCHES + 1
+    options.setdefault("validation_batch_size", 10_000)  # only to save time
     return model.fit(inputs, target, batch_size, epochs, verbose=0, **options)
 
 

@@ -33,7 +33,7 @@ _FROM_AMES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Town:
-    """A town's records of sales, the label of the row that is your home, and the truth."""
+    """A town's records of sales, and the truth. Released notebooks follow the home `my_row`."""
 
     name: str
     _records: pd.DataFrame
@@ -46,7 +46,7 @@ class Town:
         return self._records.copy()
 
     def __repr__(self) -> str:
-        return f"{self.name}: {len(self._records):,} sales. Your home is row {self.my_row}."
+        return f"{self.name}: {len(self._records):,} sales"
 
 
 def found_town(name: str) -> Town:

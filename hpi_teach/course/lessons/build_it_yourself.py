@@ -86,7 +86,7 @@ def _pair(answer: Any) -> Any:
     remark=lambda sales: f"Your town has {len(sales.periods)} quarters.",
 )
 def sales(records: pd.DataFrame) -> Sales:
-    """Print `sales`, and read its summary: it has already noticed something about one column."""
+    """Print `sales`, and read its summary."""
     sales = hpi.Sales(records, date="sold", price="price", freq="quarter")
     return sales
 
@@ -144,7 +144,7 @@ def gives_the_date_away(features: Features) -> bool:
 
 @features.diagnosis
 def left_out(features: Features) -> str | bool:
-    """A feature that is left out can bias the index, if the mix of homes changes."""
+    """A feature that is left out can bias the index, if the composition of the sales changes."""
     missing = [f"`{name}`" for name in FEATURES.columns if name not in features.columns]
     return bool(missing) and f"You have not used {listing(missing)}."
 
@@ -174,7 +174,7 @@ def wrong_kind(features: Features, records: pd.DataFrame) -> str | bool:
     ),
 )
 def hedonic(sales: Sales, features: Features) -> PriceIndex:
-    """They part because the mix of homes drifts in your town."""
+    """Wherever the two part, the composition of the sales has changed."""
     hedonic = hpi.hedonic_index(sales, features)
     return hedonic
 
@@ -321,7 +321,7 @@ def target_uncentred(split: Split) -> str | bool:
 
 
 @split.diagnosis
-def wrong_share(split: Split) -> bool:
+def wrong_proportion(split: Split) -> bool:
     """`held_out` must hold True and False, and be True for a tenth to a third of the sales."""
     return split[1].dtype != bool or not 0.09 < split[1].mean() < 0.35
 
@@ -444,34 +444,34 @@ def residual(network: Any, inputs: Inputs, sales: Sales) -> np.ndarray:
     return residual
 
 
-def _shares_and_index(answer: Any, network: Any, inputs: Inputs, sales: Sales) -> Any:
-    shares, index = _pair(answer)
-    shares = _column(shares, len(sales.periods), "`date_shares`")
-    return *_beside_network(index, network, inputs, sales), shares
+def _values_and_index(answer: Any, network: Any, inputs: Inputs, sales: Sales) -> Any:
+    date_values, index = _pair(answer)
+    date_values = _column(date_values, len(sales.periods), "`date_values`")
+    return *_beside_network(index, network, inputs, sales), date_values
 
 
-def other_shares(reading: Any) -> bool:
-    """Those are not the date's shares. `shap_values` gives an array for each input. Take the
+def other_values(reading: Any) -> bool:
+    """Those are not the date's SHAP values. `shap_values` gives an array for each input. Take the
     period's, and sum it over *all* of its dummies, even those that are 0."""
-    _, path, shares = reading
-    return not np.ptp(shares - path) < 1e-3
+    _, path, date_values = reading
+    return not np.ptp(date_values - path) < 1e-3
 
 
 def not_from_a_sample(reading: Any) -> bool:
-    """Against a sample of sales, the date's share is negative in cheap quarters and positive in
-    dear ones, and no quarter's is exactly 0. Hand in the shares as DeepExplainer gave them."""
-    shares = reading[2]
-    return not (shares.min() < 0 < shares.max()) or shares[0] == 0
+    """Against a sample of sales, the date's SHAP value is negative in cheap quarters and positive
+    in dear ones, and no quarter's is exactly 0. Hand in the values as DeepExplainer gave them."""
+    date_values = reading[2]
+    return not (date_values.min() < 0 < date_values.max()) or date_values[0] == 0
 
 
 @lesson.exercise(
     hint="DeepExplainer takes lists of arrays, in the order of the network's inputs. Give it "
     "`explainable(network)`, inside `with shap_rules():`.",
-    second_hint="With the period as the first input, `explainer.shap_values(redated)[0]` has the "
-    "dummies' shares. Sum it with `axis=(1, 2)`.",
-    probe=_shares_and_index,
+    second_hint="`[tensor.name for tensor in network.inputs]` gives that order. Of the arrays "
+    "that `shap_values` returns, take the period's, and sum it with `axis=(1, 2)`.",
+    probe=_values_and_index,
     compare=False,
-    diagnoses=(other_shares, not_from_a_sample, *READING),
+    diagnoses=(other_values, not_from_a_sample, *READING),
 )
 def attributional(network: Any, inputs: Inputs, sales: Sales) -> Any:
     """It equals your residual index, as it must in an additive network. That tests your code."""
@@ -480,97 +480,15 @@ def attributional(network: Any, inputs: Inputs, sales: Sales) -> Any:
     from hpi_teach.network.shap_support import explainable, shap_rules
 
     count = len(sales.periods)
-    background = [array[:50] for array in inputs.values()]
-    redated = [np.eye(count), inputs["numbers"][[0] * count], inputs["district"][[0] * count]]
+    order = [tensor.name for tensor in network.inputs]
+    background = [inputs[name][:50] for name in order]
+    redated = [np.eye(count) if name == "period" else inputs[name][[0] * count] for name in order]
     with shap_rules():
         explainer = shap.DeepExplainer(explainable(network), background)
-        date_shares = explainer.shap_values(redated)[0].sum(axis=(1, 2))
-    shap_index = 100 * np.exp(date_shares - date_shares[0])
-    attributional = (date_shares, shap_index)
+        date_values = explainer.shap_values(redated)[order.index("period")].sum(axis=(1, 2))
+    shap_index = 100 * np.exp(date_values - date_values[0])
+    attributional = (date_values, shap_index)
     return attributional
-
-
-@lesson.exercise(
-    hint="Add two layers: `exposure` on the last hidden layer, and `movement` on a few waves of "
-    "the period. Multiply them, sum the products, and add that to the output.",
-    second_hint="Make the waves for *your* number of quarters. Start the movements at zero, but "
-    "not the exposures, and train for 600 steps or more.",
-    probe=lambda model, inputs, sales, baseline, town, held_out: home_paths.examine(
-        model, inputs, sales, baseline, town.truth, held_out
-    ),
-    **home_paths.BY_BEHAVIOUR,
-)
-def home_network(inputs: Inputs, target: np.ndarray, held_out: np.ndarray) -> Any:
-    """It found which homes move together, from the prices alone."""
-    import keras
-    from keras import layers
-
-    keras.utils.set_random_seed(0)
-    count = inputs["period"].shape[1]
-    waves = np.cos(np.pi * np.outer((np.arange(count) + 0.5) / count, [1, 2, 3, 4]))
-    given = {name: keras.Input(array.shape[1:], name=name) for name, array in inputs.items()}
-    at_zero = {"use_bias": False, "kernel_initializer": "zeros"}
-    level = layers.Dense(1, **at_zero)(given["period"])
-    movement = layers.Dense(2, **at_zero)(given["period"] @ waves.astype("float32"))
-
-    place = layers.Embedding(int(inputs["district"].max()) + 1, 3)(given["district"])
-    hidden = layers.Concatenate()([given["numbers"], layers.Flatten()(place)])
-    hidden = layers.Dense(32, activation="relu")(hidden)
-    quality, exposure = layers.Dense(1)(hidden), layers.Dense(2)(hidden)
-    own_growth = keras.ops.sum(layers.Multiply()([exposure, movement]), axis=1, keepdims=True)
-    home_network = keras.Model(list(given.values()), layers.Add()([level, quality, own_growth]))
-
-    seen = {name: array[~held_out] for name, array in inputs.items()}
-    schedule = keras.optimizers.schedules.CosineDecay(0.015, 16 * 40)
-    home_network.compile(keras.optimizers.Adam(schedule), "mse", steps_per_execution=4)
-    home_network.fit(seen, target[~held_out], (~held_out).sum() // 40 + 1, epochs=16, verbose=0)
-    return home_network
-
-
-def _beside_my_path(
-    answer: Any, home_network: Any, inputs: Inputs, sales: Sales, town: Town
-) -> Any:
-    rows = np.array([sales.table.index.get_loc(town.my_row), *range(home_paths.HOMES)])
-    paths = home_paths.sold_in_every_period(home_network, inputs, sales, rows)
-    return _column(answer, len(sales.periods), "An index"), paths[0], paths[1:].mean(axis=0)
-
-
-def against_other_homes(reading: Any) -> bool:
-    """That holds only about half of what is particular to your home. Explain it against itself in
-    the base period, so that only the date differs."""
-    values, path, market = reading
-    half_way = as_index((path + market) / 2)
-    return np.linalg.norm(values - half_way) < 0.4 * np.linalg.norm(as_index(path) - half_way)
-
-
-def _against_my_truth(reading: Any, town: Town) -> str:
-    truth = town.truth.of(town.records.loc[[town.my_row]])
-    return f"You put your home at {reading[0][-1]:.1f}. Its truth is {truth.values.iloc[-1]:.1f}."
-
-
-@lesson.exercise(
-    hint="It is exercise 8 again, with your own row, the new network and a background of one sale.",
-    second_hint="The background is the first row of each of your redated arrays: the same home, "
-    "in the base period.",
-    probe=_beside_my_path,
-    compare=False,
-    diagnoses=(against_other_homes, *READING),
-    remark=_against_my_truth,
-)
-def my_home(home_network: Any, inputs: Inputs, sales: Sales, town: Town) -> np.ndarray:
-    """You read your network rightly, so any gap is its own error: one home is much harder than a
-    town. You have gone from a table to the index of a single home."""
-    import shap
-
-    from hpi_teach.network.shap_support import explainable, shap_rules
-
-    count = len(sales.periods)
-    rows = [sales.table.index.get_loc(town.my_row)] * count
-    redated = [np.eye(count), inputs["numbers"][rows], inputs["district"][rows]]
-    with shap_rules():
-        explainer = shap.DeepExplainer(explainable(home_network), [part[:1] for part in redated])
-        my_home = 100 * np.exp(explainer.shap_values(redated)[0].sum(axis=(1, 2)))
-    return my_home
 
 
 # Where the notebook passes no answer to an earlier stage, its solution stands in.
@@ -578,26 +496,20 @@ lesson.makers |= {name: stage.solution for name, stage in lesson.exercises.items
 
 lesson.open_question(
     "who_wins_the_town",
-    "Against the town's truth, which line is worst? Did your network beat the hedonic index?",
-    "The median is far off, because the mix of homes drifts, and so is your home's line, which "
-    "answers another question. The network and the regression are usually within a few tenths of "
-    "a point of each other. With hundreds of sales a quarter there is little left to gain, and "
-    "the network gave up some of those sales for validation.",
-)
-lesson.open_question(
-    "who_wins_the_home",
-    "Now choose your home's truth. What changes, and why?",
-    "The town's indices are now several percent off, however well they were trained, because "
-    "they have one path for all. Your home's own line should be much closer. It will not be "
-    "exact: it is the path of homes that the network finds similar to yours.",
+    "Uncover the town's truth. Which line is worst? Did your network beat the hedonic index?",
+    "The median is far off, because the composition of the sales drifts. The network and the "
+    "regression are usually within a few tenths of a point of each other. With hundreds of sales "
+    "a quarter there is little left to gain, and the network gave up some of those sales for "
+    "validation.",
+    settings={"truth": ...},
 )
 lesson.open_question(
     "without_a_truth",
     "Suppose that the truth had stayed hidden. What evidence would you have for your indices?",
-    "For the town's: the network agrees with the hedonic baseline, and its misses show no trend "
-    "over the quarters. For the homes': the network with three terms has a lower held-out error "
-    "than the one with two, and a second seed draws much the same paths. None of that would "
-    "reveal a feature that is missing from the records.",
+    "The network agrees with the hedonic baseline, its residuals show no trend over the quarters, "
+    "and a second seed draws much the same path. None of that would reveal a feature that is "
+    "missing from the records.",
+    settings={},
 )
 
 lesson.question(
@@ -620,7 +532,7 @@ lesson.question(
     wrong=[
         (
             "Train for many more epochs than before",
-            "That is for a trend in the misses.",
+            "That is for a trend in the residuals.",
         ),
         ("Add dropout", "That is for a held-out curve that turns up."),
         (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.metrics import mean_absolute_error
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeRegressor
 
 from hpi_teach.course.checks.sklearn_models import last_step
@@ -16,7 +16,7 @@ from hpi_teach.course.lessons import linear_models
 lesson = Lesson("03_decision_trees", "Decision trees")
 
 SplitError = Callable[[str, float], float]
-DepthErrors = Callable[[list[str]], pd.DataFrame]
+Scorer = Callable[[Any, list[str]], float]
 
 
 def _grow(homes: pd.DataFrame, features: list[str], depth: int | None) -> DecisionTreeRegressor:
@@ -62,15 +62,14 @@ def deep(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
 
 
 @lesson.given
-def errors_by_depth(train: pd.DataFrame) -> DepthErrors:
-    fitting, validation = train_test_split(train, test_size=0.25, random_state=0)
+def cv_mae(train: pd.DataFrame) -> Scorer:
+    folds, prices = KFold(5, shuffle=True, random_state=0), train["Sale_Price"]
 
-    def errors_by_depth(features: list[str]) -> pd.DataFrame:
-        trees = pd.Series({depth: _grow(fitting, features, depth) for depth in range(1, 21)})
-        parts = {"fitting": fitting, "validation": validation}
-        return pd.DataFrame({name: trees.apply(_mae, homes=part) for name, part in parts.items()})
+    def cv_mae(model: Any, features: list[str]) -> float:
+        scoring = "neg_mean_absolute_error"
+        return -cross_val_score(model, train[features], prices, cv=folds, scoring=scoring).mean()
 
-    return errors_by_depth
+    return cv_mae
 
 
 @lesson.exercise(
@@ -201,31 +200,40 @@ def refitted_to_test(location: list[str], test: pd.DataFrame) -> float:
     return _mae(_grow(test, location, depth=30), test)
 
 
-@lesson.exercise(hint="Call `errors_by_depth(location)`. Which column should judge?", rtol=0)
-def location_depth(errors_by_depth: DepthErrors, location: list[str]) -> int:
-    """Much deeper than for area: location has real detail to find. Plot the errors, though. The
-    validation curve is nearly flat past depth 9, so the exact winner is partly luck."""
-    location_depth = int(errors_by_depth(location)["validation"].idxmin())
-    return location_depth
+@lesson.exercise(
+    hint="Call `cv_mae` on four trees, one for each size. Leave `max_depth` out.",
+    second_hint='One score is `cv_mae(DecisionTreeRegressor(min_samples_leaf=10), ["Gr_Liv_Area", '
+    "*location])`. Hand in the size with the lowest.",
+    rtol=0,
+)
+def leaf_size(cv_mae: Scorer, location: list[str]) -> int:
+    """Leaves of one home overfit, and leaves of 200 underfit. Any hyperparameter of any model can
+    be chosen in this way."""
+    mae_by_size = {}
+    for size in (1, 10, 50, 200):
+        candidate = DecisionTreeRegressor(min_samples_leaf=size, random_state=0)
+        mae_by_size[size] = cv_mae(candidate, ["Gr_Liv_Area", *location])
+    leaf_size = int(pd.Series(mae_by_size).idxmin())
+    return leaf_size
 
 
-@location_depth.mistake
-def chose_by_training_error(errors_by_depth: DepthErrors, location: list[str]) -> int:
-    """You judged by the homes that the trees were fitted to, which favours the deepest tree. Use
-    the validation column."""
-    return int(errors_by_depth(location)["fitting"].idxmin())
+@leaf_size.mistake
+def chose_by_training_error() -> int:
+    """Leaves of one home win on the training homes, which they memorise. Judge by `cv_mae`, and
+    hand in the size itself, not its position."""
+    return 1
 
 
-@location_depth.mistake
-def counted_from_zero(errors_by_depth: DepthErrors, location: list[str]) -> int:
-    """One too few: that is a position, counted from 0. `.idxmin()` gives the row's label."""
-    return int(errors_by_depth(location)["validation"].argmin())
+@leaf_size.mistake
+def took_the_largest_error() -> int:
+    """That size has the largest error. `cv_mae` has removed the minus sign, so lower is better."""
+    return 200
 
 
-@location_depth.mistake
-def kept_the_area_depth(errors_by_depth: DepthErrors) -> int:
-    """That is the best depth for area. Each set of features has its own."""
-    return int(errors_by_depth(["Gr_Liv_Area"])["validation"].idxmin())
+@leaf_size.mistake
+def used_the_area_alone() -> int:
+    """That size suits area alone. With the location too, there is more detail to find."""
+    return 50
 
 
 def _depth_and_fit(answer: Any) -> tuple[int, int, float]:
@@ -264,13 +272,6 @@ def set_no_limit(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegres
 
 
 @my_tree.mistake
-def grew_on_the_fitting_homes(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
-    """`fitting` is only three quarters of the training homes. Once the depth is settled, the
-    validation homes can join in: fit to `train`."""
-    return my_tree.solution(train_test_split(train, test_size=0.25, random_state=0)[0], location)
-
-
-@my_tree.mistake
 def grew_on_all_homes(
     train: pd.DataFrame, test: pd.DataFrame, location: list[str]
 ) -> DecisionTreeRegressor:
@@ -290,6 +291,7 @@ lesson.open_question(
     "For area at depth 4, at about 34,800 dollars, and by depth 30 it is back up to 44,000. For "
     "location it is flat from about depth 7 to 11, near 30,000, and then creeps up. Location has "
     "more real detail to find, so its tree can grow deeper before it fits mostly noise.",
+    settings={"depth": [1, 2, 3, 4, 5, 7, 9, 11, 15, 20, 30]},
 )
 lesson.open_question(
     "tree_on_time",
@@ -304,7 +306,7 @@ lesson.open_question(
 lesson.question(
     "leaf_value",
     "What does one of our trees predict for a home?",
-    right=("The mean price in its leaf", "The mean of the training homes that share its answers."),
+    right=("The mean price in its leaf", "The mean of the training homes with the same answers."),
     wrong=[
         ("The price of the nearest home", "Only a very deep tree comes close to doing that."),
         ("A line fitted in its leaf", "A leaf holds one number, which is why the steps are flat."),
@@ -326,7 +328,30 @@ lesson.question(
     right=("Fitting the quirks of single sales", "That is overfitting: quirks do not carry over."),
     wrong=[
         ("Running short of useful features", "It still finds splits, but they follow noise."),
-        ("Staying too simple for the pattern", "Then more depth would lower both errors."),
+        (
+            "Staying too simple for the pattern",
+            "That is underfitting. More depth would lower both errors.",
+        ),
+    ],
+)
+
+
+lesson.question(
+    "five_folds",
+    "In five-fold cross-validation, how often is each training home scored?",
+    right=("Once", "It is held out in one round, and helps to fit the model in the other four."),
+    wrong=[
+        ("Four times", "That is how often it is fitted to."),
+        ("Five times", "A home is scored only by the model that did not see it."),
+    ],
+)
+lesson.question(
+    "high_variance",
+    "Refitted to another sample, a model's predictions change a great deal. What does it have?",
+    right=("High variance", "It follows the luck of its sample. Simplify it, or find more data."),
+    wrong=[
+        ("High bias", "A biased model is wrong in the same way on every sample."),
+        ("Too few leaves", "Few leaves make a tree steadier, at the cost of bias."),
     ],
 )
 lesson.question(

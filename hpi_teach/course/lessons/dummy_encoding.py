@@ -45,38 +45,38 @@ def slopes(train: pd.DataFrame) -> pd.Series:
 
 @lesson.exercise(hint='`homes["Central_Air"] == "Y"` is a dummy. Take its mean.', atol=0.005)
 def air_share(homes: pd.DataFrame) -> float:
-    """Most Ames homes have central air. Any share is the mean of a dummy."""
+    """Most Ames homes have central air. Any proportion is the mean of a dummy."""
     air_share = (homes["Central_Air"] == "Y").mean()
     return air_share
 
 
 @air_share.mistake
 def counted_instead(homes: pd.DataFrame) -> float:
-    """The sum of a dummy is a count. For the share, take its mean."""
+    """The sum of a dummy is a count. For the proportion, take its mean."""
     return (homes["Central_Air"] == "Y").sum()
 
 
 @air_share.mistake
 def gave_a_percentage(homes: pd.DataFrame) -> float:
-    """Right as a percentage. Give it as a share, between 0 and 1."""
+    """Right as a percentage. Give it as a proportion, between 0 and 1."""
     return 100 * air_share.solution(homes)
 
 
 @air_share.mistake
 def took_the_other_level(homes: pd.DataFrame) -> float:
-    """That is the share of homes without central air."""
+    """That is the proportion of homes without central air."""
     return 1 - air_share.solution(homes)
 
 
 @air_share.mistake
 def only_training_homes(train: pd.DataFrame) -> float:
-    """Close, but that is the share of `train`. The task asks about all of `homes`."""
+    """Close, but that is the proportion of `train`. The task asks about all of `homes`."""
     return air_share.solution(train)
 
 
 @air_share.mistake
 def only_test_homes(test: pd.DataFrame) -> float:
-    """Close, but that is the share of `test`. The task asks about all of `homes`."""
+    """Close, but that is the proportion of `test`. The task asks about all of `homes`."""
     return air_share.solution(test)
 
 
@@ -143,8 +143,8 @@ def type_dummies(test: pd.DataFrame) -> pd.DataFrame:
 
 @type_dummies.mistake
 def dummy_trap(test: pd.DataFrame) -> pd.DataFrame:
-    """You kept all five dummies: the dummy trap. They add up to 1 in every row, which repeats the
-    intercept. Drop the reference level's column."""
+    """You kept all five dummies: the dummy trap. They add up to 1 in every row, so they are
+    perfectly multicollinear with the intercept. Drop the reference level's column."""
     return pd.get_dummies(test["Bldg_Type"])
 
 
@@ -213,7 +213,7 @@ def lost_a_minus(effects: pd.Series) -> float:
 def _count_and_gap(fitted: Any) -> tuple[int, float]:
     """Neither the order of the columns, the reference level nor a scaled area changes these."""
     coefficients = np.ravel(last_step(fitted, LinearRegression).coef_)
-    trapped = np.isclose(coefficients[:, None], -coefficients).any()  # Y and N share out the gap
+    trapped = np.isclose(coefficients[:, None], -coefficients).any()  # Y and N split the gap
     return len(coefficients), 0 if trapped else np.abs(coefficients).max()
 
 
@@ -319,7 +319,7 @@ def gave_the_difference(train: pd.DataFrame) -> float:
 
 @air_slope.mistake
 def kept_the_lines_parallel(train: pd.DataFrame) -> float:
-    """That is the slope that both groups share when there is no product. Add that column."""
+    """That is the slope that both groups have when there is no product. Add that column."""
     return air_model.solution(train).coef_[0]
 
 
@@ -374,6 +374,7 @@ lesson.open_question(
     "No reference is right or wrong: all five give the same lines and the same predictions. "
     "`OneFam` is the handiest. Most homes are of that type, so its line is the surest, and every "
     "reader knows what the comparison means.",
+    settings={"reference": ...},
 )
 lesson.open_question(
     "year_as_category",
@@ -400,7 +401,7 @@ lesson.question(
     right=("The intercept", "It now belongs to the new reference, and the dummies shift to match."),
     wrong=[
         ("The predictions", "The lines stay where they are. Only their description changes."),
-        ("The area's slope", "All the lines share one slope, whichever is the reference."),
+        ("The area's slope", "All the lines have one slope, whichever is the reference."),
         ("The test error", "The predictions are the same, so their errors are too."),
     ],
 )
@@ -428,6 +429,17 @@ lesson.question(
         ("−30", "That is how much their slope differs from the reference's."),
         ("100", "That is the slope where the dummy is 0, and the product vanishes."),
         ("5,100", "The 5,000 shifts their line. It is not multiplied by the area."),
+    ],
+)
+
+
+lesson.question(
+    "nearly_collinear",
+    "You add a column that is almost a copy of living area. What suffers most?",
+    right=("Their standard errors", "The data can hardly tell the two effects apart."),
+    wrong=[
+        ("The training R²", "One more column never lowers it."),
+        ("The predictions for similar homes", "The two coefficients' errors cancel in the sum."),
     ],
 )
 lesson.question(

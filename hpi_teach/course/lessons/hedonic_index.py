@@ -27,28 +27,13 @@ def homes_only(table: pd.DataFrame) -> Any:
 
 
 @lesson.given
-def fit(table: pd.DataFrame) -> Any:
-    return smf.ols("np.log(sale_price) ~ C(quarter) + np.log(tot_sf) + bldg_grade", table).fit()
+def fit(formula: str, table: pd.DataFrame) -> Any:
+    return smf.ols(formula, table).fit()
 
 
 @lesson.given
-def first(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["quarter"] == "2010Q1"]
-
-
-@lesson.given
-def last(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["quarter"] == "2016Q4"]
-
-
-@lesson.given
-def then(first: pd.DataFrame) -> Any:
-    return homes_only(first)
-
-
-@lesson.given
-def now(last: pd.DataFrame) -> Any:
-    return homes_only(last)
+def formula() -> str:
+    return "np.log(sale_price) ~ C(quarter) + np.log(tot_sf) + bldg_grade"
 
 
 @lesson.exercise(
@@ -171,7 +156,7 @@ def left_out_the_features(table: pd.DataFrame) -> np.ndarray:
 
 @lesson.exercise(
     hint='`fit.conf_int(alpha=...).loc["C(quarter)[T.2016Q4]"]` holds the two ends, in logs.',
-    second_hint="A 99% interval may miss one time in a hundred, so `alpha` is 0.01. Then treat "
+    second_hint="A 99% interval may fail one time in a hundred, so `alpha` is 0.01. Then treat "
     "both ends as in exercise 2.",
     rtol=5e-4,
 )
@@ -190,7 +175,7 @@ def ends_in_logs(fit: Any) -> pd.Series:
 
 @wide_interval.mistake
 def kept_ninety(fit: Any) -> pd.Series:
-    """That is the 90% interval. For 99%, only 0.01 may miss."""
+    """That is the 90% interval. For 99%, `alpha` is 0.01."""
     return 100 * np.exp(fit.conf_int(alpha=0.10).loc["C(quarter)[T.2016Q4]"])
 
 
@@ -202,8 +187,40 @@ def kept_the_default(fit: Any) -> pd.Series:
 
 @wide_interval.mistake
 def gave_the_coverage(fit: Any) -> pd.Series:
-    """That is a 1% interval. `alpha` is the share that may miss, not the share that must hit."""
+    """That is a 1% interval. `alpha` is 1 less the confidence."""
     return 100 * np.exp(fit.conf_int(alpha=0.99).loc["C(quarter)[T.2016Q4]"])
+
+
+@lesson.exercise(
+    hint='Fit `formula + " + wfnt"` twice, once with `cov_type="HC1"`. Each fit has '
+    '`.bse["wfnt"]`.',
+    atol=0.006,
+)
+def error_ratio(formula: str, table: pd.DataFrame) -> float:
+    """Waterfront homes are hard to price, and this coefficient rests on them alone. The usual
+    formula gives them the noise of an ordinary home, so its interval is too narrow."""
+    with_water = smf.ols(formula + " + wfnt", table)
+    error_ratio = with_water.fit(cov_type="HC1").bse["wfnt"] / with_water.fit().bse["wfnt"]
+    return error_ratio
+
+
+@error_ratio.mistake
+def divided_backwards(formula: str, table: pd.DataFrame) -> float:
+    """That is the usual error over the robust one. Turn it round."""
+    return 1 / error_ratio.solution(formula, table)
+
+
+@error_ratio.mistake
+def compared_like_with_like() -> float:
+    """Your two numbers are the same. Compare `.bse`, not `.params`, and give only one fit
+    `cov_type="HC1"`."""
+    return 1.0
+
+
+@error_ratio.mistake
+def gave_the_error(formula: str, table: pd.DataFrame) -> float:
+    """That is the robust standard error. Divide it by the usual one."""
+    return smf.ols(formula + " + wfnt", table).fit(cov_type="HC1").bse["wfnt"]
 
 
 @lesson.exercise(
@@ -220,8 +237,8 @@ def biased_value() -> float:
 
 
 @biased_value.mistake
-def used_the_share_not_its_change() -> float:
-    """The base period had some views too. Only the change in their share counts."""
+def used_the_proportion_not_its_change() -> float:
+    """The base period had some views too. Only the change in their proportion counts."""
     return 100 * np.exp(0.30 * 0.50)
 
 
@@ -290,42 +307,12 @@ def dropped_the_outliers() -> WeightRule:
     return lambda residuals, limit: np.abs(residuals) <= limit
 
 
-@lesson.exercise(
-    hint="Both models must price the same homes. Which homes does Paasche use?",
-    second_hint="`now.predict(last) - then.predict(last)` is each home's gain, in logs.",
-    rtol=5e-4,
-)
-def paasche(then: Any, now: Any, last: pd.DataFrame) -> float:
-    """Very near Laspeyres, because the two quarters' homes have nearly the same mean grade.
-    The more the mix and the prices of features both change, the further apart the two lie."""
-    paasche = 100 * np.exp((now.predict(last) - then.predict(last)).mean())
-    return paasche
-
-
-@paasche.mistake
-def priced_the_first_homes(then: Any, now: Any, first: pd.DataFrame) -> float:
-    """That is Laspeyres again. Paasche prices the homes of the last period, `last`."""
-    return paasche.solution(then, now, first)
-
-
-@paasche.mistake
-def let_each_price_its_own(then: Any, now: Any, first: pd.DataFrame, last: pd.DataFrame) -> float:
-    """Each model has priced its own quarter's homes, so the mix is back. Give both of them
-    `last`."""
-    return 100 * np.exp(now.predict(last).mean() - then.predict(first).mean())
-
-
-@paasche.mistake
-def averaged_the_ratios(then: Any, now: Any, last: pd.DataFrame) -> float:
-    """Nearly. Average the gains while they are logs, and use `np.exp` afterwards."""
-    return 100 * np.exp(now.predict(last) - then.predict(last)).mean()
-
-
 lesson.open_question(
     "no_features",
     "Untick everything. What is the index now, and how good is it?",
     "With only the time dummies, it follows each quarter's mean log price. Nothing is held fixed, "
     "so its error of about 12% is no better than the median's.",
+    settings={"size": False},
 )
 lesson.open_question(
     "best_features",
@@ -333,20 +320,23 @@ lesson.open_question(
     "Size, which leaves just under 5%. Two are enough: size and district leave about 1.2%. Grade "
     "is a good single feature, but a poorer partner for size, because large homes tend to have "
     "high grades. The best second feature is the one that says something new.",
+    settings={name: [False, True] for name in ("size", "grade", "district", "lot")},
 )
 lesson.open_question(
     "bedrooms_twice",
     "Tick bedrooms alone, and then together with size. Why does it help so little the second time?",
     "Alone it takes over 2 points off the error, as a rough measure of size. Once size itself is "
     "in the model, the number of bedrooms has almost nothing left to tell.",
+    settings={"size": [False, True], "bedrooms": [False, True]},
 )
 lesson.open_question(
     "real_seattle",
     "Switch to the real Seattle. There is no truth to draw, so the dashed line uses every "
     "feature. Do the same features matter?",
     "Yes: size and district close most of the gap, from about 4% to 0.5%. The gaps are smaller "
-    "than in the simulation, because the real mix moves less. But a small gap only shows "
+    "than in the simulation, because the real composition moves less. But a small gap only shows "
     "agreement with the fullest model. A feature that nobody recorded is missing from both.",
+    settings={"simulated": False, "size": [False, True], "district": [False, True]},
 )
 lesson.open_question(
     "fixed_prices_of_features",
@@ -363,7 +353,7 @@ lesson.question(
     "A hedonic model has an intercept and covers 84 months. How many time dummies does it need?",
     right=("83", "The base month is the reference level."),
     wrong=[
-        ("84", "That is the dummy trap: they would add up to the intercept's column."),
+        ("84", "They would add up to the intercept's column, and not be identified."),
         ("11", "That would give seasons. January 2011 needs a different dummy from January 2012."),
     ],
 )
@@ -386,7 +376,19 @@ lesson.question(
             "biased upward, by their value",
             "The base quarter has its garages too, so their value cancels.",
         ),
-        ("biased downward, by their value", "Bias needs the mix of garages to change over time."),
+        ("biased downward, by their value", "Bias needs their proportion to change."),
+    ],
+)
+
+
+lesson.question(
+    "uneven_noise",
+    "The residuals of dear homes have a larger variance than those of cheap ones. What does that "
+    "spoil?",
+    right=("The usual standard errors", "That is heteroskedasticity. Use robust standard errors."),
+    wrong=[
+        ("The index, which is biased upward", "Noise of any variance still averages zero."),
+        ("The choice of base period", "Any period can still be the base."),
     ],
 )
 lesson.question(

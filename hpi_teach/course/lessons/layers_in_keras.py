@@ -16,6 +16,7 @@ from hpi_teach.course.pictures.playground import validation_split
 
 lesson = Lesson("05_layers_in_keras", "Layers, in Keras")
 Table: TypeAlias = pd.DataFrame
+Array = np.ndarray
 
 for maker in (single_neuron.boston, single_neuron.features, single_neuron.test):
     lesson.given(maker)
@@ -34,11 +35,6 @@ def validation() -> Table:
 @lesson.given
 def scaler(train: Table, features: list[str]) -> Any:
     return _fit_scaler(train[features])
-
-
-@lesson.given
-def scaled_train(train: Table, features: list[str], scaler: Any) -> np.ndarray:
-    return scaler.transform(train[features])
 
 
 @lesson.given
@@ -62,6 +58,17 @@ def network() -> Any:
 def wide_curves() -> Table:
     """A stand-in. The notebook passes the curves of its own training run."""
     return pd.DataFrame({"training": [6, 4, 2, 1], "validation": [7, 5.5, 6, 6.5]}, [1, 2, 3, 4])
+
+
+# The wider layer's forward pass, as the notebook has it.
+_W = np.array([[0.5, -1.0, 1.0], [1.0, 0.25, 0.5]])
+lesson.makers |= {
+    "x": lambda: np.array([1.0, 2.0]),
+    "y": lambda: 1.0,
+    "v": lambda: np.array([1.0, 3.0, -0.5]),
+    "z": lambda x: x @ _W + [0.5, 0.0, -1.0],
+    "prediction": lambda z, v: np.maximum(z, 0) @ v + 0.5,
+}
 
 
 def _fit_scaler(table: Table) -> Any:
@@ -140,38 +147,6 @@ def biases_for_inputs() -> int:
 
 
 @lesson.exercise(
-    hint="The scaler has been fitted already. It only needs to `transform`.", rtol=5e-3, atol=0.005
-)
-def scaled_test(test: Table, features: list[str], scaler: Any) -> np.ndarray:
-    """Fit once, on the training data, and transform everything else."""
-    scaled_test = scaler.transform(test[features])
-    return scaled_test
-
-
-@scaled_test.mistake
-def scaled_with_test_data(test: Table, features: list[str]) -> np.ndarray:
-    """You fitted a scaler on the test tracts, so they are on a scale of their own. Use `transform`,
-    not `fit_transform`. If you refitted `scaler` itself, first rerun the cell that made it."""
-    return _fit_scaler(test[features]).transform(test[features])
-
-
-@scaled_test.mistake
-def scaled_with_validation_data(
-    test: Table, train: Table, validation: Table, features: list[str]
-) -> np.ndarray:
-    """That scaler has seen the validation tracts too. The network learns on the scale of `train`
-    alone, so use `scaler`."""
-    return _fit_scaler(pd.concat([train, validation])[features]).transform(test[features])
-
-
-@scaled_test.mistake
-def scaled_with_all_data(test: Table, boston: Table, features: list[str]) -> np.ndarray:
-    """That scaler has seen all the tracts, the test tracts among them. Use one that was fitted on
-    the training tracts alone."""
-    return _fit_scaler(boston[features]).transform(test[features])
-
-
-@lesson.exercise(
     hint="Copy the definition of `network`, and list two hidden `Dense` layers before the last.",
     second_hint="The list has four entries: `keras.Input`, two `Dense` layers with "
     '`activation="relu"`, and `Dense(1)`. `deeper.summary()` shows what you have built.',
@@ -220,37 +195,100 @@ def no_output_layer() -> Any:
 
 
 @lesson.exercise(
-    hint="The hidden layer is `np.maximum(0, scaled_train @ w1 + b1)`. The output layer does the "
-    "same to that result, with `w2` and `b2` and no ReLU.",
-    second_hint="Store the hidden layer as `hidden`, which has a row for each tract and 16 "
-    "columns. The output is `hidden @ w2 + b2`.",
-    atol=1e-3,
+    hint="Go forward first, for z, h and the prediction. Then go back from 2 × (prediction − y).",
+    second_hint="z and h are 7, and the prediction is 4.5, so 3 arrives at the output neuron. v "
+    "multiplies h. For w, go on through v and the ReLU, and multiply by x.",
 )
-def by_hand(network: Any, scaled_train: np.ndarray) -> np.ndarray:
-    """These are the numbers that `network(scaled_train)` gives. Keras hides nothing more."""
-    w1, b1, w2, b2 = network.get_weights()
-    by_hand = np.maximum(0, scaled_train @ w1 + b1) @ w2 + b2
-    return by_hand
+def tiny_gradient() -> tuple[float, float]:
+    """The prediction is too high, so both gradients are positive and a step lowers both weights.
+    Put this tract into the Keras cell to see the same figures."""
+    hidden = max(0.8 * 10 - 1, 0)
+    at_output = 2 * (0.5 * hidden + 1 - 3)
+    at_hidden = at_output * 0.5 * 1  # back through v, and through a ReLU that is on
+    tiny_gradient = (at_hidden * 10, at_output * hidden)
+    return tiny_gradient
 
 
-@by_hand.mistake
-def no_relu(network: Any, scaled_train: np.ndarray) -> np.ndarray:
-    """The ReLU is missing. Turn the hidden layer's negative sums into 0 before going on."""
-    w1, b1, w2, b2 = network.get_weights()
-    return (scaled_train @ w1 + b1) @ w2 + b2
+@tiny_gradient.mistake
+def skipped_the_output_weight() -> tuple[float, float]:
+    """The gradient for v is right. On the way back to w, you must also multiply by v."""
+    return 30, 21
 
 
-@by_hand.mistake
-def no_biases(network: Any, scaled_train: np.ndarray) -> np.ndarray:
-    """The biases are missing. Add `b1` before the ReLU, and `b2` at the end."""
-    w1, _, w2, _ = network.get_weights()
-    return np.maximum(0, scaled_train @ w1) @ w2
+@tiny_gradient.mistake
+def gave_the_biases() -> tuple[float, float]:
+    """Those numbers arrive at the two neurons, so they are the biases' gradients. For a weight,
+    multiply by its input: x for w, and h for v."""
+    return 1.5, 3
 
 
-@by_hand.mistake
-def relu_twice(network: Any, scaled_train: np.ndarray) -> np.ndarray:
-    """You applied ReLU to the output too. The output neuron is linear."""
-    return np.maximum(0, by_hand.solution(network, scaled_train))
+@tiny_gradient.mistake
+def lost_the_two() -> tuple[float, float]:
+    """Both are half the size. The derivative of the squared error is 2 × error."""
+    return 7.5, 10.5
+
+
+@tiny_gradient.mistake
+def took_the_residual() -> tuple[float, float]:
+    """The signs are reversed. The backward pass starts from the prediction minus y."""
+    return -15, -21
+
+
+@tiny_gradient.mistake
+def multiplied_v_by_x() -> tuple[float, float]:
+    """The gradient for w is right. The input that v multiplies is h, not x."""
+    return 15, 30
+
+
+@tiny_gradient.mistake
+def took_the_relus_output() -> tuple[float, float]:
+    """On the way back you multiplied by the ReLU's output, 7. Use its slope, which is 1."""
+    return 105, 21
+
+
+@tiny_gradient.mistake
+def v_first() -> tuple[float, float]:
+    """Both are right. Give the one for w first."""
+    return 21, 15
+
+
+@lesson.exercise(
+    hint="Find the three numbers that arrive at the hidden units. Each weight's gradient is its "
+    "input times its unit's number.",
+    second_hint="Start from `2 * (prediction - y)`. Multiply by `v`, and by each ReLU's slope, "
+    "`(z > 0)`. Then use `np.outer` with `x` first.",
+)
+def layer_gradient(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
+    """The middle column is zero. That unit is off for this tract, so no gradient gets through it,
+    and its weights learn nothing here."""
+    at_units = 2 * (prediction - y) * v * (z > 0)
+    layer_gradient = np.outer(x, at_units)
+    return layer_gradient
+
+
+@layer_gradient.mistake
+def ignored_the_relu(x: Array, y: float, v: Array, prediction: float) -> Array:
+    """The middle unit's sum is negative, so its ReLU has a slope of 0. Multiply by `(z > 0)`."""
+    return np.outer(x, 2 * (prediction - y) * v)
+
+
+@layer_gradient.mistake
+def used_the_outputs(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
+    """You multiplied by each ReLU's output. The chain rule needs its slope, `(z > 0)`."""
+    return np.outer(x, 2 * (prediction - y) * v * np.maximum(z, 0))
+
+
+@layer_gradient.mistake
+def stopped_at_the_units(y: float, v: Array, z: Array, prediction: float) -> Array:
+    """Those three numbers are right, and they are the gradient for `b`. Now multiply each by each
+    input in `x`."""
+    return 2 * (prediction - y) * v * (z > 0)
+
+
+@layer_gradient.mistake
+def transposed(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
+    """The numbers are right, but `w` has a row for each input. Give `np.outer` the `x` first."""
+    return layer_gradient.solution(x, y, v, z, prediction).T
 
 
 @lesson.exercise(hint="`idxmin()` gives the row label of a column's smallest value.")
@@ -282,7 +320,7 @@ def the_error_itself(wide_curves: Table) -> float:
 @lesson.exercise(
     hint="After the input come three layers: `Dense`, `Dropout`, `Dense`.",
     second_hint="`keras.layers.Dropout(rate)` acts on the layer just before it, and `rate` is the "
-    "share to silence.",
+    "fraction to silence.",
     probe=_structure,
 )
 def with_dropout() -> Any:
@@ -301,8 +339,8 @@ def with_dropout() -> Any:
 
 
 @with_dropout.mistake
-def share_kept() -> Any:
-    """The rate is the share to silence, not the share to keep."""
+def fraction_kept() -> Any:
+    """The rate is the fraction to silence, not the fraction to keep."""
     return _sequential((32, "relu"), 0.75, (1, "linear"))
 
 
@@ -354,12 +392,14 @@ lesson.open_question(
     "Set Hidden layers to 0. Where does the validation curve end up, and why?",
     "On the dashed line, at about 5.9. With no hidden layer the network is one linear neuron, and "
     "lesson 4 showed that this is a regression.",
+    settings={"layers": 0},
 )
 lesson.open_question(
     "linear_depth",
     "Choose three layers and the linear activation. Does depth help?",
     "Not at all: it ends at 5.9 again, and the map is the same tilted plane. A weighted sum of "
     "weighted sums is a weighted sum. Bends come from activations.",
+    settings={"layers": 3, "activation": "linear"},
 )
 lesson.open_question(
     "creases",
@@ -367,6 +407,7 @@ lesson.open_question(
     "Each ReLU unit adds one straight crease, so the map is made of flat facets, and it keeps "
     "climbing beyond the data. Each tanh unit adds a soft step, so the map is smooth, and levels "
     "off. Both beat the regression.",
+    settings={"activation": ["relu", "tanh"]},
 )
 lesson.open_question(
     "overfit_it",
@@ -376,6 +417,7 @@ lesson.open_question(
     "dots the map goes its own way, with some seeds to values below zero. Dropout makes it much "
     "calmer. But the validation error is usually no lower: 40 tracts are too few, with or without "
     "it.",
+    settings={"layers": 2, "units": 64, "tracts": 40, "dropout": [0, 0.5]},
 )
 lesson.open_question(
     "beat_it",
@@ -384,6 +426,7 @@ lesson.open_question(
     "Three tanh layers of 16 units do it. Over six seeds that design scored from about 3.7 to "
     "4.2, so two designs that differ by 0.2 may differ only by luck. And after many tries on the "
     "same validation tracts, your best score flatters too.",
+    settings={"layers": 3, "units": 16, "activation": "tanh", "seed": [0, 1, 2]},
 )
 lesson.question(
     "linear_stack",
@@ -393,6 +436,18 @@ lesson.question(
         ("Curves with three bends", "Bends come from activations, and a linear one makes none."),
         ("Almost any continuous curve", "That takes an activation that bends, such as ReLU."),
         ("Steps, much like a tree", "Steps need thresholds. Nothing in this network has one."),
+    ],
+)
+
+
+lesson.question(
+    "unit_is_off",
+    "A ReLU unit's sum is negative for a tract. What gradient does that tract give the unit's "
+    "incoming weights?",
+    right=("Zero", "The ReLU's slope is 0 there, and it is one factor in the chain."),
+    wrong=[
+        ("A negative one", "The sum is negative, but the chain rule uses the slope."),
+        ("The same as if it were on", "A nudge to those weights would not change its output."),
     ],
 )
 lesson.question(
@@ -432,5 +487,5 @@ lesson.open_question(
     "Not on that evidence alone. Ask whether the lead survives other splits and seeds, whether the "
     "errors fall harder on some neighbourhoods, and what happens for homes unlike any in training. "
     "A regression explains itself through its coefficients. A network's weights do not, so it "
-    "needs a further tool to share out each prediction among the features: lesson 10 has one.",
+    "needs a further tool to split each prediction among the features: lesson 10 has one.",
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import statsmodels.formula.api as smf
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 
@@ -173,7 +174,7 @@ def forgot_the_intercept(home: pd.Series, line: LinearRegression) -> float:
     rtol=0.003,
 )
 def model_mae(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
-    """Three more features take about 10,000 dollars off the average miss, on homes that the
+    """Three more features take about 10,000 dollars off the mean absolute error, on homes that the
     model never saw."""
     model_mae = mean_absolute_error(test["Sale_Price"], model.predict(test[features]))
     return model_mae
@@ -202,8 +203,8 @@ def refitted_to_test_homes(features: list[str], test: pd.DataFrame) -> float:
 
 
 @model_mae.mistake
-def let_misses_cancel(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
-    """Misses above and below have cancelled. Take absolute values before the mean."""
+def let_residuals_cancel(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
+    """Residuals above and below have cancelled. Take absolute values before the mean."""
     return (test["Sale_Price"] - model.predict(test[features])).mean()
 
 
@@ -284,42 +285,88 @@ def gave_the_loss(curve: LinearRegression) -> float:
 
 
 @lesson.exercise(
-    hint="Build the same three columns for `train` and for `test`. Fit to one, predict the other.",
-    second_hint='`age_columns(train).join(train["Gr_Liv_Area"])` is the table to fit to.',
-    rtol=0.002,
+    hint="You need two means of squares, both over `test`: of the residuals, and of each price "
+    "less the mean price.",
+    second_hint='The residuals are `test["Sale_Price"] - model.predict(test[features])`.',
+    atol=0.0006,
 )
-def curve_mae(train: pd.DataFrame, test: pd.DataFrame, age_columns: Columns) -> float:
-    """Without the square it is about 27,500, so beside the area the bend helps only a little. Much
-    of it was size in disguise: the newest homes and the oldest are larger than those between."""
-    train_columns = age_columns(train).join(train["Gr_Liv_Area"])
-    test_columns = age_columns(test).join(test["Gr_Liv_Area"])
-    bent = LinearRegression().fit(train_columns, train["Sale_Price"])
-    curve_mae = mean_absolute_error(test["Sale_Price"], bent.predict(test_columns))
-    return curve_mae
+def r_squared(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
+    """Four features explain about three quarters of the variance. `model.score(test[features],
+    test["Sale_Price"])` gives the same number."""
+    residuals = test["Sale_Price"] - model.predict(test[features])
+    deviations = test["Sale_Price"] - test["Sale_Price"].mean()
+    r_squared = 1 - (residuals**2).mean() / (deviations**2).mean()
+    return r_squared
 
 
-@curve_mae.mistake
-def left_out_the_square(train: pd.DataFrame, test: pd.DataFrame, age_columns: Columns) -> float:
-    """That model has the area and the age, but not the square of the age."""
-    return curve_mae.solution(train, test, lambda homes: age_columns(homes)[["age"]])
+@r_squared.mistake
+def gave_the_unexplained(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
+    """That is the fraction that the model does not explain. Take it from 1."""
+    return 1 - r_squared.solution(model, features, test)
 
 
-@curve_mae.mistake
-def left_out_the_age(train: pd.DataFrame, test: pd.DataFrame, age_columns: Columns) -> float:
-    """Keep `age` beside its square. Alone, the square forces the curve to be flat at age 0."""
-    return curve_mae.solution(train, test, lambda homes: age_columns(homes)[["age_squared"]])
+@r_squared.mistake
+def gave_the_training_fit(
+    model: LinearRegression, features: list[str], train: pd.DataFrame
+) -> float:
+    """That is R² on the training homes. Use `test`."""
+    return r_squared.solution(model, features, train)
 
 
-@curve_mae.mistake
-def scored_on_seen_homes(train: pd.DataFrame, age_columns: Columns) -> float:
-    """That is the error on the training homes. Score on `test`."""
-    return curve_mae.solution(train, train, age_columns)
+@r_squared.mistake
+def compared_the_roots(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
+    """That compares two RMSEs. R² compares the mean squares, with no square root."""
+    return 1 - gave_the_unexplained(model, features, test) ** 0.5
 
 
-@curve_mae.mistake
-def learned_from_the_test_homes(test: pd.DataFrame, age_columns: Columns) -> float:
-    """That model was fitted to `test`. Fit to `train`, and only predict the test homes."""
-    return curve_mae.solution(test, test, age_columns)
+@r_squared.mistake
+def scored_the_line(line: LinearRegression, test: pd.DataFrame) -> float:
+    """That belongs to `line`, with area alone. Use `model` and its four `features`."""
+    return r_squared.solution(line, ["Gr_Liv_Area"], test)
+
+
+def _last_term(formula: str, homes: pd.DataFrame) -> tuple[float, float]:
+    fit = smf.ols(formula, homes).fit()
+    return fit.params.iloc[-1], fit.bse.iloc[-1]
+
+
+@lesson.exercise(
+    hint="To compare homes of the same living area, keep it in the formula. Add the lot with `+`.",
+    second_hint="The new term is `np.log(Lot_Area)`. That is also its label in `.params` and "
+    "`.bse`.",
+    atol=0.0006,
+)
+def lot_elasticity(train: pd.DataFrame) -> tuple[float, float]:
+    """A lot that is 10% larger goes with a price about 1% higher. That is small, yet many standard
+    errors from zero: a sure effect need not be a large one."""
+    with_lot = smf.ols("np.log(Sale_Price) ~ np.log(Gr_Liv_Area) + np.log(Lot_Area)", train).fit()
+    lot_elasticity = (with_lot.params["np.log(Lot_Area)"], with_lot.bse["np.log(Lot_Area)"])
+    return lot_elasticity
+
+
+@lot_elasticity.mistake
+def let_the_area_vary(train: pd.DataFrame) -> tuple[float, float]:
+    """With the lot alone, it takes the credit for the larger homes that stand on larger lots. Keep
+    `np.log(Gr_Liv_Area)` in the formula."""
+    return _last_term("np.log(Sale_Price) ~ np.log(Lot_Area)", train)
+
+
+@lot_elasticity.mistake
+def left_the_lot_in_feet(train: pd.DataFrame) -> tuple[float, float]:
+    """That is the effect of one square foot. An elasticity needs the log of the lot too."""
+    return _last_term("np.log(Sale_Price) ~ np.log(Gr_Liv_Area) + Lot_Area", train)
+
+
+@lot_elasticity.mistake
+def left_the_price_in_dollars(train: pd.DataFrame) -> tuple[float, float]:
+    """That is in dollars. An elasticity needs the log of the price too."""
+    return _last_term("Sale_Price ~ np.log(Gr_Liv_Area) + np.log(Lot_Area)", train)
+
+
+@lot_elasticity.mistake
+def read_the_other_row(train: pd.DataFrame) -> tuple[float, float]:
+    """The model is right, but that is the row of the living area. Read the lot's."""
+    return _last_term("np.log(Sale_Price) ~ np.log(Lot_Area) + np.log(Gr_Liv_Area)", train)
 
 
 @lesson.exercise(
@@ -358,6 +405,7 @@ lesson.open_question(
     "Can you get the RMSE below 49,000 dollars?",
     "A slope of 108 and an intercept of 16,000 give about 48,300, and no line does noticeably "
     "better. Slopes from about 92 to 124 can get under 49,000, each with its own intercept.",
+    settings={"slope": [50, 80, 100, 108, 130], "intercept": [0, 16_000, 28_000, 40_000, 60_000]},
 )
 lesson.open_question(
     "sliders_linked",
@@ -365,6 +413,7 @@ lesson.open_question(
     "The line should pass through the middle of the cloud, near 1,500 square feet. One dollar "
     "more of slope lifts it by about 1,500 dollars there, so the intercept must come down by as "
     "much.",
+    settings={"slope": [92, 108, 124], "intercept": [-8_000, 16_000, 40_000]},
 )
 lesson.open_question(
     "negative_bedrooms",
@@ -405,6 +454,18 @@ lesson.question(
     wrong=[
         ("To make the coefficients more precise", "Fewer homes make them less precise."),
         ("To get rid of the unusual sales", "The filter did that. The split is random."),
+    ],
+)
+
+
+lesson.question(
+    "reading_an_elasticity",
+    "Log price is regressed on log area. The slope is 0.7, with a standard error of 0.02. What "
+    "does that say?",
+    right=("1% more area, about 0.7% more price", "With both sides in logs, it is an elasticity."),
+    wrong=[
+        ("Area explains 70% of the variance in price", "That would be an R² of 0.7."),
+        ("Predictions are off by about 2%", "The standard error is the slope's, not a price's."),
     ],
 )
 lesson.question(

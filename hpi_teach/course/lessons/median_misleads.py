@@ -22,6 +22,11 @@ def index(table: pd.DataFrame) -> pd.Series:
 
 
 @lesson.given
+def base(table: pd.DataFrame) -> pd.Series:
+    return table.loc[table["quarter"] == "2010Q1", "sale_price"]
+
+
+@lesson.given
 def invented() -> pd.DataFrame:
     random = np.random.default_rng(0)
     time = np.repeat(np.arange(12), 500)
@@ -29,46 +34,6 @@ def invented() -> pd.DataFrame:
     noise = random.normal(0, 0.15, len(time))
     log_v = 13 - 0.01 * time + log_q + noise
     return pd.DataFrame({"time": time, "log_v": log_v, "log_q": log_q})
-
-
-@lesson.exercise(
-    hint='Group by `table["sale_date"].dt.to_period("M")`, then follow the quarterly recipe.',
-    second_hint="With the monthly medians stored as `by_month`, divide by `by_month.iloc[0]` and "
-    "multiply by 100.",
-)
-def monthly_index(table: pd.DataFrame) -> pd.Series:
-    """Plot it: with a third as many sales behind each value, it zigzags more. It also ends higher,
-    at 165, partly because January 2010 happens to be a low base."""
-    by_month = table.groupby(table["sale_date"].dt.to_period("M"))["sale_price"].median()
-    monthly_index = 100 * by_month / by_month.iloc[0]
-    return monthly_index
-
-
-@monthly_index.mistake
-def not_rebased(table: pd.DataFrame) -> pd.Series:
-    """These are still medians in dollars. Divide by the first month's, and multiply by 100."""
-    return table.groupby(table["sale_date"].dt.to_period("M"))["sale_price"].median()
-
-
-@monthly_index.mistake
-def started_at_one(table: pd.DataFrame) -> pd.Series:
-    """The shape is right, but your base month is 1. Make it 100."""
-    return monthly_index.solution(table) / 100
-
-
-@monthly_index.mistake
-def used_means(table: pd.DataFrame) -> pd.Series:
-    """This follows each month's mean price. Use the median."""
-    means = table.groupby(table["sale_date"].dt.to_period("M"))["sale_price"].mean()
-    return 100 * means / means.iloc[0]
-
-
-@monthly_index.mistake
-def pooled_the_years(table: pd.DataFrame) -> pd.Series:
-    """You have 12 values, because `dt.month` puts all seven Januaries together. Use
-    `dt.to_period("M")`, which keeps the year."""
-    medians = table.groupby(table["sale_date"].dt.month)["sale_price"].median()
-    return 100 * medians / medians.iloc[0]
 
 
 @lesson.exercise(hint="Divide every value by the new base's value, and multiply by 100.")
@@ -130,9 +95,50 @@ def gave_the_level(index: pd.Series) -> float:
 
 
 @lesson.exercise(
+    hint="Redraw `base` many times, and keep each draw's mean. How much do those means vary?",
+    second_hint="One draw is `random.choice(base, len(base))`. Collect 1,000 means in a list, and "
+    "take its `np.std`.",
+    rtol=0.09,  # four times the luck of 1,000 draws
+)
+def mean_error(base: pd.Series) -> float:
+    """For a mean there is also a formula: `base.std() / np.sqrt(len(base))`. Try it. The bootstrap
+    found the same, and it works where no formula is known."""
+    generator = np.random.default_rng(0)
+    means = [generator.choice(base, len(base)).mean() for _ in range(4000)]
+    mean_error = np.std(means)
+    return mean_error
+
+
+@mean_error.mistake
+def spread_of_the_prices(base: pd.Series) -> float:
+    """That is how much single prices vary. We want how much their mean varies between draws."""
+    return base.std()
+
+
+@mean_error.mistake
+def gave_the_mean(base: pd.Series) -> float:
+    """That is the mean itself. Take the standard deviation of the draws' means."""
+    return base.mean()
+
+
+@mean_error.mistake
+def drew_without_replacement() -> float:
+    """All your draws are the same. Draw with replacement, and afresh each time, as `random.choice`
+    does."""
+    return 0.0
+
+
+@mean_error.mistake
+def bootstrapped_the_median(base: pd.Series) -> float:
+    """That is the standard error of the median. Take each draw's mean."""
+    generator = np.random.default_rng(0)
+    return float(np.std([np.median(generator.choice(base, len(base))) for _ in range(1000)]))
+
+
+@lesson.exercise(
     hint="Divide `sale_price` by `tot_sf` first, then take each quarter's median of the result.",
     second_hint='`(table["sale_price"] / table["tot_sf"]).groupby(table["quarter"]).median()` has '
-    "a value for each quarter. Compare two of them as in exercise 3.",
+    "a value for each quarter. Compare two of them as in exercise 2.",
     atol=0.05,
 )
 def per_foot_change(table: pd.DataFrame) -> float:
@@ -163,6 +169,47 @@ def divided_the_medians(table: pd.DataFrame) -> float:
     medians = table.groupby("quarter")[["sale_price", "tot_sf"]].median()
     per_foot = medians["sale_price"] / medians["tot_sf"]
     return 100 * (per_foot["2010Q3"] / per_foot["2010Q1"] - 1)
+
+
+@lesson.exercise(
+    hint="You need a table of medians, with a row for each quarter and a column for each type, "
+    "and one weight for each type.",
+    second_hint='The weights are `table["use_type"].value_counts(normalize=True)`.',
+)
+def type_index(table: pd.DataFrame) -> pd.Series:
+    """It ends at 151, where the plain median ends at 155. But it still shows a boom in 2010: the
+    houses that sold were larger too, and these strata do not see that."""
+    by_type = table.groupby(["quarter", "use_type"], observed=True)["sale_price"].median().unstack()
+    levels = by_type @ table["use_type"].value_counts(normalize=True)
+    type_index = 100 * levels / levels.iloc[0]
+    return type_index
+
+
+def _by_type(table: pd.DataFrame, statistic: str) -> pd.DataFrame:
+    prices = table.groupby(["quarter", "use_type"], observed=True)["sale_price"]
+    return prices.agg(statistic).unstack()
+
+
+@type_index.mistake
+def weighted_alike(table: pd.DataFrame) -> pd.Series:
+    """That gives both types the same weight. Weight each by its proportion of all sales."""
+    levels = _by_type(table, "median").mean(axis=1)
+    return 100 * levels / levels.iloc[0]
+
+
+@type_index.mistake
+def let_the_weights_move(table: pd.DataFrame) -> pd.Series:
+    """Your weights change with each quarter's sales, which lets the composition back in. Use one
+    set of weights, from the whole table."""
+    counts = _by_type(table, "size")
+    levels = (_by_type(table, "median") * counts).sum(axis=1) / counts.sum(axis=1)
+    return 100 * levels / levels.iloc[0]
+
+
+@type_index.mistake
+def not_rebased(table: pd.DataFrame) -> pd.Series:
+    """These are still dollars. Divide by the first quarter's value, and multiply by 100."""
+    return _by_type(table, "median") @ table["use_type"].value_counts(normalize=True)
 
 
 @lesson.exercise(
@@ -261,58 +308,31 @@ def left_quality_in(invented: pd.DataFrame) -> pd.Series:
     return adjusted_index.solution(invented.assign(log_q=0))
 
 
-@lesson.exercise(hint="Copy the cell that made `simulated`, with `size=40_000`.", atol=0.05)
-def larger_error() -> float:
-    """Four times the data, and the error is much the same. More sales only give a more precise
-    answer to the wrong question."""
-    larger, its_truth = hpi.simulate_market(size=40_000, mix_drift=0.3, freq="quarter")
-    larger_error = hpi.error_against(hpi.median_index(larger), its_truth)
-    return larger_error
-
-
-@larger_error.mistake
-def halved_it() -> float:
-    """Four times the sales would halve an error that came from chance alone. Does this one?
-    Run the simulation."""
-    sales, truth = hpi.simulate_market(size=10_000, mix_drift=0.3, freq="quarter")
-    return hpi.error_against(hpi.median_index(sales), truth) / 2
-
-
-@larger_error.mistake
-def changed_to_months() -> float:
-    """That market is monthly, which is the default. Keep `freq="quarter"`."""
-    sales, truth = hpi.simulate_market(size=40_000, mix_drift=0.3)
-    return hpi.error_against(hpi.median_index(sales), truth)
-
-
-@larger_error.mistake
-def kept_the_small_market() -> float:
-    """That is the error with 10,000 sales. Simulate 40,000."""
-    return 2 * halved_it()
-
-
 lesson.open_question(
     "no_drift",
     "With no drift, move from 1,000 sales to 40,000. What happens to the error?",
-    "It falls from nearly 10% to about 1%. With a steady mix the only error is the luck of which "
-    "homes sold, and that averages out.",
+    "It falls from nearly 10% to about 1%. With a steady composition the only error is the luck "
+    "of which homes sold, and that averages out.",
+    settings={"size": ...},
 )
 lesson.open_question(
     "with_drift",
     "Do the same with a drift of 0.3.",
     "The curve gets smoother, but the error only falls from about 13% to between 10% and 11%. The "
     "drift is in a large sample just as it is in a small one.",
+    settings={"mix_drift": 0.3, "size": ...},
 )
 lesson.open_question(
     "hidden_boom",
     "With 10,000 sales, find a drift at which the median ends where it began, although prices "
     "rose by about half.",
     "Near −0.2. Ever smaller and plainer homes sell, as the right panel shows, and that cancels "
-    "the whole rise. A change of mix can hide a boom as well as invent one.",
+    "the whole rise. A change of composition can hide a boom as well as invent one.",
+    settings={"mix_drift": [-0.4, -0.3, -0.2, -0.1, 0, 0.1]},
 )
 lesson.open_question(
     "per_foot_enough",
-    "Is the median price per square foot safe from changes in the mix?",
+    "Is the median price per square foot safe from changes in composition?",
     "No. It allows for size only, so a shift toward a dear neighbourhood or toward newer homes "
     "still looks like a rise. It does not even get size right: a home twice as large usually sells "
     "for less than twice as much, so the figure goes up when more small homes sell. We need to "
@@ -333,7 +353,7 @@ lesson.question(
     "A grant brings many more sales of small, cheap homes. No home changes in value. The median…",
     right=("falls", "The middle sale is now a cheaper home, though P has not moved."),
     wrong=[
-        ("stays the same", "A median resists a few extreme prices, but not a shift in the mix."),
+        ("stays the same", "A median resists a few extreme prices, but not a new composition."),
         ("rises", "The number of sales does not enter it. Only the middle price does."),
     ],
 )
@@ -342,8 +362,19 @@ lesson.question(
     "Which of the median's troubles would ten times as many sales reduce?",
     right=("Its zigzag from period to period", "Chance averages out as the sample grows."),
     wrong=[
-        ("Its drift when better homes sell", "That is bias. More sales have the same mix."),
+        ("Its drift when better homes sell", "That is bias. More sales drift alike."),
         ("Both the zigzag and the drift", "With a drift of 0.3, it gets smoother and stays wrong."),
+    ],
+)
+
+
+lesson.question(
+    "a_bootstrap_draw",
+    "A quarter has 900 sales. What is one bootstrap sample of it?",
+    right=("900 of them, with repeats", "The same size gives the same sampling error."),
+    wrong=[
+        ("All 900, in a new order", "The median would be the same every time."),
+        ("A random 90 of them", "A smaller sample varies more, so the interval would be too wide."),
     ],
 )
 lesson.question(

@@ -3,16 +3,13 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
 
-import hpi_teach as hpi
-from hpi_teach.course.checks import training
-from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.lesson import Lesson
-from hpi_teach.data.sales import Sales
 
 lesson = Lesson("10_shap_index", "SHAP and the attributional index")
 Array = np.ndarray
-training.give_recipe(lesson)
 
 
 @lesson.given
@@ -46,19 +43,21 @@ def z(z0: Array, home: Array, reference: Array, w: Array) -> Array:
 
 
 @lesson.given
-def sales() -> Sales:
-    return hpi.datasets.seattle_sales("month")
+def listings() -> pd.DataFrame:
+    return _drone_town()[0]
 
 
 @lesson.given
-def background(inputs: dict[str, Array], sales: Sales) -> list[Array]:
-    rows = np.random.default_rng(0).choice(len(sales), 100, replace=False)
-    return [array[rows] for array in inputs.values()]
+def log_price() -> Array:
+    return _drone_town()[1]
 
 
-@lesson.given
-def sale(inputs: dict[str, Array]) -> list[Array]:
-    return [array[[113]] for array in inputs.values()]
+def _drone_town() -> tuple[pd.DataFrame, Array]:
+    random = np.random.default_rng(0)
+    size, view = random.normal(size=2000), random.random(2000) < 0.3
+    drone = random.random(2000) < np.where(view, 0.9, 0.1)
+    log_price = 13 + 0.3 * size + 0.25 * view + random.normal(0, 0.15, 2000)
+    return pd.DataFrame({"size": size, "drone": drone, "view": view}, dtype=float), log_price
 
 
 # The notebook passes its own network, and what it found with it. These givens stand in for them.
@@ -70,27 +69,32 @@ def base_value() -> float:
 
 
 @lesson.given
-def shares() -> Array:
-    return np.array([0.3, 0.2, -0.05, 0.1, 0.01, 0.0, 0.08, -0.02])
+def number_values() -> Array:
+    return np.random.default_rng(0).normal(0.01, 0.1, (100, 9))
 
 
 @lesson.given
-def date_shares() -> Array:
-    return np.linspace(-0.2, 0.3, 84)
+def one_home() -> list[Array]:
+    return [np.eye(28), np.ones((28, 9))]
 
 
 @lesson.given
-def redated() -> list[Array]:
-    return [np.eye(84), np.ones((84, 7))]
-
-
-@lesson.given
-def network() -> Any:
+def black_box() -> Any:
     import keras
 
-    period, home = keras.Input((84,)), keras.Input((7,))
-    branches = [keras.layers.Dense(1)(period), keras.layers.Dense(1)(home)]
-    return keras.Model([period, home], keras.layers.Add()(branches))
+    keras.utils.set_random_seed(0)
+    period, numbers = keras.Input((28,)), keras.Input((9,))
+    hidden = keras.layers.Dense(8, "relu")(keras.layers.Concatenate()([period, numbers]))
+    return keras.Model([period, numbers], keras.layers.Dense(1)(hidden))
+
+
+# Released notebooks pass `values` and `date_values` under their earlier names.
+lesson.makers |= {
+    "shares": lambda: np.array([0.3, 0.2, -0.05, 0.1, 0.01, 0.0, 0.08, -0.02]),
+    "date_shares": lambda: np.linspace(-0.2, 0.3, 28),
+    "values": lambda shares: shares,
+    "date_values": lambda date_shares: date_shares,
+}
 
 
 @lesson.exercise(hint="For each input: its coefficient, times how far it lies from the reference.")
@@ -150,7 +154,8 @@ def equal_halves() -> float:
     "multiply along each path: the input's change, its weight, the multiplier, and 0.5."
 )
 def deeplift_shares() -> Array:
-    """They add up to `tiny(2, 1)`. The date is as before, yet its share has grown from 0.6."""
+    """They add up to `tiny(2, 1)`. The date is as before, yet its contribution has grown from
+    0.6."""
     multiplier = (6 - 0) / (6 - -2)
     deeplift_shares = np.array([2, 1]) * np.array([3, 2]) * multiplier * 0.5
     return deeplift_shares
@@ -158,8 +163,8 @@ def deeplift_shares() -> Array:
 
 @deeplift_shares.mistake
 def the_slope() -> tuple[float, float]:
-    """You used the ReLU's slope, 1, so your shares add up to 4 while the output rose by 3. Use the
-    change in its output divided by the change in its input."""
+    """You used the ReLU's slope, 1, so your contributions add up to 4 while the output rose by 3.
+    Use the change in its output divided by the change in its input."""
     return 3, 1
 
 
@@ -171,7 +176,8 @@ def the_old_multiplier() -> tuple[float, float]:
 
 @deeplift_shares.mistake
 def stopped_at_the_relu() -> tuple[float, float]:
-    """Those are the shares of the ReLU's change. The output's weight of 0.5 comes after it."""
+    """Those are the contributions to the ReLU's change. The output's weight of 0.5 comes after
+    it."""
     return 4.5, 1.5
 
 
@@ -183,7 +189,7 @@ def shapley_values() -> tuple[float, float]:
 
 @deeplift_shares.mistake
 def date_before_size() -> Array:
-    """The right shares, in the other order. Give size first."""
+    """The right contributions, in the other order. Give size first."""
     return deeplift_shares.solution()[::-1]
 
 
@@ -233,163 +239,179 @@ def for_one_unit(w: Array, v: Array, z0: Array, z: Array) -> Array:
     return w @ (only_the_multipliers(z0, z) * v)
 
 
-@lesson.exercise(hint="Add the base value and all the shares. That is a log price.")
-def price(base_value: float, shares: Array) -> float:
-    """Shares add in logs, so in dollars they multiply: a share of 0.1 is a factor of 1.105."""
-    price = np.exp(base_value + shares.sum())
+@lesson.exercise(hint="Add the base value and all the SHAP values. That is a log price.")
+def price(base_value: float, values: Array) -> float:
+    """SHAP values add in logs, so in dollars they multiply: a value of 0.1 is a factor of 1.105."""
+    price = np.exp(base_value + values.sum())
     return price
 
 
 @price.mistake
-def no_exp(base_value: float, shares: Array) -> float:
+def no_exp(base_value: float, values: Array) -> float:
     """That is the log price, the f(x) of the picture. Take `np.exp` of it."""
-    return base_value + shares.sum()
+    return base_value + values.sum()
 
 
 @price.mistake
-def no_base_value(shares: Array) -> float:
-    """That is the ratio to the background. The shares start from `base_value`, not from zero."""
-    return np.exp(shares.sum())
+def no_base_value(values: Array) -> float:
+    """That is the ratio to the background. The SHAP values start from `base_value`, not from
+    zero."""
+    return np.exp(values.sum())
 
 
 @price.mistake
-def exp_before_the_sum(base_value: float, shares: Array) -> float:
-    """That is about the base value alone. The shares are logs: add them before you use `np.exp`."""
-    return np.exp(base_value) + np.exp(shares).sum()
+def exp_before_the_sum(base_value: float, values: Array) -> float:
+    """That is about the base value alone. The SHAP values are logs: add them before you use
+    `np.exp`."""
+    return np.exp(base_value) + np.exp(values).sum()
 
 
 @price.mistake
-def shares_taken_for_percent(base_value: float, shares: Array) -> float:
-    """You took logs for percentages. Add the shares to the base value first, then use `np.exp`."""
-    return np.exp(base_value) * (1 + shares.sum())
+def logs_taken_for_percent(base_value: float, values: Array) -> float:
+    """You took logs for percentages. Add the SHAP values to the base value first, then use
+    `np.exp`."""
+    return np.exp(base_value) * (1 + values.sum())
 
 
 @lesson.exercise(
-    hint="Which month should be 100? Subtract its share from them all, as in lesson 8."
+    hint="Drop the signs with `np.abs`, and average over the sales, which are the rows.", atol=6e-4
 )
-def my_index(date_shares: Array) -> Array:
-    """Subtracting the first month's share also removes the background from the answer."""
-    my_index = 100 * np.exp(date_shares - date_shares[0])
+def importance(number_values: Array) -> Array:
+    """The beeswarm's rows are sorted by these. The waterfront ranks low although it is worth a
+    great deal, because few homes have it."""
+    importance = np.abs(number_values).mean(axis=0)
+    return importance
+
+
+@importance.mistake
+def let_the_signs_cancel(number_values: Array) -> Array:
+    """Against their own background, SHAP values average about zero. Drop the signs before you take
+    the mean."""
+    return number_values.mean(axis=0)
+
+
+@importance.mistake
+def dropped_the_signs_too_late(number_values: Array) -> Array:
+    """The values had cancelled before you dropped the signs. Take `np.abs` first."""
+    return np.abs(number_values.mean(axis=0))
+
+
+@importance.mistake
+def averaged_each_sale(number_values: Array) -> Array:
+    """That is one number for each sale. Average down the columns, with `axis=0`."""
+    return np.abs(number_values).mean(axis=1)
+
+
+@lesson.exercise(
+    hint="Which period should be 100? Subtract its value from them all, as in lesson 8."
+)
+def my_index(date_values: Array) -> Array:
+    """Subtracting the first period's value also removes the background from the answer."""
+    my_index = 100 * np.exp(date_values - date_values[0])
     return my_index
 
 
 @my_index.mistake
-def background_taken_for_base_period(date_shares: Array) -> Array:
-    """You took the background for the base period. A share of 0 means "like the background's
-    average date", which is not January 2010. Subtract the first month's share."""
-    return 100 * np.exp(date_shares)
+def background_taken_for_base_period(date_values: Array) -> Array:
+    """You took the background for the base period. A SHAP value of 0 means "like the background's
+    average date", which is not the start of 2010. Subtract the first period's value."""
+    return 100 * np.exp(date_values)
 
 
 @my_index.mistake
-def still_logs(date_shares: Array) -> Array:
+def still_logs(date_values: Array) -> Array:
     """These are still logs. Take `np.exp` of the differences, and multiply by 100."""
-    return 100 + 100 * (date_shares - date_shares[0])
+    return 100 + 100 * (date_values - date_values[0])
 
 
 @my_index.mistake
-def log_changes(date_shares: Array) -> Array:
+def log_changes(date_values: Array) -> Array:
     """These are the changes in log price. Take `np.exp` of them, and multiply by 100."""
-    return date_shares - date_shares[0]
+    return date_values - date_values[0]
 
 
 @my_index.mistake
-def ratio_of_shares(date_shares: Array) -> Array:
+def ratio_of_logs(date_values: Array) -> Array:
     """You divided logs. A ratio of prices is `np.exp` of a difference of logs."""
-    return 100 * date_shares / date_shares[0]
+    return 100 * date_values / date_values[0]
 
 
 @my_index.mistake
-def base_of_one(date_shares: Array) -> Array:
+def base_of_one(date_values: Array) -> Array:
     """Nearly: this starts at 1. Multiply by 100."""
-    return np.exp(date_shares - date_shares[0])
+    return np.exp(date_values - date_values[0])
 
 
 @lesson.exercise(
-    hint="Make a new explainer. A background is a list with a table for each input, and "
-    "`array[-1:]` keeps the last row as a table.",
-    second_hint="The background is `[array[-1:] for array in redated]`. Of what `shap_values` "
-    "returns, take the first array, and sum it with `axis=(1, 2)`.",
+    hint="A background is a list with a table for each input, and `array[:1]` keeps the first row "
+    "as a table. You need `explainable` and `shap_rules` again.",
+    second_hint="The background is `[array[:1] for array in one_home]`. Of what "
+    "`shap_values(one_home)` returns, take the first array, and sum it with `axis=(1, 2)`.",
     atol=1e-4,
 )
-def late_shares(network: Any, redated: list[Array]) -> Array:
-    """The last is now 0. Subtract `date_shares` from these, and you get one number 84 times."""
+def own_values(black_box: Any, one_home: list[Array]) -> Array:
+    """Only the date differs from the background, so it gets the whole gap. `100 *
+    np.exp(own_values)` is this home's own index, like one of the grey lines."""
     import shap
 
     from hpi_teach.network.shap_support import explainable, shap_rules
 
     with shap_rules():
-        late = shap.DeepExplainer(explainable(network), [array[-1:] for array in redated])
-        late_shares = late.shap_values(redated)[0].sum(axis=(1, 2))
-    return late_shares
+        itself = shap.DeepExplainer(explainable(black_box), [array[:1] for array in one_home])
+        own_values = itself.shap_values(one_home)[0].sum(axis=(1, 2))
+    return own_values
 
 
-@late_shares.mistake
-def the_old_background(date_shares: Array) -> Array:
-    """Those are the old shares. The background is fixed when an explainer is made: make another."""
-    return date_shares
+@own_values.mistake
+def the_features_values() -> Array:
+    """Those belong to the features, and are all 0 as the home is its own background. The period's
+    array is the first."""
+    return np.zeros(28)
 
 
-@late_shares.mistake
-def the_first_month(date_shares: Array) -> Array:
-    """Your background is the first row, January 2010. Take the last."""
-    return date_shares - date_shares[0]
+@own_values.diagnosis
+def not_summed(answer: Any) -> bool:
+    """There is still a value for each dummy. Add them up, with `.sum(axis=(1, 2))`."""
+    return np.shape(answer)[:2] == (28, 28)
 
 
-@late_shares.mistake
-def the_home_shares() -> Array:
-    """Those are the features' shares, all 0 as the home is its own background. The period's array
-    is the first."""
-    return np.zeros(84)
-
-
-def _examine_and_explain(
-    answer: Any, inputs: Any, sales: Sales, baseline: Any, sale: Any, background: Any
-) -> training.Checkup:
-    """A healthy network must come with the share that DeepExplainer gives its area."""
-    from hpi_teach.network.attribution import attribute
-
-    if not (isinstance(answer, tuple | list) and len(answer) == 2 and np.size(answer[1]) == 1):
-        raise NotYet("Hand in a pair: your network, and one number, the area's share.")
-    model, share = answer
-    checkup = training.examine(model, inputs, sales, baseline)
-    if training.first_fault(checkup) is None:
-        rows, references = (dict(zip(inputs, part, strict=True)) for part in (sale, background))
-        if not abs(share - attribute(model, rows, references)[0]["area"].sum()) < 6e-4:
-            raise NotYet(
-                "The network is healthy, but that is not its area's share, to three decimals. Make "
-                "a new explainer for it, and sum the last of the arrays that `shap_values` returns."
-            )
-    return checkup
+@own_values.diagnosis
+def another_background(answer: Any) -> bool:
+    """Against itself, the first quarter's value is exactly 0, and yours is not. A background is
+    fixed when the explainer is made, so make a new one. Hand in the values, not an index."""
+    return np.size(answer) == 28 and abs(np.ravel(answer)[0]) > 1e-4
 
 
 @lesson.exercise(
-    hint="`build`, `train`, and then a new `DeepExplainer`, since an explainer belongs to one "
-    "network. The area is the third input.",
-    second_hint="Inside `with shap_rules():`, call `shap.DeepExplainer(explainable(mine), "
-    "background).shap_values(sale)`, take `[2]`, and `.sum()` it.",
-    probe=_examine_and_explain,
-    **training.BY_BEHAVIOUR,
+    hint="Fit to `listings`, and apply the same rule. Then keep the rows with the photos, and "
+    "average two columns.",
+    atol=0.006,
 )
-def explained(
-    inputs: Any, target: Array, sale: Any, background: Any, build: Any, train: Any
-) -> tuple[Any, float]:
-    """The index is the same as ours, but the area's share need not be. Area, latitude and
-    longitude say much the same, and each network divides the credit in its own way."""
-    import shap
-
-    from hpi_teach.network.shap_support import explainable, shap_rules
-
-    mine = build(inputs, width=16, embedding=4, seed=1)
-    train(mine, inputs, target)
-    with shap_rules():
-        its_shares = shap.DeepExplainer(explainable(mine), background).shap_values(sale)
-    explained = (mine, its_shares[2].sum())
-    return explained
+def drone_value(listings: pd.DataFrame, log_price: Array) -> tuple[float, float]:
+    """The credit has moved to the view. The homes and their prices are as before: only the model
+    has changed. With real sales, you never know that every confounder is in it."""
+    slopes = LinearRegression().fit(listings, log_price).coef_
+    means = (slopes * (listings - listings.mean()))[listings["drone"] == 1].mean()
+    drone_value = (means["drone"], means["view"])
+    return drone_value
 
 
-@explained.mistake
-def undertrained(inputs: Any, build: Any) -> tuple[Any, float]:
-    return build(inputs), 0.0
+@drone_value.mistake
+def view_first(listings: pd.DataFrame, log_price: Array) -> tuple[float, float]:
+    """Either those are in the other order, or the model is the old one, without the `view`."""
+    return drone_value.solution(listings, log_price)[::-1]
+
+
+@drone_value.mistake
+def gave_the_coefficients(listings: pd.DataFrame, log_price: Array) -> Array:
+    """Those are the coefficients. Multiply each by how far its column lies from its mean."""
+    return LinearRegression().fit(listings, log_price).coef_[1:]
+
+
+@drone_value.mistake
+def averaged_all_homes() -> tuple[float, float]:
+    """Over all homes, any feature's SHAP values average 0. Keep only the homes with photos."""
+    return 0.0, 0.0
 
 
 lesson.question(
@@ -400,7 +422,7 @@ lesson.question(
         "By about 10%. Against a background of cottages, the same size might add to it.",
     ),
     wrong=[
-        ("Larger homes are cheaper", "A share is no slope. This home is probably a small one."),
+        ("Larger homes are cheaper", "It is no slope. This home is probably a small one."),
         (
             "Adding a room would lower its price by about a tenth",
             "SHAP describes a model, and not what building work does.",
@@ -412,16 +434,16 @@ lesson.question(
     "other_background",
     "You explain a two-branch network with another background. What happens?",
     right=(
-        "The shares shift, but not the index",
-        "Every month's share moves by one constant, which rebasing removes.",
+        "The SHAP values shift, but not the index",
+        "Every period's value moves by one constant, which rebasing removes.",
     ),
     wrong=[
         ("The base period moves", "You choose the base period afterwards, when you subtract."),
         (
             "The predictions change, and the index changes with them",
-            "The base value and the shares change. Their sum does not.",
+            "The base value and the SHAP values change. Their sum does not.",
         ),
-        ("Nothing changes at all", "The shares are measured from the background, so they move."),
+        ("Nothing changes at all", "SHAP values are measured from the background."),
     ],
 )
 lesson.question(
@@ -433,7 +455,7 @@ lesson.question(
     ),
     wrong=[
         ("That the index is close to the truth", "An untrained network's would agree as well."),
-        ("That no feature leaks the date", "Both would miss the part that leaked."),
+        ("That no feature leaks the date", "Both would lack the part that leaked."),
         ("That all homes in Seattle rose alike", "The wiring assumes that. It cannot discover it."),
     ],
 )
@@ -445,7 +467,7 @@ lesson.question(
         "Then the date's effect depends on the home, and it matters which homes you ask about.",
     ),
     wrong=[
-        ("A deeper property branch", "However deep it is, it adds one constant to every month."),
+        ("A deeper property branch", "However deep it is, it adds one constant to every period."),
         (
             "Giving the market branch a hidden layer of ReLU units of its own",
             "It still sees only the date, for every home.",
@@ -454,28 +476,29 @@ lesson.question(
     ],
 )
 lesson.open_question(
-    "which_bars",
-    "Move the month. Which bars change?",
-    "Only the date's changes its length. The others slide along with it, since each starts where "
-    "the last one ends. The property branch never sees the month, so its shares cannot depend on "
-    "it.",
+    "moving_the_date",
+    "Move the quarter, with each network. Which bars change their length?",
+    "With two branches, only the date's: the property branch never sees it. In the black box the "
+    "others change a little too, because the date and the features interact, and SHAP divides an "
+    "interaction between them.",
+    settings={"month": ["2010Q1", "2012Q1", "2016Q4"], "network": ...},
 )
 lesson.open_question(
-    "shift_or_shape",
-    "Change the home, and then the background. Does the curve shift, or change its shape?",
-    "Another home leaves it exactly as it was. Another background shifts it up or down, because "
-    "its mean level is subtracted from every month. The shape never changes, so neither does the "
-    "index. The features' bars do change: against the dearest tenth, most of a cheap home's turn "
-    "more negative.",
+    "another_home",
+    "Change the home, and then the background. What happens to the curve, in each network?",
+    "With two branches, another home leaves it as it was, and another background only shifts it "
+    "up or down. In the black box its shape changes too. That is why its index must average over "
+    "many homes, and why you should say which homes and which background you used.",
+    settings={"home": [0, 2], "background": ["any sales", "sales of 2010Q1"], "network": ...},
 )
 lesson.open_question(
     "real_dates",
-    "A colleague has a network in which the date and the home interact. She skips the redating: "
-    "she explains each real sale, and averages the date's share over the sales of each month. What "
-    "could go wrong?",
-    "Different homes sold in each month, and in her network the date's share depends on the "
+    "A colleague's network mixes the date and the home. She skips the redating: she explains each "
+    "real sale, and averages the date's SHAP value over the sales of each period. What could go "
+    "wrong?",
+    "Different homes sold in each period, and in her network the date's value depends on the "
     "home. If the homes that gained most happen to sell late, her index rises partly because the "
-    "mix changed, which is the median's fault from lesson 6 in a milder form. Explaining the same "
-    "homes in every month holds the mix fixed. With two branches her shortcut is harmless, since "
-    "all homes of one month get the same share.",
+    "composition changed, which is the median's fault from lesson 6 in a milder form. With two "
+    "branches her shortcut is harmless, since all homes of one period get the same value.",
+    settings={},
 )

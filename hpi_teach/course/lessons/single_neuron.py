@@ -112,26 +112,6 @@ def in_dollars(boston: Table) -> float:
     return 1000 * river_gap.solution(boston)
 
 
-@lesson.exercise(hint="Compare `CMEDV` with 50. The sum of a True/False column is a count.")
-def capped(boston: Table) -> int:
-    """For these 16 tracts we know only that the value was at least 50,000 dollars. We keep them,
-    so our models will learn values that are too low at the top of the market."""
-    capped = (boston["CMEDV"] == 50).sum()
-    return capped
-
-
-@capped.mistake
-def above_the_cap(boston: Table) -> int:
-    """No value is above the cap. `CMEDV` is in thousands, so count those that equal 50."""
-    return (boston["CMEDV"] > 50).sum()
-
-
-@capped.mistake
-def share_at_the_cap(boston: Table) -> float:
-    """That is the share of tracts at the cap. Use the sum for a count."""
-    return (boston["CMEDV"] == 50).mean()
-
-
 @lesson.exercise(
     hint="Reuse `centre` and `spread`. Compute nothing new from `test`.", rtol=5e-3, atol=0.005
 )
@@ -241,6 +221,50 @@ def only_the_change() -> float:
 
 
 @lesson.exercise(
+    hint="First the two errors, prediction minus truth. Then twice the mean of error × input for "
+    "the weight, and twice the mean error for the bias.",
+    second_hint="The predictions are 23 and 14, so the errors are −3 and 2.",
+)
+def first_gradient() -> tuple[float, float]:
+    """Both are negative, so a step downhill raises the weight and the bias."""
+    two_inputs, two_values = np.array([1, -2]), np.array([26, 12])
+    two_errors = 3 * two_inputs + 20 - two_values
+    first_gradient = (2 * np.mean(two_errors * two_inputs), 2 * np.mean(two_errors))
+    return first_gradient
+
+
+@first_gradient.mistake
+def summed_the_tracts() -> tuple[float, float]:
+    """You added the two tracts' gradients. The loss is their mean, so divide by 2."""
+    return -14, -2
+
+
+@first_gradient.mistake
+def lost_the_two() -> tuple[float, float]:
+    """A factor is missing: the derivative of the squared error is 2 × error."""
+    return -3.5, -0.5
+
+
+@first_gradient.mistake
+def took_the_residuals() -> tuple[float, float]:
+    """The signs are reversed. The error is prediction minus truth, and the gradient points
+    uphill."""
+    return 7, 1
+
+
+@first_gradient.mistake
+def bias_first() -> tuple[float, float]:
+    """Both are right. Give the weight's first."""
+    return -1, -7
+
+
+@first_gradient.mistake
+def multiplied_the_means() -> tuple[float, float]:
+    """You multiplied the mean error by the mean input. Multiply tract by tract, then average."""
+    return 0.5, -1
+
+
+@lesson.exercise(
     hint='Pass `boston[["CHAS"]]` (two pairs of brackets make a table) and `boston["CMEDV"]`. '
     "`descend` returns three things, and the weights come first.",
     second_hint="With the result stored as `river_fit`, `river_fit[0]` is an array of weights, "
@@ -294,7 +318,7 @@ def test_rmse(
     weights: np.ndarray,
     bias: float,
 ) -> float:
-    """The neuron misses an unseen tract by about 5,300 dollars, more than on the tracts that it
+    """On an unseen tract the neuron errs by about 5,300 dollars, more than on the tracts that it
     learned from. With only 127 test tracts, another split would give a rather different figure."""
     test_predictions = ((test[features] - centre) / spread) @ weights + bias
     test_rmse = np.sqrt(np.mean((test_predictions - test["CMEDV"]) ** 2))
@@ -339,6 +363,11 @@ lesson.open_question(
     "Linear: a weight of 0.12 and a bias of 0.46 give about 6,640. Sigmoid: 0.60 and −0.22 give "
     "about 6,450. The sigmoid flattens at the bottom, as the values do: tracts with very few "
     "rooms are not as cheap as a straight line says.",
+    settings={
+        "activation": ["linear", "sigmoid"],
+        "weight": [0, 0.12, 0.3, 0.6],
+        "bias": [-0.22, 0, 0.2, 0.46],
+    },
 )
 lesson.open_question(
     "hinge",
@@ -346,6 +375,7 @@ lesson.open_question(
     "Where the sum is 0, which is at rooms = −bias / weight. With a weight of 0.2 and a bias of "
     "0.2 it is at −1. The bias slides the hinge along, and the sign of the weight decides which "
     "side of it is flat.",
+    settings={"activation": "relu", "weight": [-0.2, 0.2, 0.4], "bias": [-0.2, 0, 0.2, 0.4]},
 )
 lesson.open_question(
     "overshoot",
@@ -354,12 +384,18 @@ lesson.open_question(
     "At 0.5 the first step lands on the star. At 0.9 each step jumps over it, but lands nearer "
     "than the last, so the walk zigzags home. At 1.05 each jump lands farther away, and the loss "
     "grows without end. These limits belong to this bowl: other data have others.",
+    settings={"learning_rate": [0.1, 0.5, 0.9, 1.05], "steps": [1, 2, 5, 10]},
 )
 lesson.open_question(
     "raw_rooms",
     "Go back to 0.1 and untick Standardise. Can any of the rates reach the star in 30 steps?",
     "No. From 0.03 up the steps diverge. The three smaller rates drop into the valley, and then "
     "hardly move along it: after 30 steps the loss is still near 59, against 44 at the star.",
+    settings={
+        "learning_rate": [0.003, 0.01, 0.02, 0.03, 0.1],
+        "standardise": False,
+        "steps": [5, 30],
+    },
 )
 lesson.question(
     "bias_is",

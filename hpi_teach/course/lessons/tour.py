@@ -65,4 +65,5 @@ lesson.open_question(
     "most months of 2011 the smallest, because better homes were selling then. No curve has "
     "changed its shape, but each is now divided by its own value in that month. Every value of an "
     "index inherits the error of its base.",
+    settings={"base": ["2010-01", "2011-03", "2011-07", "2011-11"]},
 )

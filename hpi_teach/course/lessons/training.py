@@ -8,7 +8,7 @@ import pandas as pd
 import hpi_teach as hpi
 from hpi_teach.course.checks import training
 from hpi_teach.course.checks.failures import NotYet
-from hpi_teach.course.checks.keras_models import layers_of, outputs
+from hpi_teach.course.checks.keras_models import layers_of
 from hpi_teach.course.checks.training import Checkup
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.data.sales import Sales
@@ -64,21 +64,6 @@ def scores(sales: Sales) -> pd.DataFrame:
     return vendor_scores(sales)
 
 
-@lesson.given
-def fold(seen_target: Array) -> Array:
-    return np.random.default_rng(0).permutation(len(seen_target)) % 3
-
-
-@lesson.given
-def predictions() -> Array:
-    return np.array([[3, 1, 2], [6, 8, 7], [5, 4, 9], [4, 1, 3], [0, 2, 1]])
-
-
-@lesson.given
-def their_folds() -> Array:
-    return np.array([2, 1, 2, 0, 0])
-
-
 # The notebook passes the networks that it trained. These stand in for them.
 
 
@@ -100,7 +85,7 @@ def _examine(model: Any, inputs: Inputs, sales: Sales, held_out: Array) -> Check
     return training.examine(model, inputs, sales, baseline, held_out)
 
 
-def _misses(model: Any, inputs: Inputs, target: Array) -> Array:
+def _residuals(model: Any, inputs: Inputs, target: Array) -> Array:
     return target - model(inputs).numpy().ravel()
 
 
@@ -135,27 +120,27 @@ def undertrained(network: Any) -> Any:
 )
 def held_out_error(network: Any, inputs: Inputs, target: Array, held_out: Array) -> float:
     """Keras reports the mean squared error, as `val_loss`. The picture shows its root."""
-    misses = target - network(inputs).numpy().ravel()
-    held_out_error = np.sqrt(np.mean(misses[held_out] ** 2))
+    residuals = target - network(inputs).numpy().ravel()
+    held_out_error = np.sqrt(np.mean(residuals[held_out] ** 2))
     return held_out_error
 
 
 @held_out_error.mistake
 def on_the_training_sales(network: Any, seen: Inputs, seen_target: Array) -> float:
     """That is the error on the training sales. `held_out` is True for the rows that you want."""
-    return np.sqrt(np.mean(_misses(network, seen, seen_target) ** 2))
+    return np.sqrt(np.mean(_residuals(network, seen, seen_target) ** 2))
 
 
 @held_out_error.mistake
 def on_all_sales(network: Any, inputs: Inputs, target: Array) -> float:
     """That includes the training sales, which the network has studied. Keep `held_out` only."""
-    return np.sqrt(np.mean(_misses(network, inputs, target) ** 2))
+    return np.sqrt(np.mean(_residuals(network, inputs, target) ** 2))
 
 
 @held_out_error.mistake
 def no_root(network: Any, inputs: Inputs, target: Array, held_out: Array) -> float:
     """That is the mean squared error, which Keras calls the loss. Take its square root."""
-    return np.mean(_misses(network, inputs, target)[held_out] ** 2)
+    return np.mean(_residuals(network, inputs, target)[held_out] ** 2)
 
 
 @held_out_error.mistake
@@ -166,8 +151,9 @@ def not_flattened(network: Any, inputs: Inputs, target: Array, held_out: Array) 
 
 
 @lesson.exercise(
-    hint="Work out a miss for each row of `seen`, put them in a Series, and group it by quarter.",
-    second_hint="`pd.Series(misses).groupby(quarters).mean()`, where `misses` is "
+    hint="Work out a residual for each row of `seen`, put them in a Series, and group it by "
+    "quarter.",
+    second_hint="`pd.Series(residuals).groupby(quarters).mean()`, where `residuals` is "
     "`seen_target - slow(seen).numpy().ravel()`.",
     atol=1e-3,
 )
@@ -175,8 +161,8 @@ def quarter_misses(
     slow: Any, seen: Inputs, seen_target: Array, sales: Sales, held_out: Array
 ) -> pd.Series:
     """They climb from below zero to above it: the rise that the network failed to learn."""
-    misses = seen_target - slow(seen).numpy().ravel()
-    quarter_misses = pd.Series(misses).groupby(sales.period_codes[~held_out]).mean()
+    residuals = seen_target - slow(seen).numpy().ravel()
+    quarter_misses = pd.Series(residuals).groupby(sales.period_codes[~held_out]).mean()
     return quarter_misses
 
 
@@ -187,19 +173,19 @@ def _by_quarter(values: Array, inputs: Inputs) -> Array:
 @quarter_misses.mistake
 def backwards(slow: Any, seen: Inputs, seen_target: Array) -> Array:
     """The signs are reversed. Take the prediction from the target."""
-    return -_by_quarter(_misses(slow, seen, seen_target), seen)
+    return -_by_quarter(_residuals(slow, seen, seen_target), seen)
 
 
 @quarter_misses.mistake
 def without_signs(slow: Any, seen: Inputs, seen_target: Array) -> Array:
     """Keep the signs. We want to know whether a quarter is priced too high or too low."""
-    return _by_quarter(np.abs(_misses(slow, seen, seen_target)), seen)
+    return _by_quarter(np.abs(_residuals(slow, seen, seen_target)), seen)
 
 
 @quarter_misses.mistake
 def with_the_held_out(slow: Any, inputs: Inputs, target: Array) -> Array:
     """That includes the held-out sales. The question is whether it fits those that it was shown."""
-    return _by_quarter(_misses(slow, inputs, target), inputs)
+    return _by_quarter(_residuals(slow, inputs, target), inputs)
 
 
 def _examine_hers(answer: Any, sales: Sales, held_out: Array) -> Checkup:
@@ -281,157 +267,52 @@ def overfitted(inputs: Inputs, target: Array, few: Array, build: Any, train: Any
     return train(large, take(inputs, few), target[few], epochs=30).model
 
 
-def _examine_quick(model: Any, inputs: Inputs, sales: Sales, held_out: Array) -> Checkup:
-    checkup = _examine(model, inputs, sales, held_out)
-    steps = int(model.optimizer.iterations) if getattr(model, "optimizer", None) else 0
-    if not 0 < steps <= 40:
-        raise NotYet(f"It has trained for {steps} steps. Give it one epoch of 40, with `train`.")
-    return checkup
-
-
-def flat_start(checkup: Checkup) -> str | bool:
-    """One epoch cannot take the market branch far from where it starts. Before you train, set the
-    weights of `get_layer("level")` to the first 28 coefficients."""
-    return not checkup.follows_baseline and checkup.ends
+def _four_faults(answer: Any) -> list[int]:
+    if not isinstance(answer, list | tuple) or [n in range(1, 6) for n in answer] != [True] * 4:
+        raise NotYet("Hand in a list of four numbers from 1 to 5, for A, B, C and D.")
+    return list(answer)
 
 
 @lesson.exercise(
-    hint='`get_layer("level").set_weights` wants a list that holds one array, of 28 rows and 1 '
-    "column. The function does the same for `slopes`.",
-    second_hint="The array is `regression.coef_[:28].reshape(28, 1)`. Then call "
-    "`train(quick, seen, seen_target, epochs=1, rate=0.003)`.",
-    probe=_examine_quick,
-    **training.BY_BEHAVIOUR | {"diagnoses": [flat_start, *training.DIAGNOSES]},
+    hint="Ask of each: does it fit its training sales? If so, does it fit the others? If not, how "
+    "did the training begin?",
+    probe=_four_faults,
 )
-def quick(
-    inputs: Inputs,
-    seen: Inputs,
-    seen_target: Array,
-    regression: Any,
-    build_with_skip: Any,
-    train: Any,
-) -> Any:
-    """Forty small steps, and the whole rise is there. Undertraining now costs only the gain over
-    the regression. That is why the library starts its network in this way."""
-    quick = build_with_skip(inputs, regression.coef_)
-    quick.get_layer("level").set_weights([regression.coef_[:28].reshape(28, 1)])
-    train(quick, seen, seen_target, epochs=1, rate=0.003)
-    return quick
+def faults() -> list[int]:
+    """Each fault has one symptom that the others lack. Look for that before you change anything."""
+    faults = [3, 5, 4, 2]
+    return faults
 
 
-def _members_misses(members: Any, inputs: Inputs, sales: Sales, held_out: Array) -> Array:
-    """A row for each sale, and a column for each member. Each must be healthy."""
-    if not isinstance(members, list | tuple) or len(members) != 3:
-        raise NotYet("Hand in a list of three networks.")
-    for number, member in enumerate(members):
-        checkup = _examine(member, inputs, sales, held_out)
-        if not checkup.fits:
-            raise NotYet(f"Member {number} is not trained yet. {checkup.ends} Use `train` on each.")
-    misses = sales.log_prices[:, None] - np.hstack([outputs(member, inputs) for member in members])
-    return misses - misses.mean(axis=0)
+@faults.diagnosis
+def misread_a(found: list[int]) -> bool:
+    """Look again at A. Every quarter fits, so the rise is somewhere in the network. Where?"""
+    return found[0] != 3
 
 
-def _errors_by_size(misses: Array, held_out: Array) -> str:
-    errors = [f"{misses[held_out, :size].mean(axis=1).std():.4f}" for size in (1, 2, 3)]
-    return f"The held-out errors of one, two and three members are {', '.join(errors)}."
+@faults.diagnosis
+def misread_b(found: list[int]) -> bool:
+    """Look again at B. It does far better on the sales that it has seen than on the others."""
+    return found[1] != 5
 
 
-@lesson.exercise(
-    hint="Build the list first. Then loop with `enumerate`, and train each member on the rows "
-    "where `fold != number`.",
-    second_hint="In the loop: `train(member, take(seen, fold != number), "
-    "seen_target[fold != number])`.",
-    probe=_members_misses,
-    compare=False,
-    remark=_errors_by_size,
-)
-def members(
-    inputs: Inputs, seen: Inputs, seen_target: Array, fold: Array, build: Any, train: Any, take: Any
-) -> list[Any]:
-    """The average errs less than its members do, though none of them is any better than before."""
-    members = [build(inputs, width=64, seed=number) for number in range(3)]
-    for number, member in enumerate(members):
-        train(member, take(seen, fold != number), seen_target[fold != number])
-    return members
+@faults.diagnosis
+def misread_c(found: list[int]) -> bool:
+    """Look again at C. A new network errs by about 0.5 on a centred target, so training made it
+    worse."""
+    return found[2] != 4
 
 
-@members.diagnosis
-def all_alike(misses: Array) -> bool:
-    """The members are one and the same. Call `build` three times, each with its own `seed`."""
-    return np.ptp(misses, axis=1).max() < 1e-4
-
-
-@members.diagnosis
-def wrong_folds(misses: Array, held_out: Array, fold: Array) -> bool:
-    """A member should do worst on the fold that it left out, and yours do not. Train each on the
-    rows where `fold != number`."""
-    errors = pd.DataFrame(misses[~held_out] ** 2).groupby(fold).mean().to_numpy()
-    own_fold = np.eye(3, dtype=bool)
-    return errors[own_fold].mean() < 1.08 * errors[~own_fold].mean()
-
-
-@lesson.exercise(
-    hint="Member 0 left out the sales whose fold is 0, and so on. So a sale's fold is the column "
-    "that you want from its row.",
-    second_hint="`table[rows, columns]`, with two arrays of equal length, picks one entry for each "
-    "pair. The rows are `np.arange(5)`.",
-)
-def unseen(predictions: Array, their_folds: Array) -> Array:
-    """These are *out-of-fold* predictions. Every sale has trained the ensemble, and tested it."""
-    unseen = predictions[np.arange(len(predictions)), their_folds]
-    return unseen
-
-
-@unseen.mistake
-def the_average(predictions: Array) -> Array:
-    """That is the whole ensemble, and two of its three members trained on each of these sales."""
-    return predictions.mean(axis=1)
-
-
-@unseen.mistake
-def those_that_saw_it(predictions: Array, their_folds: Array) -> Array:
-    """Those are the two members that did see the sale. Member 0 *left out* fold 0."""
-    return (predictions.sum(axis=1) - unseen.solution(predictions, their_folds)) / 2
-
-
-def _on_three_networks(rule: Any) -> Any:
-    """The trust in corrections that are too large, that point the wrong way, and too small."""
-    misses = np.array([0.3, -0.1, 0.2, -0.2, 0.1])
-    corrections = np.array([0.4, 0.1, 0.5, -0.3, -0.1])
-    return [rule(scale * corrections, misses.copy()) for scale in (1, -1, 0.25)]
-
-
-@lesson.exercise(
-    hint="`corrections @ misses` multiplies them in pairs and adds up. The divisor is the same, "
-    "with the corrections on both sides.",
-    probe=_on_three_networks,
-)
-def trust() -> Any:
-    """The library scales its hidden layers' output by such a share. Where they have learned only
-    noise it is near 0, and the network falls back on its regression."""
-
-    def trust(corrections: np.ndarray, misses: np.ndarray) -> float:
-        return np.clip((corrections @ misses) / (corrections @ corrections), 0, 1)
-
-    return trust
-
-
-@trust.mistake
-def not_clipped() -> Any:
-    """That is the slope. Hold it between 0 and 1, so that no correction is reversed or enlarged."""
-    return lambda corrections, misses: (corrections @ misses) / (corrections @ corrections)
-
-
-@trust.mistake
-def over_the_misses() -> Any:
-    """That divides by the squares of the misses. We want a share of the corrections."""
-    return lambda corrections, misses: np.clip((corrections @ misses) / (misses @ misses), 0, 1)
+@faults.diagnosis
+def misread_d(found: list[int]) -> bool:
+    """Look again at D. The rise that its index lacks is still in the residuals."""
+    return found[3] != 2
 
 
 lesson.question(
     "flat_but_fits",
-    "An index is far flatter than the baseline, yet the mean miss is near zero in every quarter. "
-    "What do you try?",
+    "An index is far flatter than the baseline, yet the mean residual is near zero in every "
+    "quarter. What do you try?",
     right=(
         "Look for a column that follows the date",
         "The rise is in the predictions but not in the market branch, so the other branch has it.",
@@ -439,7 +320,7 @@ lesson.question(
     wrong=[
         ("Train for many more epochs at a higher rate", "It fits already. Nothing would push it."),
         ("Add dropout", "That treats memorising, which does not flatten an index like this."),
-        ("Centre the target", "An uncentred network would miss whole quarters."),
+        ("Centre the target", "An uncentred network would not fit every quarter."),
     ],
 )
 lesson.question(
@@ -470,37 +351,37 @@ lesson.question(
     ],
 )
 lesson.question(
-    "ensemble_cures",
-    "Which fault does an ensemble reduce?",
-    right=(
-        "The luck of one seed",
-        "Members err in different directions there, so their average errs less.",
-    ),
+    "more_epochs",
+    "Which fault do more epochs cure?",
+    right=("Undertraining", "Its weights are on their way, and need only more steps."),
     wrong=[
-        ("Time leakage", "Every member has the same column, and leaks in the same direction."),
-        ("Undertraining", "The average of several flat indices is flat."),
-        ("A missing feature", "No member can see it."),
+        ("Too high a learning rate", "Dead units get no gradient, however long you wait."),
+        ("Time leakage", "The prices fit already, so nothing pushes the rise back."),
+        ("Overfitting", "More epochs give it more time to memorise."),
     ],
 )
 lesson.open_question(
     "first_patient",
     "Cure the first patient by changing one control. Is there a second way?",
-    "It is undertrained: the misses climb with the years, and the curves end above the regression. "
-    "Raise the rate to 0.015, or keep it and train for 24 epochs. Both let the weights travel "
-    "further, and the higher rate costs no time.",
+    "It is undertrained: the residuals climb with the years, and the curves end above the "
+    "regression. Raise the rate to 0.015, or keep it and train for 24 epochs. Both let the "
+    "weights travel further, and the higher rate costs no time.",
+    settings={"rate": [0.003, 0.015], "epochs": [4, 24], "diagnose": [False, True]},
 )
 lesson.open_question(
     "with_the_date",
     "Now add the date. Which pictures change? Do more epochs help?",
-    "Only the index. The learning curves and the misses look as healthy as before, because the sum "
-    "of the branches is still right. More epochs do not help: no split of the rise between the "
-    "branches has a lower loss than another, so nothing pushes it back.",
+    "Only the index. The learning curves and the residuals look as healthy as before, because the "
+    "sum of the branches is still right. More epochs do not help: no split of the rise between "
+    "the branches has a lower loss than another, so nothing pushes it back.",
+    settings={"rate": 0.015, "epochs": [8, 24], "dated": [False, True]},
 )
 lesson.open_question(
     "what_it_takes",
     "Take the date out, and overfit. What does it take? Does dropout cure it?",
-    "Few sales and many epochs, at the high rate. More units or a longer embedding then part the "
+    "Few sales and many epochs, at a rate of 0.015. More units or a longer embedding then part the "
     "curves a little further. Dropout of 0.25 closes most of the gap, but mainly by raising the "
     "training curve: judge it by the held-out one, which gains little. Going back to all the "
     "sales helps far more.",
+    settings={"rate": 0.015, "epochs": 24, "every": 6, "width": [32, 128], "dropout": [0.0, 0.25]},
 )

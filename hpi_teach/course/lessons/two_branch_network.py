@@ -307,7 +307,8 @@ def missed_the_sum() -> set[str]:
 
 @keep_out.mistake
 def missed_the_rate() -> set[str]:
-    """Both are right, and there is one more. Which column do all sales of a quarter share?"""
+    """Both are right, and there is one more. Which column is the same for all sales of a
+    quarter?"""
     return {"year_sold", "year_built"}
 
 
@@ -352,7 +353,7 @@ lesson.question(
     "why_a_sum",
     "Why do the two branches meet only in a sum?",
     right=(
-        "So that all homes share one path",
+        "So that all homes have one path",
         "A change of period moves every log price alike, so any home will reveal the index.",
     ),
     wrong=[
@@ -406,9 +407,11 @@ lesson.question(
 lesson.open_question(
     "first_epochs",
     "How soon does the climb appear? What do the later epochs add?",
-    "Most of it is there within one epoch, since a flat market misses early and late sales by a "
-    "lot, and large misses give steady gradients. After that the line trembles around the baseline "
-    "with the luck of each batch. The last epochs, with their small steps, take the tremble out.",
+    "Most of it is there within one epoch, since a flat market leaves large residuals in early "
+    "and late sales, and those give steady gradients. After that the line trembles around the "
+    "baseline with the luck of each batch. The last epochs, with their small steps, take the "
+    "tremble out.",
+    settings={"epoch": [0, 0.2, 0.5, 1, 2, 3, 4, 6, 8]},
 )
 lesson.open_question(
     "stopped_early",
@@ -416,6 +419,7 @@ lesson.open_question(
     "That prices rose far less than they did. The weights start from a flat market, so a network "
     "that stops too soon errs on the side of no change. Its line looks plausible, and only the "
     "baseline beside it gives it away.",
+    settings={},
 )
 lesson.open_question(
     "renovations",

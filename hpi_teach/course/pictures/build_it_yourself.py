@@ -47,7 +47,8 @@ def plot_score(town: Town, indices: Mapping[str, Any], truth: str) -> Axes:
 
 def explore_score(town: Town, indices: Mapping[str, Any]) -> Explorer:
     """Uncover the truth, when you are ready."""
-    truth = ipywidgets.ToggleButtons(options=TRUTHS, description="Truth")
+    options = TRUTHS if "my home" in indices else TRUTHS[:2]
+    truth = ipywidgets.ToggleButtons(options=options, description="Truth")
     return Explorer(partial(plot_score, town, indices), {"truth": truth})
 
 

@@ -122,3 +122,16 @@ def explore_depth(train: pd.DataFrame, test: pd.DataFrame) -> Explorer:
     """Deepen two trees, and watch their steps, their map and their errors."""
     depth = ipywidgets.IntSlider(3, min=1, max=30, description="Depth")
     return Explorer(partial(plot_depth, train, test), {"depth": depth})
+
+
+def plot_refits(homes: pd.DataFrame, depths: list[int]) -> list[Axes]:
+    """For each depth, trees on living area that were grown on eight random halves of the homes."""
+    axes, areas = panels(len(depths)), pd.DataFrame({"Gr_Liv_Area": range(300, 4000, 10)})
+    for ax, depth in zip(axes, depths, strict=True):
+        plot_homes(homes, ax=ax).set(title=f"Depth {depth}", xticks=[1000, 3000])
+        for seed in range(8):
+            half = homes.sample(frac=0.5, random_state=seed)
+            tree = DecisionTreeRegressor(max_depth=depth).fit(half[[*areas]], half["Sale_Price"])
+            ax.plot(areas, tree.predict(areas), color=BLUE, lw=0.8, alpha=0.6)
+        ax.label_outer()
+    return axes

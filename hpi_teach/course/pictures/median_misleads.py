@@ -1,4 +1,4 @@
-"""Pictures for lesson 6: the mix of homes that sell, and what it does to the median."""
+"""Pictures for lesson 6: the composition of the homes that sell, and what it does to the median."""
 
 import ipywidgets
 import pandas as pd
@@ -14,15 +14,15 @@ from hpi_teach.views.style import BLUE, RED
 from hpi_teach.views.widget import Explorer
 
 
-def plot_mix(table: pd.DataFrame) -> tuple[Axes, Axes]:
-    """The share of townhouses and the median size among each quarter's Seattle sales."""
-    share, size = panels(2)
+def plot_composition(table: pd.DataFrame) -> tuple[Axes, Axes]:
+    """The proportion of townhouses and the median size among each quarter's Seattle sales."""
+    kinds, size = panels(2)
     year = _year_of_quarter(table)
-    share.plot(100 * (table["use_type"] == "townhouse").groupby(year).mean(), ".-", color=RED)
-    share.set(title="Townhouses", xlabel="Quarter", ylabel="Share of sales (%)")
+    kinds.plot(100 * (table["use_type"] == "townhouse").groupby(year).mean(), ".-", color=RED)
+    kinds.set(title="Townhouses", xlabel="Quarter", ylabel="Percent of sales")
     size.plot(table["tot_sf"].groupby(year).median(), ".-", color=BLUE)
     size.set(title="Size", xlabel="Quarter", ylabel="Median area (square feet)")
-    return share, size
+    return kinds, size
 
 
 def plot_drifting_market(mix_drift: float, size: int) -> tuple[Axes, Axes]:
@@ -39,9 +39,9 @@ def plot_drifting_market(mix_drift: float, size: int) -> tuple[Axes, Axes]:
     return prices, homes
 
 
-def explore_mix() -> Explorer:
-    """Shift the mix and the number of sales, while the true index stays as it is."""
-    drift = ipywidgets.FloatSlider(0, min=-0.4, max=0.4, step=0.05, description="Mix drift")
+def explore_composition() -> Explorer:
+    """Shift the composition and the number of sales, while the true index stays as it is."""
+    drift = ipywidgets.FloatSlider(0, min=-0.4, max=0.4, step=0.05, description="Drift")
     sizes = [(f"{size:,}", size) for size in (1_000, 3_000, 10_000, 40_000)]
     size = ipywidgets.SelectionSlider(options=sizes, value=10_000, description="Sales")
     return Explorer(plot_drifting_market, {"mix_drift": drift, "size": size})
@@ -51,3 +51,6 @@ def _year_of_quarter(table: pd.DataFrame) -> pd.Series:
     """Each sale's quarter as a number, such as 2010.25 for 2010Q2."""
     dates = table["sale_date"].dt
     return dates.year + (dates.quarter - 1) / 4
+
+
+plot_mix, explore_mix = plot_composition, explore_composition  # in released notebooks

@@ -5,15 +5,17 @@ from functools import cache
 from typing import Any
 
 import ipywidgets
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from hpi_teach.course.pictures.diagram import arrow, box, canvas, panels
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.views.plots.index_plots import date_axis, plot_indices
-from hpi_teach.views.style import BLACK, BLUE, GREY, RED, SKY, new_axes
+from hpi_teach.views.style import BLACK, BLUE, GREY, LABEL_POINTS, RED, SKY, new_axes
 from hpi_teach.views.widget import Explorer
 
 BACKGROUND_SIZE = 30  # sales; few enough that the widget answers quickly
@@ -41,14 +43,14 @@ def draw_flow(size: float = 1, date: float = 1) -> Axes:
     change = parts.sum()
     active = max(change - 2, 0)
     multiplier = active / change if change else 0
-    shares = 0.5 * multiplier * parts
+    contributions = 0.5 * multiplier * parts
 
     words = (
         f"Forward, from the reference to this home: size changes by {size:g} and date by {date:g}. "
         f"Times 3 and 2, they move the sum from −2 to {change - 2:g}, the ReLU from 0 to "
         f"{active:g}, and the output to {0.5 * active:g}. Back: the output's weight of 0.5, times "
         f"the chord's slope of {active:g}/{change:g}, times each input's weight and change, gives "
-        f"size a share of {shares[0]:g} and date {shares[1]:g}."
+        f"size a contribution of {contributions[0]:g} and date {contributions[1]:g}."
     )
     ax = canvas(3.2, words)
     ax.text(0.1, 2.98, "Forward: from the reference → to this home", color=BLUE, weight="bold")
@@ -63,12 +65,18 @@ def draw_flow(size: float = 1, date: float = 1) -> Axes:
     total, relu = box(ax, 3.5, 0.6, f"{0.5 * multiplier:g}", RED), box(ax, 5.5, 0.6, "0.5", RED)
     arrow(ax, box(ax, 7.2, 0.6, "1", RED), relu, "× 0.5")
     arrow(ax, relu, total, f"× {active:g}/{change:g}")
-    for y, name, weight, value, share in zip(
-        (0.9, 0.3), ("size", "date"), (3, 2), (size, date), shares, strict=True
+    for y, name, weight, value, contribution in zip(
+        (0.9, 0.3), ("size", "date"), (3, 2), (size, date), contributions, strict=True
     ):
-        text = f"{name}: {0.5 * multiplier * weight:g} × {value:g} = {share:g}"
+        text = f"{name}: {0.5 * multiplier * weight:g} × {value:g} = {contribution:g}"
         arrow(ax, total, box(ax, 1.15, y, text, RED), f"× {weight}")
     return ax
+
+
+def enlarge_labels() -> None:
+    """Give the labels of the plot that SHAP has just drawn the size that a slide needs."""
+    for text in plt.gcf().findobj(Text):
+        text.set_fontsize(LABEL_POINTS)
 
 
 def plot_own_paths(model: Any, homes: np.ndarray, *indices: PriceIndex) -> Axes:
@@ -89,18 +97,18 @@ def explain_in_every_period(
 
     count = background[0].shape[1]
     rows, names = _in_every_period(model, homes, count), [tensor.name for tensor in model.inputs]
-    shares, base = attribute(
+    contributions, base = attribute(
         model, dict(zip(names, rows, strict=True)), dict(zip(names, background, strict=True))
     )
-    of_period, *of_home = (shares[name] for name in names)
+    of_period, *of_home = (contributions[name] for name in names)
     table = np.column_stack([of_period.sum(axis=1), *of_home])
     return table.reshape(len(homes), count, -1), base
 
 
-def plot_shares(shares: pd.DataFrame, base: float, month: str) -> tuple[Axes, Axes]:
-    """One month's waterfall, beside the date's share in every month. `shares` has a row a month."""
+def plot_contributions(contributions: pd.DataFrame, base: float, month: str) -> tuple[Axes, Axes]:
+    """One period's waterfall, beside the date's SHAP value in every period. A row is a period."""
     fall, path = panels(2)
-    steps = shares.loc[month]
+    steps = contributions.loc[month]
     ends = base + steps.cumsum()
     colors = [RED if name == "date" else SKY for name in steps.index]
     bars = fall.barh(steps.index, steps, left=ends - steps, color=colors)
@@ -113,14 +121,14 @@ def plot_shares(shares: pd.DataFrame, base: float, month: str) -> tuple[Axes, Ax
     fall.set(title=f"From {start:,.0f} to {end:,.0f} dollars", xlabel="Log price")
 
     path.axhline(0, color=BLACK, lw=0.8)
-    path.plot(shares.index.to_timestamp(), shares["date"], color=RED)
+    path.plot(contributions.index.to_timestamp(), contributions["date"], color=RED)
     path.plot(steps.name.to_timestamp(), steps["date"], "o", color=BLACK)
-    path.set(title="The date's share", ylabel="Log price", ylim=(-0.7, 0.7))
+    path.set(title="The date's SHAP value", ylabel="Log price", ylim=(-0.7, 0.7))
     date_axis(path, most_ticks=5)
     return fall, path
 
 
-def explore_shares(
+def explore_contributions(
     networks: Mapping[str, Any], homes: pd.DataFrame, sales: Sales, centre: float = 0.0
 ) -> Explorer:
     """Pick a home, a month, a background and, if there are several, a network.
@@ -145,14 +153,15 @@ def explore_shares(
         return explain_in_every_period(model, chosen, [periods, *_split(model, features[rows])])
 
     def plot(month: str, home: int, background: str, network: str = next(iter(networks))) -> None:
-        shares, base = explained(network, background)
-        table = pd.DataFrame(shares[home], sales.periods, ["date", *homes])
-        plot_shares(table, centre + base, month)
+        contributions, base = explained(network, background)
+        table = pd.DataFrame(contributions[home], sales.periods, ["date", *homes])
+        plot_contributions(table, centre + base, month)
 
     months, narrow = list(sales.periods.astype(str)), {"width": "max-content"}
+    period = sales.freq.capitalize()
     kinds = [("cheap", 0), ("middling", 1), ("dear", 2)]
     controls = {
-        "month": ipywidgets.SelectionSlider(options=months, value=months[-6], description="Month"),
+        "month": ipywidgets.SelectionSlider(options=months, value=months[-6], description=period),
         "home": ipywidgets.Dropdown(options=kinds, value=2, description="Home", layout=narrow),
         "background": ipywidgets.Dropdown(
             options=[*pools], description="Background", layout=narrow
@@ -175,3 +184,6 @@ def _split(model: Any, homes: np.ndarray) -> list[np.ndarray]:
 def _in_every_period(model: Any, homes: np.ndarray, count: int) -> list[np.ndarray]:
     """The period dummies and the features, for each home sold once in each period."""
     return [np.tile(np.eye(count), (len(homes), 1)), *_split(model, homes.repeat(count, axis=0))]
+
+
+explore_shares = explore_contributions  # in released notebooks

@@ -62,12 +62,12 @@ def plot_flaws() -> None:
     left.hist([values[values < CAP], values[values == CAP]], bins, stacked=True, color=[SKY, RED])
     left.annotate("the cap", (CAP + 1, 17), ha="right", color=RED)
     left.set(xlabel="Median value (thousands of dollars)", ylabel="Tracts", title="The target")
-    share = np.linspace(0, 1, 101)
-    right.plot(100 * share, 1000 * (share - 0.63) ** 2, color=BLUE)
+    proportion = np.linspace(0, 1, 101)
+    right.plot(100 * proportion, 1000 * (proportion - 0.63) ** 2, color=BLUE)
     twins = np.array([0.3, 0.96])
     right.plot(100 * twins, 1000 * (twins - 0.63) ** 2, "o--", color=RED)
     right.annotate("30% and 96%:\nthe same B", (63, 125), ha="center", color=RED)
-    right.set(xlabel="Black share of the population (%)", ylabel="B", title="The column B")
+    right.set(xlabel="Black residents (%)", ylabel="B", title="The column B")
 
 
 def draw_neuron() -> None:

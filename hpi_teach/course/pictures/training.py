@@ -42,7 +42,7 @@ def plot_symptoms(
     baseline: PriceIndex,
     held_out: np.ndarray,
 ) -> list[Axes]:
-    """The index and the mean misses of one or two networks, each given with its inputs."""
+    """The index and the mean residuals of one or two networks, each given with its inputs."""
     checkups = {
         name: examine(model, inputs, sales, baseline, held_out)
         for name, (model, inputs) in patients.items()
@@ -53,17 +53,17 @@ def plot_symptoms(
 
 
 def _draw_symptoms(
-    checkups: Mapping[str, Checkup], baseline: PriceIndex, paths: Axes, misses: Axes
+    checkups: Mapping[str, Checkup], baseline: PriceIndex, paths: Axes, residuals: Axes
 ) -> None:
     draw_baseline(paths, baseline)
-    misses.axhline(0, color=BLACK, lw=0.8)
+    residuals.axhline(0, color=BLACK, lw=0.8)
     for (name, checkup), color in zip(checkups.items(), (BLUE, PURPLE), strict=False):
         paths.plot(baseline.periods.to_timestamp(), checkup.index.values, color=color, label=name)
-        misses.plot(checkup.misses.index.to_timestamp(), checkup.misses, ".-", color=color)
-    limit = max(0.25, *np.abs(misses.get_ylim()))  # or tiny misses would fill the picture
-    misses.set(ylabel="Mean miss (log price)", ylim=(-limit, limit))
+        residuals.plot(checkup.misses.index.to_timestamp(), checkup.misses, ".-", color=color)
+    limit = max(0.25, *np.abs(residuals.get_ylim()))  # or tiny residuals would fill the picture
+    residuals.set(ylabel="Mean residual", ylim=(-limit, limit))
     paths.legend(loc="upper left")
-    for ax in (paths, misses):
+    for ax in (paths, residuals):
         date_axis(ax, most_ticks=5)
 
 
@@ -106,7 +106,7 @@ def explore_faults(sales: Sales, held_out: np.ndarray) -> Explorer:
         return ipywidgets.Checkbox(value, description=description, indent=False, layout=layout)
 
     controls = {
-        "rate": choice("Rate", [0.001, 0.003, 0.015], 1),
+        "rate": choice("Rate", [0.001, 0.003, 0.015, 0.3], 1),
         "epochs": choice("Epochs", [4, 8, 24]),
         "width": choice("Width", [4, 32, 128], 1),
         "embedding": choice("Embedding", [1, 2, 8], 1),

@@ -13,8 +13,7 @@ from hpi_teach.course import lesson_network
 from hpi_teach.course.checks import training
 from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.lesson_network import FEATURES, build, prepare, smooth, take, train
-from hpi_teach.course.lessons import borrowing, shap_index
-from hpi_teach.course.lessons import training as lesson_10
+from hpi_teach.course.lessons import borrowing
 
 SALES, TRUTH = hpi.simulate_market(size=3000, freq="quarter", seed=5)
 INPUTS, TARGET = prepare(SALES), SALES.log_prices - SALES.log_prices.mean()
@@ -144,19 +143,6 @@ def test_a_penalty_that_keras_cannot_train_with_is_refused():
     assert verdict(borrowing, "bend_penalty", in_numpy) == "not yet"
 
 
-def test_an_ensemble_must_have_three_members_that_left_out_their_folds():
-    members = lesson_10.lesson.givens.call(lesson_10.members.solution)
-    assert verdict(lesson_10, "members", members[1:] + members[:1]) == "wrong_folds"
-    assert verdict(lesson_10, "members", members[:1] * 3) == "all_alike"
-    assert verdict(lesson_10, "quick", members[0]) == "not yet"  # it had eight epochs
-
-
-def test_the_areas_share_must_be_that_of_the_learners_own_network():
-    model, share = shap_index.lesson.givens.call(shap_index.explained.solution)
-    assert verdict(shap_index, "explained", (model, round(share, 3))) == "right"
-    assert verdict(shap_index, "explained", (model, share + 0.002)) == "not yet"
-
-
 def written_in(name):
     """The functions and classes that a notebook defines, beside the imports that they need."""
     code = [cell.source for cell in kernels.read(name).cells if cell.cell_type == "code"]
@@ -190,20 +176,6 @@ def figures(name, pattern, tmp_path_factory):
     """The numbers that a solved lesson shows."""
     text = "\n".join(map(kernels.shown, kernels.run_lesson(name, tmp_path_factory)[1].cells))
     return [float(figure) for figure in re.search(pattern, text).groups()]
-
-
-def test_lesson_9_the_year_built_hardly_moves_the_index(tmp_path_factory):
-    assert figures("08_two_branch_network", r"at most (\S+) points", tmp_path_factory)[0] < 2
-
-
-def test_lesson_10_the_second_member_helps_most(tmp_path_factory):
-    errors = figures("09_training", r"members are (\S+), (\S+), (\S+)\.", tmp_path_factory)
-    second, third = -np.diff(errors)
-    assert second > max(third, 0)
-
-
-def test_lesson_11_the_two_indices_agree(tmp_path_factory):
-    assert figures("10_shap_index", r"at most (\S+) points", tmp_path_factory)[0] < 0.01
 
 
 def test_lesson_13_the_penalty_brings_the_gain_to_network_and_regression(tmp_path_factory):

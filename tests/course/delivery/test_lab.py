@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_notebook
-from release import unpack
+from release import FIRST, RELEASES, SECOND, unpack
 
 from hpi_teach.cli import main
 from hpi_teach.commands import lab as command
@@ -90,9 +90,10 @@ def test_a_file_in_place_of_the_folder_is_refused(tmp_path, capsys):
     assert "Name another folder" in capsys.readouterr().err
 
 
-def test_the_first_releases_untouched_folder_becomes_todays(tmp_path, lab):
-    folder = unpack("copied", tmp_path)
-    shutil.copytree(unpack("saved", tmp_path), folder, dirs_exist_ok=True)
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_untouched_folder_becomes_todays(tmp_path, lab, release):
+    folder = unpack("copied", tmp_path, release)
+    shutil.copytree(unpack("saved", tmp_path, release), folder, dirs_exist_ok=True)
     glossary = folder / "glossary.md"
     glossary.write_bytes(glossary.read_bytes().replace(b"\n", b"\r\n"))  # as git does on Windows
     said = lab(folder)
@@ -100,16 +101,24 @@ def test_the_first_releases_untouched_folder_becomes_todays(tmp_path, lab):
     assert "superseded: 08_repeat_sales_and_forests.ipynb" in said and "Kept" not in said
 
 
-def test_the_first_releases_answered_folder_keeps_everything_and_gains_todays(tmp_path, lab):
-    folder = unpack("answered", tmp_path)
+@pytest.mark.parametrize(
+    ("release", "mine_was", "newer"),
+    [
+        (FIRST, "10_shap_index", "10_shap_index (new)"),
+        (SECOND, "11_shap_index", "10_shap_index"),
+    ],
+)
+def test_a_releases_answered_folder_keeps_everything_and_gains_todays(
+    tmp_path, lab, release, mine_was, newer
+):
+    folder = unpack("answered", tmp_path, release)
     mine = {name: text for name, text in contents(folder).items() if name[0].isdigit()}
     progress = contents(folder / "progress")
-    released = set(versions(unpack("copied", tmp_path)).values())
+    released = set(versions(unpack("copied", tmp_path, release)).values())
     said = lab(folder)
     assert mine.items() <= contents(folder).items() and contents(folder / "progress") == progress
     assert set(versions(notebooks.FOLDER).values()) - released <= set(versions(folder).values())
-    assert "your 10_shap_index.ipynb. The newer version is 10_shap_index (new).ipynb." in said
-    assert "your 11_local_markets.ipynb. The newer version is 15_local_markets.ipynb." in said
+    assert f"Kept your {mine_was}.ipynb. The newer version is {newer}.ipynb." in said
 
 
 @pytest.mark.parametrize("size", [0, 1, 4096, -3])

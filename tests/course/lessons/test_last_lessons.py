@@ -7,23 +7,14 @@ import pytest
 
 import hpi_teach as hpi
 from hpi_teach.course.checks import home_paths
-from hpi_teach.course.lessons import build_it_yourself, every_home, local_markets
-from hpi_teach.course.pictures import build_it_yourself as town_pictures
+from hpi_teach.course.lessons import every_home, local_markets
 from hpi_teach.course.pictures import every_home as home_pictures
 from hpi_teach.course.pictures import local_markets as local_pictures
 from hpi_teach.course.practice import practice_file
-from hpi_teach.course.town import FEATURES, found_town
-
-STAGES = build_it_yourself.lesson.givens
 
 
 def judge(module, name, answer, **yours):
     return module.lesson.exercises[name].judge(answer, module.lesson.givens.replacing(yours))
-
-
-def fault(stage, answer, **yours):
-    verdict = judge(build_it_yourself, stage, answer, **yours)
-    return verdict.mistake or verdict.outcome
 
 
 def test_a_revision_without_abs_is_refused():
@@ -93,86 +84,6 @@ def test_an_exposure_that_sees_the_period_is_named():
     terms = layers.Dense(1, name="level")(period) + layers.Dense(1, name="quality")(numbers)
     verdict = judge(every_home, "my_network", keras.Model([period, numbers], terms + product))
     assert "`exposure` sees the period" in verdict.message
-
-
-def test_each_name_has_its_own_town_which_an_experiment_cannot_spoil():
-    town, other = STAGES["town"], found_town("Ada")
-    records = town.records
-    records["price"] = 0
-    assert town.records["price"].min() > 0
-    assert hpi.error_against(other.truth, town.truth) > 1
-    assert fault("sales", STAGES["sales"], town=other) == "other_sales"
-
-
-def test_the_stages_before_the_network_name_their_faults():
-    records, sales, inputs = STAGES["records"], STAGES["sales"], STAGES["inputs"]
-    (target, held_out), numbers = STAGES["split"], inputs["numbers"]
-    deed = (records["deed_number"] - records["deed_number"].mean()) / records["deed_number"].std()
-    others = [name for name in FEATURES.columns if name != "district"]
-    cases = {
-        "sales": {
-            "not_quarters": hpi.Sales(records, "sold", "price"),
-            "other_sales": hpi.Sales(records.dropna(), "sold", "price", freq="quarter"),
-            "right": hpi.Sales(records.sort_values("sold"), "sold", "price", freq="quarter"),
-        },
-        "features": {
-            "unknown_column": FEATURES + hpi.Features(["rooms"]),
-            "gives_the_price_away": FEATURES + hpi.Features(["agent_fee"]),
-            "gives_the_date_away": FEATURES + hpi.Features(["deed_number"]),
-            "left_out": hpi.Features(others),
-            "wrong_kind": hpi.Features(log=others, categorical=["district"]),
-            "right": hpi.Features(others[:4] + others[6:], [], [], ["district"], others[4:6]),
-        },
-        "hedonic": {"another_index": hpi.hedonic_index(sales, ["age"])},
-        "inputs": {
-            "not_dummies": inputs | {"period": sales.period_codes[:, None]},
-            "has_gaps": inputs | {"numbers": np.where(numbers == 0, np.nan, numbers)},
-            "no_codes": inputs | {"district": inputs["district"] + 1},
-            "not_standardised": inputs | {"numbers": 100 * numbers},
-            "leaks": inputs | {"numbers": np.column_stack([numbers, deed])},
-            "numbers_missing": inputs | {"numbers": numbers[::-1]},
-            "right": inputs | {"period": inputs["period"] > 0, "numbers": numbers[:, ::-1]},
-        },
-        "split": {
-            "not_log_prices": (target / target.std(), held_out),
-            "target_uncentred": (sales.log_prices, held_out),
-            "wrong_share": (target, ~held_out),
-            "quarters_held_out": (target, sales.period_codes > 15),
-        },
-    }
-    for stage, answers in cases.items():
-        assert [fault(stage, answer) for answer in answers.values()] == list(answers)
-
-
-def test_the_stages_with_a_network_name_their_faults():
-    import keras
-
-    network, home_network, index = STAGES["network"], STAGES["home_network"], STAGES["residual"]
-    assert fault("network", keras.models.clone_model(network)) == "undertrained"
-    assert "different paths" in judge(build_it_yourself, "network", home_network).message
-    assert fault("home_network", network) == "one_path"
-    jumpy = keras.models.clone_model(network)
-    shake = 0.013 * np.resize([[1], [-1]], (20, 1))
-    jumpy.set_weights([w + shake if w.shape == shake.shape else w for w in network.get_weights()])
-    assert fault("network", jumpy) == "unsettled"
-
-    path = np.log(index / 100)
-    readings = {"still_logs": path, "not_rebased": 2 * index, "no_exp": 100 + 100 * path}
-    readings |= {"another_path": STAGES["baseline"], "right": index.round(1).tolist()}
-    assert [fault("residual", answer) for answer in readings.values()] == list(readings)
-    assert fault("attributional", (path / 2, index)) == "other_shares"
-    assert fault("attributional", (path, index)) == "not_from_a_sample"
-    assert fault("my_home", np.sqrt(STAGES["my_home"] * index)) == "against_other_homes"
-    assert fault("my_home", index) == "another_path"
-
-
-def test_the_score_shows_finished_stages_against_the_chosen_truth():
-    town = STAGES["town"]
-    mine = {"residual": town.truth.values.to_numpy(), "my home": ...}
-    legends = [town_pictures.plot_score(town, mine, t).get_legend() for t in town_pictures.TRUTHS]
-    hidden, whole, home = ([text.get_text() for text in legend.texts] for legend in legends)
-    assert hidden == ["median", "residual"]
-    assert whole[1] == "residual: 0.0%" != home[1]
 
 
 @pytest.mark.parametrize("content", ["Date,Price\n2020-01-05,100\n2020-03-05,120\n", "no table"])

@@ -11,9 +11,10 @@ import nbformat
 import pytest
 
 from hpi_teach.course import notebooks
-from hpi_teach.course.syllabus import all_lessons
+from hpi_teach.course.syllabus import SYLLABUS, all_lessons
 
 LESSONS = all_lessons()
+CORE = [entry for entry in SYLLABUS.values() if entry.part == "core"]
 WITHOUT_TENSORFLOW = {  # these start at once, because they never import it
     *["linear_models", "dummy_encoding", "decision_trees", "single_neuron", "median_misleads"],
     *["hedonic_index", "repeat_sales_and_forests", "fair_valuation"],
@@ -40,6 +41,7 @@ def verdicts(notebook):
     return {notebooks.checked_in(cell): kernels.shown(cell) for cell in checks}
 
 
+@pytest.mark.slow
 @each_lesson
 def test_runs_quietly_with_every_blank_left_and_then_with_every_solution(lesson, tmp_path_factory):
     notebook, solved = kernels.run_lesson(lesson.name, tmp_path_factory)
@@ -61,6 +63,7 @@ def test_runs_quietly_with_every_blank_left_and_then_with_every_solution(lesson,
             assert figure.replace(",", "") in everything_shown.replace(",", ""), figure
 
 
+@pytest.mark.slow
 @each_taught
 def test_each_mistake_is_named_and_nonsense_is_refused_in_plain_words(lesson):
     for exercise in lesson.exercises.values():
@@ -92,6 +95,36 @@ def test_has_the_parts_of_a_lesson(lesson):
     if not lesson.name.endswith("_tour"):
         assert len(lesson.exercises) >= 6 and len(lesson.questions) >= 4 and lesson.open_questions
         assert "lesson.quiz()" in code
+
+
+def test_the_core_takes_twelve_hours_and_each_lesson_needs_only_earlier_ones():
+    assert sum(entry.minutes for entry in CORE) == 12 * 60
+    for entry in SYLLABUS.values():
+        assert entry.number is None or all(need < entry.number for need in entry.needs)
+    assert [lesson.name for lesson in LESSONS] == list(SYLLABUS)
+
+
+@pytest.mark.parametrize("entry", CORE[1:], ids=lambda entry: entry.name)
+def test_a_core_lesson_opens_as_the_syllabus_says_and_has_speaker_notes(entry):
+    cells = kernels.read(entry.name).cells
+    opening = cells[0].source.partition("You need")[2]
+    assert f"about {entry.minutes} minutes".replace("60 minutes", "an hour") in opening
+    linked = {int(number) for number in re.findall(r"\]\((\d\d)_", opening)}
+    assert linked <= set(entry.needs) and max(linked, default=0) == max(entry.needs, default=0)
+    assert sum("notes" in cell.metadata for cell in cells) >= 3
+
+
+@pytest.mark.parametrize("entry", CORE, ids=lambda entry: entry.name)
+def test_the_core_uses_the_textbooks_words(entry):
+    [lesson] = [lesson for lesson in LESSONS if lesson.name == entry.name]
+    texts = [
+        cell.source + cell.metadata.get("notes", "") for cell in kernels.read(entry.name).cells
+    ]
+    texts += [repr(lesson.questions), repr(lesson.open_questions)]
+    for exercise in lesson.exercises.values():
+        functions = [exercise.solution, *exercise.mistakes, *exercise.diagnoses]
+        texts += [exercise.hint, exercise.second_hint, *(f.__doc__ or "" for f in functions)]
+    assert re.findall(r"(?i)\b(?:miss|misses|shares?|linear start)\b", " ".join(texts)) == []
 
 
 @each_lesson

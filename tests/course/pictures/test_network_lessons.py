@@ -96,12 +96,13 @@ def test_the_waterfall_of_a_linear_model_is_weight_times_gap():
     homes = np.array([[9, 9], [3, 1]])
     shares, base = shap_index.explain_in_every_period(model, homes, background)
     table = pd.DataFrame(shares[1], QUARTERS, ["date", "size", "age"])
-    fall, path = shap_index.plot_shares(table, base, "2020Q3")
+    fall, path = shap_index.plot_contributions(table, base, "2020Q3")
     steps = np.array([(bar.get_x(), bar.get_width()) for bar in fall.patches])
     assert steps == pytest.approx(np.array([(12.55, 0.35), (12.9, 1), (13.9, -0.2)]), abs=1e-5)
     assert path.lines[1].get_ydata() == pytest.approx([-0.05, 0.05, 0.35], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_shaps_own_plot_hides_no_figure(tmp_path_factory):
     cells = kernels.run_blank("10_shap_index", tmp_path_factory).cells
     drawing = [cell for cell in cells if re.search(r"\b(plot|draw)\w*[.(]", cell.source)]
