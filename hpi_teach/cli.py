@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from hpi_teach.data.errors import InputError
 
-COMMANDS = ("lab", "index", "edition", "assign", "grade", "colab", "site")
+COMMANDS = ("lab", "index", "edition", "assign", "grade", "progress", "exam", "colab", "site")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

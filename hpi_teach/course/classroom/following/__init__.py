@@ -1,0 +1,1 @@
+"""Follow a class through the lessons, from the folders and notebooks that students have."""
