@@ -43,6 +43,11 @@ def require_suitable_machine() -> None:
             "Python from python.org. On an Intel Mac, use Google Colab: see docs/colab.md."
         )
     if platform.system() == "Windows":
+        if platform.machine() == "ARM64":
+            sys.exit(
+                "TensorFlow has no build for Windows on ARM. Run the course in WSL 2, or use "
+                "Google Colab: see docs/colab.md."
+            )
         if len(str(PROJECT)) > LONGEST_PROJECT_PATH:
             sys.exit(
                 "This folder's path is too long for Windows to load the packages from it. "

@@ -25,15 +25,20 @@ def test_uv_gets_the_index_that_pip_would_use():
 
 
 @pytest.mark.parametrize(
-    ("system", "folder", "advice"),
-    [("Darwin", "a", "Colab"), ("Windows", "a" * 120, "too long"), ("Windows", "a", "Visual C")],
+    ("system", "machine", "folder", "advice"),
+    [
+        ("Darwin", "x86_64", "a", "Colab"),
+        ("Windows", "AMD64", "a" * 120, "too long"),
+        ("Windows", "AMD64", "a", "Visual C"),
+        ("Windows", "ARM64", "a", "ARM"),
+    ],
 )
-def test_a_machine_that_would_fail_is_told_what_to_do(monkeypatch, system, folder, advice):
+def test_a_machine_that_would_fail_is_told_what_to_do(monkeypatch, system, machine, folder, advice):
     def missing(name):
         raise FileNotFoundError(name)
 
     monkeypatch.setattr(start.platform, "system", lambda: system)
-    monkeypatch.setattr(start.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(start.platform, "machine", lambda: machine)
     monkeypatch.setattr(start.ctypes, "CDLL", missing)
     monkeypatch.setattr(start, "PROJECT", Path(folder))
     with pytest.raises(SystemExit, match=advice):
