@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
 
     with publishing(args.folder, "colab") as draft:
         colab.write_course(draft, args.address)
-    print(f"The lessons and practice assignments are in {args.folder}.")
+    print(f"The notebooks and the students' edition, {colab.EDITION}, are in {args.folder}.")
+    print(f"Students will install {args.address}: see that it is that edition, and no more.")
     if tour := colab.link(args.address, "00_tour.ipynb"):
         print(f"Push them to the repository as {colab.FOLDER}/. The tour then opens at {tour}")
     else:

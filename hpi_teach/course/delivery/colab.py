@@ -1,25 +1,28 @@
 """Notebooks for Google Colab, which install the course in their first cell."""
 
 import argparse
-import copy
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hpi_teach.course import notebooks
+from hpi_teach.course.delivery.wording import worded_for
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 FOLDER = "colab"  # of the instructor's repository, where the links expect the notebooks
-ADDRESS = "the address of the course's repository on GitHub, or of its wheel"
+EDITION = "students.zip"
+ADDRESS = f"the address of a repository on GitHub for {FOLDER}/, or of the students' edition (.zip)"
 
 # The address goes into a shell command that students read: no quotes, spaces or password.
 _ALLOWED = re.compile(r"(git\+)?https?://[\w.:-]+/[\w.~/@%+=?&#-]+", re.ASCII)
 _GITHUB = re.compile(
     r"(?:git\+)?https://github\.com/(?P<repository>[\w.-]+/[\w.-]+?)(?:\.git)?"
-    r"(?:(?:@|/tree/)(?P<branch>[\w./-]+?)|(?P<file>/(?:releases|archive|raw)/.+))?/?"
+    r"(?:(?:@|/tree/(?=[^/]+/?$)|(?P<file>/raw/))(?P<branch>[\w./-]+?)"
+    rf"(?(file)/{FOLDER}/{EDITION})|(?P<other_file>/(?:releases|archive|raw)/.+))?/?"
 )
+_PACKAGE = re.compile(r"git\+.*|[^?#]*\.(zip|whl|tar\.gz)([?#].*)?")
+_PAGE_ABOUT_A_FILE = re.compile(r"/blob/|[?&]dl=0")  # on GitHub and GitLab, and on Dropbox
 _LOCAL_LINK = re.compile(r"\[([^\]]+)\]\((?!https?:|#)([^)]+)\)")
 _INSTALL = """\
 # Run this first. It installs the course, if this machine does not have it yet.
@@ -36,10 +39,10 @@ def add_option(parser: argparse.ArgumentParser) -> None:
 
 
 def pip_address(text: str) -> str:
-    """An address as pip needs it.
+    """An address as pip needs it. A repository stands for the students' edition in its `FOLDER`.
 
     >>> pip_address("https://github.com/school/course/tree/spring")
-    'git+https://github.com/school/course@spring'
+    'https://github.com/school/course/raw/spring/colab/students.zip'
     """
     if not _ALLOWED.fullmatch(text):
         raise argparse.ArgumentTypeError(
@@ -47,10 +50,15 @@ def pip_address(text: str) -> str:
             "able to open it without a password. Write a space in it as %20."
         )
     found = _GITHUB.fullmatch(text)
-    if not found or found["file"]:
-        return text
-    branch = f"@{found['branch']}" if found["branch"] else ""
-    return f"git+https://github.com/{found['repository']}{branch}"
+    if found and not (found["other_file"] or text.startswith("git+")):
+        branch = found["branch"] or "main"
+        return f"https://github.com/{found['repository']}/raw/{branch}/{FOLDER}/{EDITION}"
+    if _PAGE_ABOUT_A_FILE.search(text) or not _PACKAGE.fullmatch(text):
+        raise argparse.ArgumentTypeError(
+            f"{text} is a web page, which pip cannot install. Give {ADDRESS}. The address of a "
+            "file must start its download."
+        )
+    return text
 
 
 def link(address: str, file: str) -> str | None:
@@ -69,7 +77,7 @@ def with_install_cell(notebook: "NotebookNode", address: str) -> "NotebookNode":
         target = link(address, found[2].removeprefix("../"))
         return f"[{found[1]}]({target})" if target else found[1]
 
-    changed = copy.deepcopy(notebook)
+    changed = worded_for("colab", notebook)
     for cell in changed.cells:
         if cell.cell_type != "code":
             cell.cell_type, cell.source = "markdown", _LOCAL_LINK.sub(relink, cell.source)
@@ -80,12 +88,17 @@ def with_install_cell(notebook: "NotebookNode", address: str) -> "NotebookNode":
 
 
 def write_course(folder: Path, address: str) -> None:
-    """Write the lessons, the practice assignments and the pages that they link to."""
+    """Write the students' edition, and its notebooks and pages for Colab."""
     import nbformat
 
-    for name in notebooks.files_in(notebooks.FOLDER):
-        content = (notebooks.FOLDER / name).read_text("utf-8")
-        if name.endswith(".ipynb"):
-            content = nbformat.writes(with_install_cell(nbformat.reads(content, 4), address))
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content, "utf-8")
+    from hpi_teach.course.delivery import edition
+
+    folder.mkdir(exist_ok=True)
+    edition.write_edition(folder / EDITION)
+    for name, content in edition.files().items():
+        if name.startswith("notebooks/"):
+            path, text = folder / name.removeprefix("notebooks/"), content.decode()
+            if name.endswith(".ipynb"):
+                text = nbformat.writes(with_install_cell(nbformat.reads(text, 4), address))
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, "utf-8")

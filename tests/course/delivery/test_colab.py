@@ -12,20 +12,24 @@ from nbformat.v4 import new_markdown_cell, new_notebook, new_raw_cell
 
 from hpi_teach.cli import main
 from hpi_teach.course import notebooks
-from hpi_teach.course.delivery import colab
+from hpi_teach.course.delivery import colab, edition
 
 REPOSITORY = "https://github.com/school/course"
 WHEEL = "https://example.edu/hpi_teach-0.1.0-py3-none-any.whl"
+EDITION = REPOSITORY + "/raw/{}/colab/students.zip"
 OPENS = "https://colab.research.google.com/github/school/course/blob/{}/colab/00_tour.ipynb"
 
 
 @pytest.mark.parametrize(
     ("given", "installed", "opens"),
     [
-        (REPOSITORY, f"git+{REPOSITORY}", OPENS.format("main")),
-        (f"{REPOSITORY}.git/", f"git+{REPOSITORY}", OPENS.format("main")),
-        (f"{REPOSITORY}/tree/spring/", f"git+{REPOSITORY}@spring", OPENS.format("spring")),
-        (f"git+{REPOSITORY}.git@v2.1", f"git+{REPOSITORY}@v2.1", OPENS.format("v2.1")),
+        (REPOSITORY, EDITION.format("main"), OPENS.format("main")),
+        (f"{REPOSITORY}.git/", EDITION.format("main"), OPENS.format("main")),
+        (f"{REPOSITORY}/tree/spring/", EDITION.format("spring"), OPENS.format("spring")),
+        (f"{REPOSITORY}@term/1", EDITION.format("term/1"), OPENS.format("term/1")),
+        (EDITION.format("v2"), None, OPENS.format("v2")),
+        ("https://example.edu/students.zip?dl=1", None, None),
+        (f"git+{REPOSITORY}.git@v2.1", None, OPENS.format("v2.1")),
         (f"{REPOSITORY}/releases/download/1/a.whl", None, OPENS.format("main")),
         (WHEEL, None, None),
     ],
@@ -39,6 +43,12 @@ def test_an_address_gives_what_pip_needs_and_a_link(given, installed, opens):
     "address",
     [
         "dist/a.whl",
+        "https://example.edu/course/",
+        "https://example.edu/view?file=students.zip",
+        "https://example.edu/students.zip?dl=0",
+        f"{REPOSITORY}/blob/main/students.zip",
+        f"{REPOSITORY}/releases/tag/v1",
+        f"{REPOSITORY}/tree/main/colab",
         f'{WHEEL}"; ls',
         f"{WHEEL}\n",
         f"{WHEEL}?$HOME",
@@ -60,21 +70,34 @@ def test_links_lead_somewhere_in_colab_and_answer_boxes_can_be_edited():
     assert colab.with_install_cell(notebook, WHEEL).cells[1].source == "a b [c](https://keras.io)"
 
 
+@pytest.mark.slow
 def test_one_command_makes_lessons_and_handouts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "roster.csv").write_text("id\nann\n")
     for address in [WHEEL, REPOSITORY]:  # the second run replaces the lessons
         assert main(["colab", address]) == 0
     assert main(["colab", REPOSITORY, "--roster", "roster.csv"]) == 0
-    assert notebooks.files_in(tmp_path / "colab") == notebooks.files_in(notebooks.FOLDER)
+    made = set(notebooks.files_in(tmp_path / "colab"))
+    assert made == {*notebooks.files_in(notebooks.FOLDER), "students.zip"}
+    with zipfile.ZipFile(tmp_path / "colab" / "students.zip") as archive:
+        assert len(archive.namelist()) == len(edition.files())
     handouts = list(tmp_path.glob("handouts/*/ann.ipynb"))
     assert len(handouts) == len(list(notebooks.FOLDER.glob("assignments/*.ipynb")))
     for path in [*tmp_path.glob("colab/**/*.ipynb"), *handouts]:
         notebook = nbformat.read(path, 4)
         nbformat.validate(notebook)
-        assert f'%pip install --quiet "git+{REPOSITORY}"' in notebook.cells[0].source
+        assert EDITION.format("main") in notebook.cells[0].source
+        assert not any("notes" in cell.metadata for cell in notebook.cells), path
 
 
+def test_a_cell_can_have_other_words_on_colab():
+    marks = [{"colab": "Runtime"}, {"colab": ""}, {"site": ""}, {"colab": {"height": 1}}]
+    cells = [new_markdown_cell("Kernel", metadata=mark) for mark in marks]
+    reworded = colab.with_install_cell(new_notebook(cells=cells), WHEEL).cells[1:]
+    assert [cell.source for cell in reworded] == ["Runtime", "Kernel", "Kernel"]
+
+
+@pytest.mark.slow
 def test_the_first_cell_installs_the_package_once(tmp_path):
     """A bare environment borrows IPython and pip from this one, and installs a stand-in."""
     name = "stand_in-0-py3-none-any.whl"
