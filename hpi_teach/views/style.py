@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import get_font_names
 
 from hpi_teach.indices.methods import METHODS, REFERENCES
+from hpi_teach.views import stopping
 
 # The palette of Okabe and Ito, "Color Universal Design" (2008).
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -47,6 +48,7 @@ plt.rcParams["font.family"] += sorted({*FALLBACK_FONTS} & {*get_font_names()})
 def use_course_style() -> None:
     """Give this notebook's own plots the course's size, labels, palette and grid."""
     if "inline" in plt.get_backend():
+        stopping.shorten_traceback()
         from matplotlib_inline.backend_inline import set_matplotlib_formats
 
         set_matplotlib_formats("retina")  # twice the pixels, which a slide needs

@@ -1,11 +1,11 @@
 """`Explorer`: a few controls above the picture that a plotting function draws from them."""
 
-import asyncio
 import base64
 import html
 import io
-import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+import math
+import re
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,11 +13,18 @@ import ipywidgets
 from PIL import Image
 
 from hpi_teach.data.errors import InputError
+from hpi_teach.views import stopping
 from hpi_teach.views.style import as_png as as_png
 
 Stage = tuple[Callable[[], Any], float]  # a function that draws, and the share of the work done
-_PAUSE = 0.05  # seconds, in which the kernel can hear of a newer setting
 _UNFINISHED = "<b>Stopped early, so the picture is not the result. Move a control to try again.</b>"
+# A slider's own readout follows a drag, and the box that can be typed in takes its place after.
+_STYLE = """<style>
+.hpi-list:not(:has(.noUi-active, .ui-state-active)) .widget-readout,
+.hpi-list:has(.noUi-active, .ui-state-active) .widget-text { visibility: hidden }
+.hpi-list .widget-text { flex: none; width: 74px; margin: 0 2px 0 -76px }
+.hpi-list .widget-text input { padding: 0; text-align: center; border-color: transparent }
+</style>"""
 
 
 class WithStill:
@@ -73,11 +80,13 @@ class Explorer(WithStill, ipywidgets.VBox):
             if control.has_trait("continuous_update"):
                 control.continuous_update = False  # or a drag would queue dozens of redraws
             control.observe(self._restart, names="value")
-        panel = ipywidgets.HBox([*controls.values(), self.status], layout={"flex_flow": "row wrap"})
+        style = ipywidgets.HTML(_STYLE, layout={"display": "none"})
+        shown = [*map(_with_box, controls.values()), self.status, style]
+        panel = ipywidgets.HBox(shown, layout={"flex_flow": "row wrap"})
         super().__init__([panel, self.picture], layout={"align_items": "flex-start"})
         self.add_class("hpi-explorer")
         self._steps = self._redraw(stages=None)
-        _advance(self._steps, loop=None)
+        list(self._steps)
 
     def still(self) -> dict[str, str]:
         picture = base64.b64encode(self.picture.value).decode()
@@ -96,7 +105,7 @@ class Explorer(WithStill, ipywidgets.VBox):
     def _restart(self, change: object) -> None:
         self._steps.close()
         self._steps = self._redraw(self.stages)
-        _advance(self._steps, _kernel_loop() if self.busy else None)
+        stopping.take_steps(self._steps, slow=bool(self.busy))
 
     def _redraw(self, stages: Callable[..., Iterable[Stage]] | None) -> Generator[None, None, None]:
         """Show each picture in turn, and pause before the work on each."""
@@ -117,18 +126,35 @@ class Explorer(WithStill, ipywidgets.VBox):
             self.status.value = message
 
 
-def _advance(steps: Iterator[None], loop: asyncio.AbstractEventLoop | None) -> None:
-    """Take every step. Given a loop, hand control back to it between steps."""
-    for _ in steps:
-        if loop:
-            loop.call_later(_PAUSE, _advance, steps, loop)
-            return
+def _with_box(control: ipywidgets.Widget) -> ipywidgets.Widget:
+    """A `SelectionSlider` ignores what is typed in its readout, so give it a box that listens."""
+    if not isinstance(control, ipywidgets.SelectionSlider):
+        return control
+    box = ipywidgets.Text(control.label, continuous_update=False)
+
+    def choose(change: object) -> None:
+        control.label = nearest_label(box.value, control._options_labels) or control.label
+        box.value = control.label
+
+    box.observe(choose, names="value")
+    ipywidgets.dlink((control, "label"), (box, "value"))
+    return ipywidgets.HBox([control, box], layout={"align_items": "center"}).add_class("hpi-list")
 
 
-def _kernel_loop() -> asyncio.AbstractEventLoop | None:
-    if "google.colab" in sys.modules:  # it may hold back what a kernel sends while idle
-        return None
+def nearest_label(text: str, labels: Sequence[str]) -> str | None:
+    """The first label that starts with the text or, among numbers, the nearest.
+
+    >>> nearest_label("13000", ["5,000", "15,000"]), nearest_label("2012", ["2011-12", "2012-01"])
+    ('15,000', '2012-01')
+    """
+    distances = {label: abs(_number(text) - _number(label)) for label in labels}
+    if near := [label for label in labels if math.isfinite(distances[label])]:
+        return min(near, key=distances.__getitem__)
+    return next((label for label in labels if text and label.startswith(text.strip())), None)
+
+
+def _number(text: str) -> float:
     try:
-        return asyncio.get_running_loop()
-    except RuntimeError:  # a script
-        return None
+        return float(re.sub(r"[,$%\s]", "", text).replace("−", "-"))
+    except ValueError:
+        return math.nan

@@ -72,8 +72,7 @@ def test_an_interrupted_plot_says_so_and_recovers():
             raise KeyboardInterrupt
 
     explorer = slow_explorer(work)
-    with pytest.raises(KeyboardInterrupt):
-        explorer.controls["size"].value = 1
+    explorer.controls["size"].value = 1
     assert "Stopped early" in explorer.status.value
     explorer.controls["size"].value = 2
     assert explorer.status.value == ""
