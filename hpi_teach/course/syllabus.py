@@ -3,7 +3,9 @@
 import html
 import importlib
 import pkgutil
+import sys
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from IPython.display import HTML
@@ -52,6 +54,7 @@ _PATH = [
     Entry("review_3", "review", 20, (17,)),
 ]
 SYLLABUS = {entry.name: entry for entry in _PATH}
+_ON_COLAB = "Colab gives each notebook a machine of its own, so this counts only this session."
 
 
 def all_lessons() -> list[Lesson]:
@@ -80,7 +83,10 @@ def show_progress() -> HTML:
     for heading, section in sections().items():
         rows.append(_row("th", ["", heading, "Minutes", "Needs", "Exercises", "Quiz"]))
         rows += [_row("td", _cells(lesson)) for lesson in section]
-    return HTML(f"<table>{''.join(rows)}</table>")
+    note = (
+        _ON_COLAB if "google.colab" in sys.modules else f"As of {datetime.now():%d %b %Y, %H:%M}."
+    )
+    return HTML(f"<table>{''.join(rows)}</table><p>{note}</p>")
 
 
 def _cells(lesson: Lesson) -> list[str]:
