@@ -10,7 +10,18 @@ from collections.abc import Sequence
 
 from hpi_teach.data.errors import InputError
 
-COMMANDS = ("lab", "index", "edition", "assign", "grade", "progress", "exam", "colab", "site")
+COMMANDS = (
+    "lab",
+    "index",
+    "edition",
+    "assign",
+    "grade",
+    "progress",
+    "exam",
+    "colab",
+    "site",
+    "slides",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,35 +1,20 @@
 """Drive a real JupyterLab, started by `hpi-teach lab`, in Chromium."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
 import threading
-import time
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import nbformat
 from label_watcher import LEAST_POINTS
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
+
+from hpi_teach.course.site.headless import PATIENCE, chromium, lab_server  # noqa: F401
 
 WIDTH, HEIGHT = 1280, 720
-PATIENCE = 60  # seconds; every wait ends as soon as its condition holds
 NOTEBOOK = "jupyterapp.shell.currentWidget"
-
-
-@contextmanager
-def chromium():
-    names = ["chromium", "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:  # Playwright then fetches its own, once
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-quic"]
-        )
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextmanager
@@ -53,39 +38,21 @@ def offline_page(browser):
     assert outside == []
 
 
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *message):
+        pass
+
+
 @contextmanager
 def file_server(folder):
     """Serve a folder on a free port, and yield its address."""
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    handler = partial(QuietHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
-
-
-@contextmanager
-def lab_server(folder, home):
-    """Run `hpi-teach lab` on a free port, with Jupyter's own files in `home`."""
-    places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
-    environment = os.environ | {name: str(home / name) for name in places}
-    program = [sys.executable, "-m", "hpi_teach"]
-    options = ["--no-browser", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
-    log = home / "server.log"
-    with log.open("wb") as output:
-        server = subprocess.Popen(
-            [*program, "lab", folder, *options], env=environment, stdout=output, stderr=output
-        )
-    try:
-        deadline = time.monotonic() + PATIENCE
-        while not (found := re.search(rb"(http://127.0.0.1:\d+)\S*token=(\w+)", log.read_bytes())):
-            assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
-            time.sleep(0.1)
-        yield found[1].decode(), found[2].decode()
-    finally:
-        server.terminate()
-        server.wait()
 
 
 class Lab:
@@ -148,13 +115,15 @@ class Lab:
         """Start from the first cell, and return the number of slides."""
         self.page.evaluate(f"{NOTEBOOK}.content.activeCellIndex = 0")
         self.page.get_by_role("button", name="Slides", exact=True).click()
-        return int(self.page.locator(".hpi-slides-bar output").inner_text().split("/")[1])
+        count = self.page.locator(".hpi-slides-bar output", has_text="/")
+        return int(count.inner_text().split("/")[1])
 
-    def slide(self):
-        """The slide on show: its number, its text, its smallest type and any width cut off.
+    def slide(self, number):
+        """Wait for this slide, then give its text, its smallest type and any width cut off.
 
         A picture has 100 pixels an inch, and `label_watcher` sees to the size of its labels.
         """
+        expect(self.page.locator(".hpi-slides-bar output")).to_have_text(re.compile(f"^{number} /"))
         return self.page.evaluate(
             """async labelPoints => {
             await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
@@ -169,7 +138,6 @@ class Lab:
                 * e.getBoundingClientRect().width / (e.getAttribute('width') ?? e.naturalWidth));
             const boxes = all.filter(e => e.matches('.jp-OutputArea-output, .jp-RenderedMarkdown'));
             return {
-                number: parseInt(stage.querySelector('output').value),
                 text: [...stage.querySelectorAll('.hpi-shown')].map(e => e.innerText).join(' '),
                 pixels: Math.min(Math.min(13, ...sizes) * scale, ...labels),
                 cut: Math.max(0, ...boxes.map(box => box.scrollWidth - box.clientWidth)),

@@ -56,6 +56,10 @@ class Page:
     def goto(self, url):
         self._browse("navigate", url=url, wait="complete")
 
+    def go_back(self):
+        self._browse("traverseHistory", delta=-1)
+        self.wait_for_function("document.readyState == 'complete'")
+
     def set_viewport_size(self, size):
         self._browse("setViewport", viewport=size)
 

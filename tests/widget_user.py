@@ -4,11 +4,14 @@ import asyncio
 
 from hpi_teach.course.checks import progress
 from hpi_teach.course.checks.quiz import Quiz
+from hpi_teach.course.site import frames
 from hpi_teach.views.widget import Explorer
 
 
 async def use(outputs, lesson):
     """Move each control, answer the quiz, and print the names in the saved progress."""
+    for explorer, asked in frames.explorers(outputs, lesson):
+        frames.plan(explorer, asked)  # which refuses a question's setting that no control has
     for widget in list(outputs.values()):
         if isinstance(widget, Explorer):
             before = bytes(widget.picture.value)

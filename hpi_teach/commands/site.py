@@ -1,21 +1,13 @@
 """Build the course as a static site: the executed lessons, the glossary and the manual.
 
-It needs the "site" extra, and no network.
+It needs the "site" extra, and Chrome, Chromium or Edge for the slides, but no network.
 """
 
 import argparse
 import os
-import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hpi_teach.course.delivery import colab
-from hpi_teach.data.errors import InputError
-
-if TYPE_CHECKING:
-    from nbformat import NotebookNode
-
-    from hpi_teach.course.lesson import Lesson
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,20 +26,5 @@ def run(args: argparse.Namespace) -> None:
     from hpi_teach.course.site.building import build_site
 
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a core for each lesson
-    build_site(args.folder, _execute, args.install_from, jobs=min(os.cpu_count() or 1, 4))
+    build_site(args.folder, args.install_from, jobs=min(os.cpu_count() or 1, 4))
     print(f"The site is ready: open {args.folder / 'index.html'}")
-
-
-def _execute(lesson: "Lesson") -> "NotebookNode":
-    from nbclient.exceptions import CellExecutionError
-
-    from hpi_teach.course.site import pages
-
-    print(f"Running {lesson.name}\n", end="", flush=True)  # in one piece, among other threads
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            return pages.run_with_frames(pages.read(lesson.name), Path(folder))
-        except CellExecutionError as error:
-            raise InputError(
-                f"The site was not built, as {lesson.name} failed. {error.ename}: {error.evalue}"
-            ) from None

@@ -115,12 +115,13 @@ class Quiz(WithStill, ipywidgets.Tab):
     def still(self) -> dict[str, str]:
         """A page whose options unfold."""
         page = "".join(
-            f"<p><b>{prose_as_html(question.text)}</b></p>"
+            f'<div class="hpi-question"><p><b>{prose_as_html(question.text)}</b></p>'
             + "".join(
                 f"<details><summary>{prose_as_html(option[0])}</summary>"
                 f"{question.feedback(option)._repr_html_()}</details>"
                 for option in question.options
             )
+            + "</div>"
             for question in self.questions
         )
         return {"text/html": page, "text/plain": "Run this cell to take the quiz."}

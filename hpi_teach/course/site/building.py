@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -13,10 +12,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from hpi_teach.course import notebooks
-from hpi_teach.course.delivery import colab
+from hpi_teach.course.delivery import colab, edition
 from hpi_teach.course.delivery.publishing import publishing
 from hpi_teach.course.lesson import Lesson
-from hpi_teach.course.site import pages
+from hpi_teach.course.site import contents, headless, pages, slides
 from hpi_teach.course.site.figures import Figures
 from hpi_teach.course.syllabus import all_lessons
 from hpi_teach.data.errors import InputError
@@ -25,37 +24,49 @@ DOCS = notebooks.FOLDER.parent / "docs"
 _EXTRA = ["sphinx", "myst_nb", "sphinx_book_theme", "latex2mathml"]
 
 
-def build_site(
-    folder: Path,
-    executed: Callable[[Lesson], NotebookNode],
-    address: str | None = None,
-    jobs: int = 1,
-) -> None:
-    """Build the site in `folder`. `executed` gives a lesson's notebook with its outputs.
+def build_site(folder: Path, address: str | None = None, jobs: int = 1) -> None:
+    """Build the site in `folder`, running `jobs` lessons at once.
 
-    It is called for `jobs` lessons at once. With the `address` of the package, each lesson leads to
-    a notebook for Colab. The folder changes only once Sphinx has finished without a warning.
+    With the `address` of the students' edition, each lesson leads to a notebook for Colab. The
+    folder changes only once Sphinx has finished without a warning.
     """
     if not all(map(importlib.util.find_spec, _EXTRA)):
-        raise InputError(
-            'The site needs the "site" extra. In the course\'s source folder, run: '
-            'pip install ".[site]"'
-        )
+        raise InputError(headless.NEEDS_EXTRA)
     with publishing(folder, "site") as built, tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
         _gather_manual(source)
-        figures = Figures(built / "notebooks")
+        edition.write_edition(built / colab.EDITION)
+        if address:
+            colab.write_course(built / colab.FOLDER, address)
         lessons = all_lessons()
         # Ctrl-C does not wait for this pool's threads, and their kernels end with this process.
         with ThreadPool(jobs) as pool:
-            for lesson, notebook in zip(lessons, pool.imap(executed, lessons), strict=True):
-                page = pages.lesson_page(notebook, lesson, figures)
-                if address:
-                    page.cells[0].source += _colab_link(address, f"{lesson.name}.ipynb")
-                nbformat.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
-        if address:
-            colab.write_course(built / colab.FOLDER, address)
+            executed = dict(zip(lessons, pool.imap(_execute, lessons), strict=True))
+        printed = _print_slides(executed, built / "slides")
+        figures = Figures(built / "notebooks")
+        for lesson, notebook in executed.items():
+            page = pages.lesson_page(notebook, lesson, figures)
+            links = contents.lesson_links(lesson.name, lesson.name in printed, address)
+            page.cells[0].source += f"\n\n{links}"
+            nbformat.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
+        contents.complete_front_page(source, printed)
         _run_sphinx(source, built)
+
+
+def _execute(lesson: Lesson) -> NotebookNode:
+    return pages.execute(notebooks.FOLDER / f"{lesson.name}.ipynb", frames=True)
+
+
+def _print_slides(executed: dict[Lesson, NotebookNode], folder: Path) -> set[str]:
+    """Return the names of the lessons that have slides, which is none without a browser."""
+    folder.mkdir()
+    try:
+        with slides.printer() as as_pdf:
+            for lesson, notebook in executed.items():
+                (folder / f"{lesson.name}.pdf").write_bytes(as_pdf(notebook))
+    except InputError as error:
+        print(f"The site will have no slides. {error}", file=sys.stderr)
+    return {path.stem for path in folder.iterdir()}
 
 
 def _gather_manual(source: Path) -> None:
@@ -66,16 +77,6 @@ def _gather_manual(source: Path) -> None:
         notebooks.FOLDER,
         source / "notebooks",
         ignore=shutil.ignore_patterns("*.ipynb", ".*", "assignments", "progress"),
-    )
-
-
-def _colab_link(address: str, file: str) -> str:
-    if link := colab.link(address, file):
-        return f'\n\n<p><a class="colab" href="{link}">Open in Colab</a></p>'
-    return (
-        f'\n\n<p><a class="colab" href="../{colab.FOLDER}/{file}" download>Download for Colab</a> '
-        'then choose File > Upload notebook in <a href="https://colab.research.google.com">Colab</a>.'
-        "</p>"
     )
 
 

@@ -5,7 +5,6 @@ import hashlib
 import html
 import io
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +23,19 @@ class Figures:
         tag = " ".join(f'{name}="{html.escape(str(value))}"' for name, value in attributes.items())
         return f'<div class="picture"><img {tag}></div>'
 
-    def widget(self, controls: list[dict[str, Any]], frames: list[dict[str, Any]]) -> str:
+    def widget(self, panels: list[dict[str, Any]]) -> str:
         """The HTML for a widget that `frames.record` has drawn."""
-        listed = [[each["setting"], self._save(each["png"])["src"], each["alt"]] for each in frames]
-        data = html.escape(json.dumps({"controls": controls, "frames": listed}))
-        opening = self.picture(frames[0]["png"], frames[0]["alt"])
-        note = f"This page has {len(frames)} settings, drawn in advance."
-        if len(frames) < math.prod(len(control["stops"]) for control in controls):
-            note += " So one control may move another, as it would not in the notebook."
+        first = panels[0]
+        place = 0
+        for control in first["controls"]:
+            place = place * len(control["stops"]) + control["opening"]
+        saved = [
+            panel | {"frames": [self._save(f["png"]) | {"alt": f["alt"]} for f in panel["frames"]]}
+            for panel in panels
+        ]
+        opening = self.picture(**first["frames"][place])
+        note = "This page has the settings that the questions need. The notebook has them all."
+        data = html.escape(json.dumps(saved))
         return f'<div data-widget="{data}">{opening}<p class="widget-note">{note}</p></div>'
 
     def _save(self, png: str) -> dict[str, Any]:

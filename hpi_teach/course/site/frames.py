@@ -1,10 +1,14 @@
-"""Draw a widget's picture for a set of settings, so that a page can move it without a kernel."""
+"""Draw the settings that a widget's questions need, so that a page can move it without a kernel.
+
+The settings form panels. A panel has a frame for every combination of its controls' stops, so no
+control ever has to move another.
+"""
 
 import base64
-import gc
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets
@@ -12,59 +16,123 @@ import matplotlib.pyplot as plt
 import numpy as np
 from IPython.display import display
 
+from hpi_teach.course.checks.quiz import OpenQuestions
+from hpi_teach.course.lesson import Lesson
 from hpi_teach.course.site.descriptions import describe
-from hpi_teach.data.errors import InputError
+from hpi_teach.data.errors import InputError, require_known
 from hpi_teach.views.widget import Explorer, as_png
 
-MOST_FRAMES, MOST_SLOW_FRAMES = 36, 12
+MOST_FRAMES, MOST_SLOW_FRAMES = 40, 8  # to which a panel's whole ranges are thinned
 Option = tuple[str, Any]  # a label and a value
+Grid = dict[str, list[int]]  # each control's stops, as places among its options
+Settings = Mapping[str, Any]  # as `Lesson.open_question` takes them
 
 
-def display_frames() -> None:
-    """Show, as data, the frames of every explorer in this kernel."""
-    explorers = [each for each in gc.get_objects() if issubclass(type(each), Explorer)]
-    display({"application/json": {each.model_id: record(each) for each in explorers}}, raw=True)
+def display_frames(outputs: Mapping[int, Any], lesson: Lesson) -> None:
+    """Show, as data, the panels of every explorer among a kernel's outputs."""
+    panels = {each.model_id: record(each, asked) for each, asked in explorers(outputs, lesson)}
+    display({"application/json": panels}, raw=True)
 
 
-def record(explorer: Explorer) -> dict[str, Any]:
-    """An explorer's controls, and its frames. The first frame is the opening picture."""
+def explorers(
+    outputs: Mapping[int, Any], lesson: Lesson
+) -> Iterator[tuple[Explorer, list[Settings]]]:
+    """Each explorer among the outputs, with the settings of each question in the next cell."""
+    names = {text: name for name, (text, _) in lesson.open_questions.items()}
+    for count, output in list(outputs.items()):
+        if isinstance(output, Explorer):
+            below = outputs.get(count + 1)
+            texts = below.answers if isinstance(below, OpenQuestions) else []
+            asked = [lesson.settings.get(names[text], {}) for text in texts]
+            yield output, asked or [{next(iter(output.controls)): ...}]
+
+
+def plan(explorer: Explorer, asked: list[Settings]) -> dict[str, Grid]:
+    """The panels, by title: one for all the questions if that is small, or else one for each."""
     most = MOST_SLOW_FRAMES if explorer.busy else MOST_FRAMES
-    choices = [_choices(control) for control in explorer.controls.values()]
-    room = _room([len(options) for options, _ in choices], most)
-    stops = [_thinned(options, own, room) for options, own in choices]
-    opening = [
-        each.index(options[own]) for each, (options, own) in zip(stops, choices, strict=True)
-    ]
-    frames = []
-    for setting in itertools.islice(nearest_first(opening, [len(each) for each in stops]), most):
-        values = [each[stop][1] for each, stop in zip(stops, setting, strict=True)]
-        if frame := _draw(explorer, dict(zip(explorer.controls, values, strict=True))):
-            frames.append(frame | {"setting": setting})
-    controls = [
-        {
-            "name": control.description or name,
-            "kind": _kind(control),
-            "stops": [label for label, _ in each],
-        }
-        for (name, control), each in zip(explorer.controls.items(), stops, strict=True)
-    ]
-    return {"controls": controls, "frames": frames}
+    opening = _grid(explorer, {}, most)
+    grids = [_grid(explorer, settings, most) for settings in asked]
+    whole = {
+        key: sorted({stop for grid in [opening, *grids] for stop in grid[key]}) for key in opening
+    }
+    if _size(whole) <= max(most, *map(_size, grids)):
+        return {"": whole}
+    panels = {f"Question {number}": grid for number, grid in enumerate(grids, start=1)}
+    if all(opening[key][0] in grids[0][key] for key in opening):
+        return panels
+    return {"As it opens": opening} | panels
 
 
-def nearest_first(opening: Sequence[int], counts: Sequence[int]) -> Iterator[list[int]]:
-    """Every setting: the opening one, then those with one control moved, then two, and so on.
+def record(explorer: Explorer, asked: list[Settings]) -> list[dict[str, Any]]:
+    """Each panel's title, its controls, and its frames with the last control changing fastest."""
+    choices = {key: _choices(control) for key, control in explorer.controls.items()}
+    drawn: dict[tuple[int, ...], dict[str, str]] = {}
+    panels = []
+    for title, grid in plan(explorer, asked).items():
+        settings = list(itertools.product(*grid.values()))
+        for setting in settings:
+            if setting not in drawn:
+                stops = zip(grid, setting, strict=True)
+                drawn[setting] = _draw(explorer, {key: choices[key][0][at][1] for key, at in stops})
+        controls = [
+            {
+                "name": explorer.controls[key].description or key,
+                "kind": _kind(explorer.controls[key]),
+                "stops": [options[stop][0] for stop in grid[key]],
+                "opening": _nearest(grid[key], own),
+            }
+            for key, (options, own) in choices.items()
+        ]
+        panels.append(
+            {"title": title, "controls": controls, "frames": [drawn[s] for s in settings]}
+        )
+    return panels
 
-    >>> list(nearest_first([0, 1], counts=[2, 2]))
-    [[0, 1], [1, 1], [0, 0], [1, 0]]
-    """
-    places = range(len(counts))
-    for number in range(len(counts) + 1):
-        for moved in itertools.combinations(places, number):
-            choices = [
-                [stop for stop in range(counts[i]) if (stop != opening[i]) == (i in moved)]
-                for i in places
-            ]
-            yield from map(list, itertools.product(*choices))
+
+def _grid(explorer: Explorer, settings: Settings, most: int) -> Grid:
+    for key in settings:
+        require_known(key, explorer.controls, "control")
+    grid, ranges = {}, {}
+    for key, control in explorer.controls.items():
+        options, own = _choices(control)
+        wanted = settings.get(key)
+        grid[key] = [own]
+        if wanted is ...:
+            ranges[key] = len(options), own
+        elif key in settings:
+            values = wanted if isinstance(wanted, list | range) else [wanted]
+            grid[key] = sorted({_place(key, options, value) for value in values})
+    for room in range(most, 2, -1):
+        grid |= {key: _thinned(count, own, room) for key, (count, own) in ranges.items()}
+        if _size(grid) <= most:
+            break
+    return grid
+
+
+def _size(grid: Grid) -> int:
+    return math.prod(map(len, grid.values()))
+
+
+def _place(key: str, options: list[Option], wanted: Any) -> int:
+    for place, (label, value) in enumerate(options):
+        if wanted in (label, value):
+            return place
+        with suppress(TypeError):
+            if math.isclose(wanted, value):
+                return place
+    stops = ", ".join(label for label, _ in options)
+    raise InputError(f"A question asks for {key} = {wanted!r}, but its stops are: {stops}.")
+
+
+def _thinned(count: int, own: int, room: int) -> list[int]:
+    kept = np.unique(np.linspace(0, count - 1, room).round().astype(int)).tolist()
+    if own not in kept:  # it takes the place of a neighbour, but never of an end
+        kept[1 + _nearest(kept[1:-1], own)] = own
+    return kept
+
+
+def _nearest(stops: list[int], own: int) -> int:
+    return int(np.abs(np.subtract(stops, own)).argmin())
 
 
 def _kind(control: Any) -> str:
@@ -91,29 +159,15 @@ def _choices(control: Any) -> tuple[list[Option], int]:
     return [(str(control.value), control.value)], 0  # a box for typing has no list of values
 
 
-def _room(counts: list[int], most: int) -> int:
-    """How many stops a control may have: for a full grid or, of many controls, for moving each."""
-    if len(counts) > 2:
-        return max(2, min(7, (most - 1) // len(counts) + 1))
-    rooms = range(most, 0, -1)
-    return next(room for room in rooms if math.prod(min(room, each) for each in counts) <= most)
-
-
-def _thinned(options: list[Option], own: int, room: int) -> list[Option]:
-    kept = np.unique(np.linspace(0, len(options) - 1, room).round().astype(int))
-    kept[np.abs(kept - own).argmin()] = own
-    return [options[place] for place in kept]
-
-
-def _draw(explorer: Explorer, values: dict[str, Any]) -> dict[str, Any] | None:
+def _draw(explorer: Explorer, values: dict[str, Any]) -> dict[str, str]:
     frame = {}
 
     def plot() -> None:
-        explorer.plot(**values)
+        try:
+            explorer.plot(**values)
+        except InputError as error:  # the widget refuses this setting too, in the same words
+            plt.figure(figsize=(8, 1), label=str(error)).text(0.02, 0.5, str(error), wrap=True)
         frame["alt"] = describe(plt.gcf())
 
-    try:
-        png = as_png(plot)
-    except InputError:  # the widget would refuse this setting too
-        return None
+    png = as_png(plot)
     return frame | {"png": base64.b64encode(png).decode()}

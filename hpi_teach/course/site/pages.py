@@ -1,24 +1,29 @@
 """Run a lesson, and turn it into a page for a reader who has no kernel."""
 
-import copy
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from hpi_teach.course import notebooks
+from hpi_teach.course.checks.cards import prose_as_html
 from hpi_teach.course.checks.exercise import Exercise, prose
+from hpi_teach.course.delivery.wording import worded_for
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.course.site.figures import Figures
-from hpi_teach.views.card import text_as_html
+from hpi_teach.data.errors import InputError
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
+WIDGET = "application/vnd.jupyter.widget-view+json"
 _ABSENT = '<p class="widget-note">This widget works only in the notebook.</p>'
-_DRAW_FRAMES = "from hpi_teach.course.site.frames import display_frames\ndisplay_frames()"
+_DRAW_FRAMES = (
+    "from hpi_teach.course.site.frames import display_frames\ndisplay_frames(Out, lesson)"
+)
 
 
 def read(name: str) -> NotebookNode:
@@ -31,6 +36,7 @@ def run(notebook: NotebookNode, folder: Path) -> NotebookNode:
     client = NotebookClient(
         notebook,
         timeout=600,
+        coalesce_streams=True,  # so that a progress bar leaves only its last line
         shutdown_kernel="immediate",
         resources={"metadata": {"path": str(folder)}},
         extra_arguments=[
@@ -56,9 +62,22 @@ def run_with_frames(notebook: NotebookNode, folder: Path) -> NotebookNode:
     return notebook
 
 
+def execute(path: Path, frames: bool = False) -> NotebookNode:
+    """Run a notebook: one of the course in a scratch folder, and any other in its own."""
+    print(f"Running {path.stem}\n", end="", flush=True)  # in one piece, among other threads
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch) if path.parent == notebooks.FOLDER else path.parent
+        try:
+            return (run_with_frames if frames else run)(nbformat.read(path, 4), folder)
+        except CellExecutionError as error:
+            raise InputError(f"{path.stem} failed. {error.ename}: {error.evalue}") from None
+        except ValueError as error:
+            raise InputError(f"{path} is not a notebook. {error}") from None
+
+
 def lesson_page(executed: NotebookNode, lesson: Lesson, figures: Figures) -> NotebookNode:
     """A copy that needs no kernel, with each exercise's hints and solution folded under it."""
-    page = copy.deepcopy(executed)
+    page = worded_for("site", executed)
     page.metadata.pop("widgets", None)  # or the page would fetch scripts to draw them
     recorded = page.metadata.pop("frames", {})
     cells = []
@@ -85,13 +104,13 @@ def manual_page(text: str) -> str:
 def _folded_help(exercise: Exercise) -> str:
     hints = {"Hint": exercise.hint, "Another hint": exercise.second_hint}
     return "".join(
-        f'<details class="hint"><summary>{title}</summary><p>{text_as_html(hint)}</p></details>\n'
+        f'<details class="hint"><summary>{title}</summary><p>{prose_as_html(hint)}</p></details>\n'
         for title, hint in hints.items()
         if hint
     ) + (
         '<details class="solution"><summary>Solution</summary>\n\n'
         f"```python\n{exercise.solution_code()}\n```\n\n"
-        f"<p>{text_as_html(prose(exercise.solution))}</p></details>"
+        f"<p>{prose_as_html(prose(exercise.solution))}</p></details>"
     )
 
 
@@ -99,9 +118,9 @@ def _without_kernel(
     output: NotebookNode, recorded: dict[str, Any], figures: Figures
 ) -> NotebookNode:
     data = output.get("data", {})
-    widget = data.get(_WIDGET, {}).get("model_id")
+    widget = data.get(WIDGET, {}).get("model_id")
     if widget in recorded:
-        page = figures.widget(**recorded[widget])
+        page = figures.widget(recorded[widget])
     elif "text/html" in data:
         page = re.sub(r'(href="\w+)\.ipynb"', r'\1.html"', data["text/html"])
     elif "image/png" in data:

@@ -1,9 +1,13 @@
 import os
+import re
 import signal
 import subprocess
 import sys
+import zipfile
+from contextlib import nullcontext
 
 import browser
+import firefox
 import ipywidgets
 import kernels
 import matplotlib.pyplot as plt
@@ -15,48 +19,144 @@ from playwright.sync_api import expect
 import hpi_teach as hpi
 from hpi_teach.cli import main
 from hpi_teach.course.delivery.publishing import publishing
+from hpi_teach.course.delivery.wording import worded_for
 from hpi_teach.course.lesson import Lesson
-from hpi_teach.course.site import building, frames, pages
+from hpi_teach.course.site import building, formulas, frames, headless, pages, slides
+from hpi_teach.course.site.figures import Figures
 from hpi_teach.course.syllabus import all_lessons
 from hpi_teach.views.widget import Explorer
 
 MOVING = "01_linear_models"  # the only lesson whose frames are drawn here
+PHONE = {"width": 390, "height": 844}
+SET = """([place, value]) => {
+    const input = document.querySelectorAll("[data-widget] :is(input, select)")[place];
+    input[["radio", "checkbox"].includes(input.type) ? "checked" : "value"] = value;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+}"""
+# What the controls on show say, and what the picture says that it is.
+READ = """() => {
+    const read = input => input.type == "checkbox" ? input.checked
+        : input.ariaValueText ?? input.selectedOptions[0].text;
+    const controls = document.querySelectorAll(".controls:not([hidden]) :is(input, select)");
+    return [[...controls].map(read).join(" "), document.querySelector("[data-widget] img").alt];
+}"""
+CUT_OFF = """() => [...document.querySelectorAll("article math > mrow")]
+    .filter(row => row.getBoundingClientRect().right > innerWidth && !row.closest("table"))
+    .map(row => row.textContent)"""
 
 
-def test_the_real_site_builds_without_warnings_and_reads_offline(tmp_path, tmp_path_factory):
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The real site, but for its PDF files, which test_slides.py covers. Yields its address."""
+    folder, execute = tmp_path_factory.mktemp("site"), building._execute
+
     def executed(lesson):
         if lesson.name == MOVING:
-            return pages.run_with_frames(pages.read(MOVING), tmp_path_factory.mktemp("frames"))
+            return execute(lesson)
         notebook = kernels.run_blank(lesson.name, tmp_path_factory)
         assert notebook.cells.pop().source == kernels.TENSORFLOW_LOADED
         return notebook
 
-    building.build_site(tmp_path, executed, "git+https://github.com/school/course")
-    with (
-        browser.file_server(tmp_path) as address,
-        browser.chromium() as chromium,
-        browser.offline_page(chromium) as page,
-    ):
-        page.set_viewport_size({"width": 390, "height": 844})  # a phone
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(building, "_execute", executed)
+        patch.setattr(slides, "printer", lambda: nullcontext(lambda notebook: b"%PDF"))
+        building.build_site(folder, "git+https://github.com/school/course")
+    with zipfile.ZipFile(folder / "students.zip") as archive:
+        assert any(name.endswith("/start.py") for name in archive.namelist())
+    write_page_of_two_panels(folder)
+    with browser.file_server(folder) as address:
+        yield address
+
+
+def write_page_of_two_panels(folder):
+    controls = {
+        "size": ipywidgets.IntSlider(1, max=9),
+        "kind": ipywidgets.Dropdown(options=["a", "b"]),
+        "bands": ipywidgets.Checkbox(False),
+    }
+
+    def plot(size, kind, bands):
+        plt.figure(figsize=(0.2, 0.2), label=f"{size} {kind} {bands}".lower())
+
+    asked = [{"size": [1, 2], "kind": ..., "bands": ...}, {"size": [7, 8]}]
+    widget = Figures(folder).widget(frames.record(Explorer(plot, controls, "Slow"), asked))
+    (folder / "panels.html").write_text(f'{widget}<script src="_static/course.js"></script>')
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with browser.chromium() as running:
+        yield running
+
+
+@pytest.mark.slow
+def test_the_real_site_builds_without_warnings_and_reads_offline(site, chromium):
+    with browser.offline_page(chromium) as page:
+        page.set_viewport_size(PHONE)
         for lesson in all_lessons():
-            page.goto(f"{address}/notebooks/{lesson.name}.html")
+            page.goto(f"{site}/notebooks/{lesson.name}.html")
             check_lesson_page(page.locator("article"), lesson)
-            assert page.evaluate("document.documentElement.scrollWidth") <= 390, lesson.name
-        page.goto(f"{address}/notebooks/{MOVING}.html")
+        page.goto(f"{site}/notebooks/{MOVING}.html")
         check_pictures_move_and_grow(page)
-        for name in [f"notebooks/{MOVING}", "notebooks/08_two_branch_network", "install"]:
-            page.goto(f"{address}/{name}.html")
+        for name in [f"notebooks/{MOVING}", "index"]:
+            page.goto(f"{site}/{name}.html")
             check_contrast(page)
-        check_manual(page, address)
+        check_manual(page, site)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", ["chromium", "firefox"])
+def test_a_reader_on_a_phone(site, chromium, program):
+    with firefox.firefox_page() if program == "firefox" else browser.offline_page(chromium) as page:
+        page.set_viewport_size(PHONE)
+        check_controls(page, site)
+        for lesson in all_lessons():
+            if "$$" in "".join(cell.source for cell in pages.read(lesson.name).cells):
+                page.goto(f"{site}/notebooks/{lesson.name}.html")
+                page.evaluate("document.fonts.ready.then(() => {})")
+                assert page.evaluate(CUT_OFF) == [], lesson.name
+
+        page.goto(f"{site}/notebooks/{MOVING}.html")
+        page.evaluate(
+            "document.querySelector('article').parentNode.querySelector('.secondary-toggle').click()"
+        )
+        page.wait_for_function("!!document.querySelector('dialog[open] a[href]')")
+        page.evaluate("document.querySelectorAll('dialog[open] a[href]')[2].click()")
+        page.wait_for_function("!document.querySelector('dialog[open]') && scrollY > 0")
+
+        word = max(re.findall(r"\w+", all_lessons()[1].questions[0].right[0]), key=len)
+        page.goto(f"{site}/search.html?q={word}")
+        page.wait_for_function("!!document.querySelector('ul.search p.context')")
+        lesson_page = f"fetch('notebooks/{MOVING}.html').then(reply => reply.text())"
+        text = page.evaluate(f"{lesson_page}.then(html => Search.htmlToText(html))")
+        assert all_lessons()[1].title in text and "Not yet." not in text and "Contents" not in text
+
+
+def check_controls(page, site):
+    page.goto(f"{site}/panels.html")
+    moves = [(2, 1), (3, 1), (4, True), (2, 0), (3, 0)]  # after the two panels' own buttons
+    settings = ["2 a false", "2 b false", "2 b true", "1 b true", "1 a true"]
+    for move, setting in zip(moves, settings, strict=True):
+        page.evaluate(SET, move)
+        assert page.evaluate(READ) == [setting, f"{setting}."]
+    page.evaluate(SET, (1, True))
+    assert page.evaluate(READ) == ["7", "7 a false."]
+    page.evaluate(SET, (0, True))
+    assert page.evaluate(READ) == ["1 a true", "1 a true."]
+
+    page.goto(f"{site}/install.html")
+    page.go_back()
+    controls, picture = page.evaluate(READ)
+    assert f"{controls}." == picture
 
 
 def check_pictures_move_and_grow(page):
     widget = page.locator("[data-widget]").first
-    image, slider = widget.locator("img"), widget.locator("input[type=range]").first
-    opening = image.get_attribute("src")
+    image, slider = widget.locator("img"), widget.locator("input[type=range]:visible").first
     slider.press("End")
+    last = image.get_attribute("src")
     slider.press("ArrowLeft")
-    assert image.get_attribute("src") != opening
+    expect(image).not_to_have_attribute("src", last)
     image.evaluate("image => image.decode()")
     assert image.bounding_box()["width"] < 390
     image.click()
@@ -77,6 +177,9 @@ def check_manual(page, address):
     for source in building.DOCS.glob("*.md"):
         if source.stem != "index":
             assert page.locator(f"article a[href='{source.stem}.html']").count()
+    for link in page.locator("article a[href$='.zip'], article a[href$='.pdf']").all():
+        assert page.request.head(f"{address}/{link.get_attribute('href')}").ok
+    assert page.locator("article a[href$='.pdf']").count() == len(all_lessons())
     assert "not set" not in page.locator("footer.bd-footer-content").inner_text()
 
     page.goto(f"{address}/api.html")
@@ -84,20 +187,20 @@ def check_manual(page, address):
     assert {f"hpi_teach.{name}" for name in hpi.__all__} - set(documented) == {"hpi_teach.datasets"}
     assert "hpi_teach.data.datasets.ames" in documented
 
-    excerpt = page.locator("ul.search p.context")
-    page.goto(f"{address}/search.html?q=hedonic")
-    expect(excerpt.nth(5)).to_be_visible(timeout=browser.PATIENCE * 1000)
-    assert [text for text in excerpt.all_text_contents() if "Contents" in text] == []
-
 
 def check_lesson_page(article, lesson):
+    assert article.evaluate("() => document.documentElement.scrollWidth") <= 390, lesson.name
+    for printed in article.locator(".cell_output pre").all_text_contents():
+        bars = re.findall(r"epoch (\d+)/", printed)
+        assert "0" not in bars, lesson.name  # a training bar leaves only its last line
     solutions = article.locator("details.solution pre")
     codes = [exercise.solution_code() for exercise in lesson.exercises.values()]
     assert [text.strip() for text in solutions.all_text_contents()] == codes
     assert article.locator("details.hint").count() >= len(codes)
-    assert not solutions.first.is_visible()
-    article.locator("details.solution summary").first.click()
-    assert solutions.first.is_visible()
+    if codes:
+        assert not solutions.first.is_visible()
+        article.locator("details.solution summary").first.click()
+        assert solutions.first.is_visible()
 
     if lesson.questions:
         verdict = article.locator("details").get_by_text("Right.", exact=True)
@@ -117,7 +220,12 @@ def check_lesson_page(article, lesson):
     assert [text for text in article.locator("math").all_text_contents() if "\\" in text] == []
 
 
-def test_a_warning_stops_the_build_and_changes_nothing(tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_a_warning_stops_the_build_and_changes_nothing(tmp_path, monkeypatch, capsys):
+    def no_browser():
+        raise hpi.InputError("No browser.")
+
+    monkeypatch.setattr(headless, "chromium", no_browser)
     docs, site = tmp_path / "docs", tmp_path / "site"
     docs.mkdir()
     (docs / "conf.py").write_text("extensions = ['myst_parser']\nexclude_patterns = ['notebooks']")
@@ -125,8 +233,9 @@ def test_a_warning_stops_the_build_and_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "DOCS", docs)
     monkeypatch.setattr(building, "all_lessons", list)
     with pytest.raises(hpi.InputError, match=r"index\.md.*nowhere"):
-        building.build_site(site, executed=None)
+        building.build_site(site)
     assert not site.exists()
+    assert "no slides" in capsys.readouterr().err  # which alone would not have stopped it
 
 
 def test_a_new_build_removes_only_the_files_of_the_last(tmp_path):
@@ -138,15 +247,16 @@ def test_a_new_build_removes_only_the_files_of_the_last(tmp_path):
     assert sorted(path.read_text() for path in tmp_path.glob("pages/*")) == ["mine", "new"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no process groups to signal")
 def test_ctrl_c_stops_a_build_without_a_traceback(tmp_path):
     script = """
 import nbformat, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
 from hpi_teach import cli
-from hpi_teach.course.site import pages
+from hpi_teach.course.site import building, pages
 cell = nbformat.v4.new_code_cell(f"open({sys.argv[1]!r}, 'w').close(); import time; time.sleep(99)")
-pages.read = lambda name: nbformat.v4.new_notebook(cells=[cell])
+building._execute = lambda lesson: pages.run(nbformat.v4.new_notebook(cells=[cell]), ".")
 sys.exit(cli.main(["site"]))
 """
     os.mkfifo(running := tmp_path / "running")
@@ -158,34 +268,23 @@ sys.exit(cli.main(["site"]))
     assert not (tmp_path / "site").exists()
 
 
-def test_a_slider_of_whole_numbers_gives_whole_numbers():
-    explorer = Explorer(
-        lambda size: plt.plot(range(size)), {"size": ipywidgets.IntSlider(2, max=2)}
-    )
-    assert frames.record(explorer)["controls"][0]["stops"] == ["0", "1", "2"]
+@pytest.mark.parametrize(
+    ("place", "untrue"),
+    [
+        ("site", r"Shift\+Enter|(Kernel|Run) (→|>)"),
+        ("colab", r"(Kernel|Run) (→|>)|folder `progress"),
+    ],
+)
+def test_no_lesson_gives_directions_for_jupyterlab_elsewhere(place, untrue):
+    for lesson in all_lessons():
+        cells = worded_for(place, pages.read(lesson.name)).cells
+        assert [cell.source for cell in cells if re.search(untrue, cell.source)] == []
 
 
-def test_frames_are_drawn_with_the_values_that_their_labels_name():
-    drawn = []
-
-    def plot(**values):
-        if values["rate"] > 0.9:
-            raise hpi.InputError("Too fast.")
-        drawn.append(values)
-        plt.figure(figsize=(1, 1))
-
-    controls = {
-        "rate": ipywidgets.FloatSlider(0.3, min=0, max=1, step=0.1),
-        "kind": ipywidgets.Dropdown(options=[("one", 1), ("two", 2)], value=2),
-        "bands": ipywidgets.Checkbox(True),
-    }
-    recorded = frames.record(Explorer(plot, controls))
-    rates, kinds, _ = (control["stops"] for control in recorded["controls"])
-    labelled = [
-        {"rate": float(rates[rate]), "kind": ["one", "two"].index(kinds[kind]) + 1, "bands": bands}
-        for rate, kind, bands in (frame["setting"] for frame in recorded["frames"])
-    ]
-    assert labelled == drawn[1:] and labelled[0] == drawn[0] and len(labelled) == 6 * 2 * 2
+def test_a_formula_can_break_between_terms_but_not_within_a_number():
+    pieces = formulas.mathml(r"y = -12{,}606 + \frac{a + b}{2}").split("<wbr>")
+    assert [re.sub("<.*?>", "", piece) for piece in pieces] == ["y", "=−12,606", "+a+b2"]
+    assert "<mo>,</mo>" not in pieces[1]
 
 
 @pytest.mark.parametrize("target", [".", "index.html"])

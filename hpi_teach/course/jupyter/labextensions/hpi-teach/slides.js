@@ -1,6 +1,8 @@
 // Show a notebook as slides, in place, so that its cells and widgets stay live.
 // This file chooses each slide's cells and slides.css hides the rest. docs/teaching.md has the rules.
 
+import { Presenter } from "./presenter.js";
+
 // The stage is laid out in JupyterLab's own 13 px type, then enlarged: to 24 px at 1280 x 720.
 const STAGE = { width: 690, height: 388 };
 const PICTURE = 0.78; // the least zoom of a picture: its 12 pt labels then match that type
@@ -19,6 +21,10 @@ export const plugin = {
       caption: "Show this notebook as slides, from the selected cell",
       execute: () => void new Show(app.shell.currentWidget.content, app.commands),
     });
+    // For `hpi-teach slides`, which prints the page that this leaves.
+    app.commands.addCommand("hpi-teach:lay-out-slides", {
+      execute: ({ notes }) => new Show(app.shell.currentWidget.content, app.commands).layOut(notes),
+    });
   },
 };
 
@@ -28,8 +34,10 @@ class Show {
     this.page = this.stage.querySelector(".jp-WindowedPanel-viewport");
     this.bar = Object.assign(document.createElement("nav"), { className: "hpi-slides-bar" });
     this.bar.innerHTML = `<button title="Previous slide">‹</button><output></output>
-      <button title="Next slide">›</button><button title="Leave the slides">×</button>`;
-    const [back, forward, leave] = this.bar.querySelectorAll("button");
+      <button title="Next slide">›</button><button title="Presenter view (P)">P</button><button
+      title="Leave the slides">×</button>`;
+    const [back, forward, present, leave] = this.bar.querySelectorAll("button");
+    present.onclick = () => this.present();
     back.onclick = () => this.turn(-1);
     forward.onclick = () => this.turn(1);
     leave.onclick = () => this.end();
@@ -40,17 +48,20 @@ class Show {
     window.addEventListener("keydown", (event) => this.press(event), options);
     window.addEventListener("resize", () => (this.forget(), this.fit()), options);
     notebook.model.contentChanged.connect(this.forget, this);
-    // In full screen the browser keeps Esc for itself.
-    window.addEventListener("fullscreenchange", () => document.fullscreenElement || this.end(), options);
+    // In full screen the browser keeps Esc for itself. It also leaves full screen to open a window.
+    const left = () => document.fullscreenElement || this.presenting || this.end();
+    window.addEventListener("fullscreenchange", left, options);
+    window.addEventListener("pagehide", () => this.presenter?.view.close(), options);
     this.outputs = new ResizeObserver(() => requestAnimationFrame(() => this.fit()));
     this.outputs.observe(this.page);
-    document.documentElement.requestFullscreen?.().catch(() => {}); // a window will do
+    fillScreen();
     this.place = notebook.activeCellIndex;
     this.turn(0);
   }
 
   end() {
     this.ended.abort();
+    this.presenter?.view.close();
     this.notebook.model.contentChanged.disconnect(this.forget, this);
     this.outputs.disconnect();
     this.bar.remove();
@@ -70,6 +81,8 @@ class Show {
     else if (key === "Escape") this.end();
     else if (["b", "B", "."].includes(key)) this.stage.classList.toggle("hpi-black");
     else if (this.stage.matches(".hpi-black")) this.stage.classList.remove("hpi-black");
+    else if (["p", "P"].includes(key)) this.present();
+    else if (["f", "F"].includes(key)) fillScreen();
     else if (key in STEPS) this.turn(key === " " && event.shiftKey ? -1 : STEPS[key]);
     // No other key reaches JupyterLab: "a" would add a cell, and a clicker's F5 would reload.
     event.stopImmediatePropagation();
@@ -83,9 +96,69 @@ class Show {
     const now = Math.max(0, slides.findLastIndex((slide) => slide.place <= this.place));
     const number = Math.min(Math.max(now + step, 0), slides.length - 1);
     this.place = slides[number].place;
-    this.bar.querySelector("output").value = `${number + 1} / ${slides.length}`;
+    const count = `${number + 1} / ${slides.length}`;
+    this.bar.querySelector("output").value = count;
+    if (this.presenting) {
+      const [now, next] = slides.slice(number, number + 2).map((slide) => this.copy(slide));
+      const { place } = this;
+      this.notes(slides[number]).then((notes) => place === this.place && this.presenter.show({ count, now, next, notes }));
+    }
     this.display(slides[number]);
     this.fit();
+  }
+
+  get presenting() {
+    return this.presenter?.view.closed === false;
+  }
+
+  present() {
+    if (this.presenting) return this.presenter.view.focus();
+    const view = window.open("", "", "popup,width=1100,height=700");
+    if (!view) return; // the browser says that it has blocked the window
+    this.presenter = new Presenter(view, (event) => this.press(event));
+    this.turn(0);
+  }
+
+  // Put a sheet for each slide in the page's place, for printing.
+  async layOut(withNotes) {
+    await drawn(this.notebook);
+    const sheets = [], slides = this.cut();
+    for (const [number, slide] of slides.entries()) {
+      const sheet = Object.assign(document.createElement("section"), { className: "hpi-sheet" });
+      sheet.dataset.count = `${number + 1} / ${slides.length}`;
+      sheet.append(this.copy(slide));
+      if (withNotes) sheet.append(await this.notes(slide));
+      sheets.push(sheet);
+    }
+    this.end();
+    document.body.classList.add("hpi-sheets");
+    document.body.append(...sheets);
+  }
+
+  // A slide as it looks, to put elsewhere.
+  copy(slide) {
+    this.display(slide);
+    this.fit();
+    const stage = this.stage.cloneNode(true);
+    for (const node of stage.querySelectorAll(".jp-Cell:not(.hpi-shown), .jp-cell-toolbar, .hpi-slides-bar")) node.remove();
+    const chosen = [...this.stage.querySelectorAll(".hpi-shown select")];
+    stage.querySelectorAll("select").forEach((menu, place) => (menu.value = chosen[place].value));
+    stage.classList.remove("hpi-black");
+    const copy = Object.assign(document.createElement("div"), { className: "hpi-copy", inert: true });
+    copy.style.cssText = `--hpi-width: ${innerWidth}px; --hpi-height: ${innerHeight}px; width: ${innerWidth}px`;
+    copy.append(stage);
+    return copy;
+  }
+
+  async notes(slide) {
+    const { rendermime } = this.notebook, renderer = rendermime.createRenderer("text/markdown");
+    await renderer.renderModel(rendermime.createModel({ data: { "text/markdown": slide.notes.join("\n\n") } }));
+    // Formulas are measured in the page, where the audience must not see them.
+    const wings = document.body.appendChild(Object.assign(document.createElement("div"), { className: "hpi-wings" }));
+    wings.appendChild(renderer.node).classList.add("hpi-notes");
+    await rendermime.latexTypesetter?.typeset(renderer.node);
+    wings.remove();
+    return renderer.node;
   }
 
   // Running a cell changes what fits, so the next turn cuts the slides anew.
@@ -96,23 +169,29 @@ class Show {
   cut() {
     this.resize(1, PICTURE);
     const slides = [];
-    let title = "", fresh = true, inExercise = false;
+    let title = "", fresh = true, inExercise = false, notes = [];
+    // The notes of a cell that is not shown go with its section: before it, or else after it.
+    const keepNotes = () => fresh || slides.at(-1).notes.push(...notes.splice(0));
     this.notebook.widgets.forEach((cell, place) => {
       const kind = cell.model.getMetadata("slideshow")?.slide_type;
-      if (kind === "skip" || kind === "notes") return;
+      const own = kind === "notes" ? cell.model.sharedModel.source : cell.model.getMetadata("notes");
+      if (own) notes.push([own].flat().join(""));
+      if (kind === "skip" || kind === "notes") return keepNotes();
       const { heading, exercise, shown } = markUp(cell);
       title = heading ?? title;
       fresh ||= Boolean(heading || exercise || kind === "slide" || kind === "subslide");
-      if (!shown) return;
+      if (!shown) return keepNotes();
       const last = slides.at(-1);
       if (!fresh && (inExercise || this.fits({ title, cells: [...last.cells, cell] }))) {
         last.cells.push(cell);
       } else {
-        slides.push({ place, title, cells: [cell] });
+        slides.push({ place, title, cells: [cell], notes: [] });
       }
+      slides.at(-1).notes.push(...notes.splice(0));
       fresh = inExercise && !exercise; // the blank ends an exercise's slide
       inExercise = exercise;
     });
+    slides.at(-1)?.notes.push(...notes);
     return slides;
   }
 
@@ -128,6 +207,7 @@ class Show {
 
   // Pictures take the room that is left. Only a slide that is still too big gets smaller type.
   fit() {
+    this.notebook.widgets.filter((cell) => cell.hasClass("hpi-shown")).forEach(markOutputs);
     const pictures = [...this.page.querySelectorAll(".hpi-shown .jp-OutputArea img")];
     const boxes = [...this.page.querySelectorAll(".hpi-shown :is(.jp-OutputArea-output, .jp-RenderedMarkdown)")];
     for (let size = 1; size > 0.4; size -= 0.05) {
@@ -150,9 +230,37 @@ class Show {
   }
 }
 
+// JupyterLab draws a notebook's text, formulas and pictures some time after it has opened it.
+async function drawn({ widgets, node, rendermime }) {
+  const hasText = (cell) => cell.model.type !== "markdown" || cell.node.querySelector(".jp-RenderedMarkdown")?.hasChildNodes();
+  while (!widgets.every((cell) => !cell.isPlaceholder() && hasText(cell))) {
+    await new Promise(requestAnimationFrame);
+  }
+  await rendermime.latexTypesetter?.typeset(node);
+  await Promise.allSettled([...node.querySelectorAll("img")].map((picture) => picture.decode()));
+  await document.fonts.ready;
+}
+
+function fillScreen() {
+  document.documentElement.requestFullscreen?.().catch(() => {}); // a window will do
+}
+
+// A slide shows one line of an error, and nothing for an exercise that has not been tried.
+function markOutputs({ outputArea }) {
+  outputArea?.widgets.forEach(({ node }, place) => {
+    const output = outputArea.model.get(place);
+    if (output?.type === "error") {
+      const { ename, evalue } = output.toJSON();
+      node.dataset.error = [ename, evalue.split("\n")[0]].filter(Boolean).join(": ");
+    }
+    node.classList.toggle("hpi-untried", /^Not attempted\./.test(output?.data["text/plain"] ?? ""));
+  });
+}
+
 // Mark what a slide shows of a Markdown cell, and say what kind of cell it is.
 function markUp(cell) {
   if (cell.model.type !== "markdown") {
+    markOutputs(cell);
     return { shown: cell.model.type === "code" && cell.model.sharedModel.source.trim() !== "" };
   }
   cell.rendered = true;

@@ -1,0 +1,31 @@
+import shutil
+import subprocess
+
+import pytest
+import small_lesson
+
+from hpi_teach.cli import main
+from hpi_teach.course.lessons.linear_models import lesson
+from hpi_teach.course.site import slides
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="No pdftotext.")
+@pytest.mark.parametrize("notes", [False, True])
+def test_the_pdf_has_a_page_for_each_slide_and_notes_only_on_request(tmp_path, notes):
+    source = small_lesson.write(tmp_path)
+    assert main(["slides", str(source), "--out", str(tmp_path / "out"), *["--notes"] * notes]) == 0
+    [pdf] = (tmp_path / "out").iterdir()
+    text = subprocess.check_output(["pdftotext", "-enc", "UTF-8", pdf, "-"], encoding="utf-8")
+    point, exercise, *quiz = (" ".join(page.split()) for page in text.split("\f")[:-1])
+    assert "Lines" in point and "tilts a line" in point and "Add two and two" in exercise
+    assert len(quiz) == len(lesson.questions)
+    assert not any(hidden in text for hidden in ["Reading text", "Not attempted", "Right."])
+    assert ("how steep" in point, "Give them a minute" in exercise) == (notes, notes)
+    assert b"/Subtype /Image" in pdf.read_bytes()
+
+
+def test_a_lesson_is_found_by_number_or_name_and_another_is_refused(tmp_path, capsys):
+    assert slides._find("3") == slides._find("03_decision_trees")
+    assert main(["slides", "99", "--out", str(tmp_path / "out")]) == 1
+    assert "99" in capsys.readouterr().err and not (tmp_path / "out").exists()
