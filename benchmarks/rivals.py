@@ -38,7 +38,7 @@ def area_indices(sales: hpi.Sales, features: hpi.Features, area: str) -> Pricer:
     paths = pd.DataFrame({name: index.log_path for name, index in local.items()})
     paths = paths.interpolate(limit_direction="both").fillna(0)
     return lambda homes, periods: paths.to_numpy()[
-        periods, paths.columns.get_indexer(homes[area].astype(str))
+        periods, paths.columns.get_indexer(homes[area].map(str))
     ]
 
 
@@ -155,19 +155,19 @@ def _labels(sales: hpi.Sales, features: hpi.Features) -> Callable[[pd.DataFrame]
     """The categorical features, and with a location one of a hundred patches of the map."""
     names, place = list(features.categorical), list(features.location)
     if not place:
-        return lambda homes: homes[names].astype(str)
+        return lambda homes: homes[names].map(str)
     patches = KMeans(100, n_init=1, random_state=0).fit(sales.table[place])
-    return lambda homes: homes[names].assign(patch=patches.predict(homes[place])).astype(str)
+    return lambda homes: homes[names].assign(patch=patches.predict(homes[place])).map(str)
 
 
 def _tree_columns(sales: hpi.Sales, features: hpi.Features) -> Callable[..., pd.DataFrame]:
     kinds = {
-        name: pd.CategoricalDtype(sales.table[name].astype(str).unique())
+        name: pd.CategoricalDtype(sales.table[name].map(str).unique())
         for name in features.categorical
     }
 
     def columns(homes: pd.DataFrame, periods: np.ndarray) -> pd.DataFrame:
-        levels = {name: homes[name].astype(str).astype(kind) for name, kind in kinds.items()}
+        levels = {name: homes[name].map(str).astype(kind) for name, kind in kinds.items()}
         table = _numbers(homes, features).assign(**levels, period=periods)
         return table.set_axis([f"column_{n}" for n in range(table.shape[1])], axis=1)
 

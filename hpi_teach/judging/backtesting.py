@@ -18,6 +18,7 @@ from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
+from hpi_teach.indices.steps.estimate import OVERALL
 from hpi_teach.judging import coverage, splits
 from hpi_teach.judging.coverage import HELD_OUT, HOMES, LOCAL, MARKET, SPLIT
 from hpi_teach.judging.fits import market_index, recipe_of
@@ -55,6 +56,8 @@ def backtest(
     >>> result.pairs > 3000, list(result.gains.index)
     (True, ['whole market', 'smoothed hedonic'])
     """
+    if getattr(method, "market", OVERALL) != OVERALL:
+        raise InputError("Give the whole market's index. Its local markets are tested with it.")
     if sales is None and (sales := getattr(method, "sales", None)) is None:
         raise InputError("Give the sales to test on: backtest(method, sales).")
     require_sales(sales)

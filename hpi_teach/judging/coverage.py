@@ -22,7 +22,7 @@ NARROW = "too narrow"
 LEAST_COVERAGE = 0.85  # that still passes for 90%
 MOST_MARKETS = 40  # the largest are checked
 ERAS = 6  # homes' gains are checked between the middles of so many equal stretches of time
-LEAST_ALIKE = 5  # resales whose mean error is taken as normal
+FEWEST = 5  # resales in a mean, or blocks in a test
 
 
 def market_claims(index: PriceIndex, periods: pd.PeriodIndex) -> pd.DataFrame:
@@ -74,7 +74,8 @@ def set_against(claims: pd.DataFrame, others: pd.DataFrame, test: str) -> pd.Dat
     gap, margin, noise = both["change"] - both["change 2"], both["margin"], both["margin 2"]
     if test == SPLIT:
         margin, noise = np.hypot(margin, noise), 0
-    block = np.where(both["subject"] == LOCAL, both["which"].astype(str), both["end"].astype(str))
+    market = both["which"].astype(str).where(both["subject"] == LOCAL, "")
+    block = market + " " + both["end"].astype(str)
     return _checks(both["subject"], test, gap, margin, noise, block)
 
 
@@ -87,8 +88,8 @@ def resale_checks(errors: pd.Series, margins: pd.Series, alike: list[np.ndarray]
     groups = errors.groupby(alike, dropna=False)
     count = groups.count()
     noise = special.stdtrit(count - 1, 0.95) * groups.sem()
-    margin, place = margins.groupby(alike, dropna=False).mean(), count.index.codes[0]
-    return _checks(HOMES, HELD_OUT, groups.mean(), margin, noise, place)[count >= LEAST_ALIKE]
+    margin, block = margins.groupby(alike, dropna=False).mean(), np.arange(len(count))
+    return _checks(HOMES, HELD_OUT, groups.mean(), margin, noise, block)[count >= FEWEST]
 
 
 def value_checks(values: pd.DataFrame, log_prices: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
@@ -109,6 +110,8 @@ def summarise(checks: pd.DataFrame) -> pd.DataFrame:
         excess = (its["gap"] ** 2 - its["noise"] ** 2).clip(0)
         stretch = (np.sqrt(excess) / its["margin"]).fillna(0)
         blocks = (stretch <= 1).groupby(its["block"]).agg(["sum", "size"]).to_numpy()
+        if len(blocks) < FEWEST:
+            continue
         share, draws = bootstrap(lambda b: b[:, 0].sum() / b[:, 1].sum(), blocks, in_time=True)
         lower, upper = interval(draws)
         finding = (

@@ -27,6 +27,8 @@ def recipe_of(method: Any, sales: Sales) -> Recipe:
         if method.recipe is None or method.recipe.origin is None:
             raise InputError(f"This {method.name} index cannot be fitted again. {_HOW}")
         return method.recipe
+    if isinstance(method, type):
+        raise InputError(f"Give an object, as in {method.__name__}(features), and not its class.")
     if hasattr(method, "residual_index"):
         return Recipe(partial(_fit_network, method), {}, sales.origin)
     if not callable(method) or hasattr(method, "fit"):

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.judging.coverage import HELD_OUT, HOMES, LOCAL, MARKET, NARROW, SPLIT, VALUES
-from hpi_teach.judging.criteria import ROUNDING
 from hpi_teach.stats.bootstrap import bootstrap, interval
 
 HEDONIC = "smoothed hedonic"
 LARGEST_ERROR = 0.25  # in log price: beyond it, the home was probably rebuilt or let go to ruin
 LEAST_HOMES = 30  # for a bootstrap interval that can be trusted
-WORTH_HAVING = 0.01  # the least share of the error that is worth a more complex index
+WORTH_HAVING = 0.01  # the least share of the error that matters
 
 _SUBJECTS = {
     MARKET: "The market's 90% intervals",
@@ -55,21 +54,20 @@ class Backtest:
                 "own indices are worth having."
             )
         pairs = f"{self.pairs:,} held-out {'resales' if self.by_id else 'pairs of alike homes'}"
-        finest, (error, difference, lower, upper) = self.gains.index[0], self.gains.iloc[0]
+        finest, error = self.gains.index[0], self.gains["error"]
+        misses = f"the gains of {pairs} by {error[finest]:.2f}%"
         if finest == MARKET:
-            words = f"This method gives all homes one index, which misses the gains of {pairs}"
-            return f"{words} by {error:.2f}%{self._beside_hedonic()}."
-        least = WORTH_HAVING * error
-        if upper < 0 and difference < -least:
-            finding = "are worth having"
-        elif lower > 0 and difference > least:
-            finding = "do harm"
-        else:
-            finding = "are not shown to help" if upper >= 0 and lower < -least else "add little"
+            words = f"This method gives all homes one index, which misses {misses}"
+            if HEDONIC not in error:
+                return f"{words}."
+            findings = {-1: "clearly less than", 0: "much like", 1: "clearly more than"}
+            finding = findings[self._sign(MARKET) - self._sign(HEDONIC)]
+            return f"{words}, {finding} a smoothed hedonic index's {error[HEDONIC]:.2f}%."
+        finding = {-1: "are worth having", 0: "add nothing clear", 1: "do harm"}[self._sign(finest)]
         whose = "Homes' own" if finest == HOMES else "Local"
         return (
-            f"{whose} indices {finding} here: they miss the gains of {pairs} by {error:.2f}%, "
-            f"and one index for all homes by {error - difference:.2f}%."
+            f"{whose} indices {finding} here: they miss {misses}, "
+            f"and one index for all homes by {error.filter([MARKET, HEDONIC]).min():.2f}%."
         )
 
     @property
@@ -85,17 +83,13 @@ class Backtest:
             if len(failed):
                 finding = f"are too narrow, and need {failed['stretch'].max():.1f} times the width"
             lines.append(f"{_SUBJECTS[subject]} {finding}: they cover {' and '.join(found)}.")
-        return lines if len(lines) > 1 else [*lines, "There are no intervals to test."]
+        return lines if len(lines) > 1 else [*lines, "There are no intervals to test, or too few."]
 
-    def _beside_hedonic(self) -> str:
-        if HEDONIC not in self.gains.index:
-            return ""
-        worse = self.gains["difference"].idxmax()
-        if self.gains.loc[worse, "lower"] < ROUNDING:
-            finding = "not clearly more or less than"
-        else:
-            finding = "clearly less than" if worse == HEDONIC else "clearly more than"
-        return f", {finding} a smoothed hedonic index's {self.gains.loc[HEDONIC, 'error']:.2f}%"
+    def _sign(self, row: str) -> int:
+        """That of the difference in error, or 0 if it is unclear or too small to matter."""
+        error, difference, lower, upper = self.gains.loc[row]
+        matters = lower * upper > 0 and abs(difference) > WORTH_HAVING * error
+        return int(np.sign(difference)) if matters else 0
 
     def __repr__(self) -> str:
         return "\n".join(self.lines)

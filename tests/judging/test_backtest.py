@@ -195,12 +195,17 @@ def test_sales_without_resales_or_features_still_have_their_intervals_tested(sal
         ("hedonic", "function"),
         (LinearRegression(), "LinearRegression"),
         (len, "int"),
+        (LinearRegression, "class"),
         (hpi.PriceIndex.from_series(pd.Series(100, QUARTERS)), "residual_index"),
     ],
 )
 def test_what_is_no_method_is_refused(method, fact, sales):
     with pytest.raises(hpi.InputError, match=fact):
         run(method, sales)
+
+
+def test_two_periods_are_too_few_to_say_that_intervals_hold(sales):
+    assert run(hpi.median_index, sales.subset(sales.period_codes < 2)).intervals.empty
 
 
 def test_the_plot_draws_both_tables(local):
