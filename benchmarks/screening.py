@@ -1,24 +1,24 @@
-"""What screening lets through, and what it costs the honest, on simulated registers.
+"""What screening costs honest registers, and what it catches in spoiled ones.
 
-Usage: python benchmarks/screening.py [--registers 100] [--first-seed 2000]
+Usage: python benchmarks/screening.py [--seeds 12] [--first-seed 5000] [--real FOLDER]
 
-Each register draws its homes (Seattle's, Ames's or invented ones), its other columns, its market
-and the drift of its mix from its seed. No column has a telling name.
+FOLDER holds singapore_resales, milwaukee_homes and daegu_flats, each as .csv.gz. To score another
+version, put its checkout on PYTHONPATH. In simulated registers, no column has a telling name.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from measuring import print_table
+from odd_markets import ODDITIES, register
 
 import hpi_teach as hpi
 from hpi_teach.data.choosing.suggestions import suggest_features
 
-SIZES = 100, 300, 1_500
-MATERIAL = 2  # percent, root mean square
+HARMS = ["refused", "lost a feature", "doubted one", "lost sales", "moved over 1%"]
 # Each gives the column from the register, and a noise of 8% to 25%.
 FOLLOWERS: dict[str, Callable[[pd.DataFrame, np.ndarray], pd.Series]] = {
     "fee": lambda t, noise: (300 + 0.02 * t["price"] * noise).round(),
@@ -30,117 +30,146 @@ FOLLOWERS: dict[str, Callable[[pd.DataFrame, np.ndarray], pd.Series]] = {
 }
 
 
-@cache
-def real_homes() -> list[pd.DataFrame]:
-    names = ["value", "area", "rooms", "district", "lot", "age"]
-    seattle = hpi.datasets.seattle().query("sale_date.dt.year == 2014")
-    ames = hpi.datasets.ames().eval("age = 2011 - Year_Built")
-    tables = [
-        seattle[["sale_price", "tot_sf", "beds", "area", "lot_sf", "age"]],
-        ames[["Sale_Price", "Gr_Liv_Area", "TotRms_AbvGrd", "Neighborhood", "Lot_Area", "age"]],
-    ]
-    return [table.set_axis(names, axis=1).astype({"district": str}) for table in tables]
+def unnamed(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    """The date and the price, and these columns as x0, x1 and so on."""
+    names = {name: f"x{n}" for n, name in enumerate(columns)}
+    return table[["sold", "price", *names]].rename(columns=names)
 
 
-def invented_homes(size: int, random: np.random.Generator) -> pd.DataFrame:
-    """From a town where the area is nearly all, to a country where the district is."""
-    area, district = random.lognormal(4.5, 0.35, size).round(1), random.integers(6, size=size)
-    value = random.uniform(0.6, 1) * np.log(area / 90) + random.uniform(0.03, 0.25) * district
-    columns = {
-        "value": 10 ** random.uniform(5, 6.5) * np.exp(value + random.normal(0, 0.12, size)),
-        "area": area,
-        "rooms": (area / 25 + random.normal(0, 0.7, size)).round().clip(1, 9),
-        "district": np.array([*"ABCDEF"])[district],
-        "lot": (area * random.lognormal(1.5, 0.6, size)).round(),
-        "age": random.integers(1, 90, size),
-    }
-    return pd.DataFrame(columns)
+def hedonic(table: pd.DataFrame, features: list[str] | None = None) -> pd.Series:
+    """The yearly index: screened with chosen features, or else unscreened with those given."""
+    sales = hpi.Sales(table, "sold", "price", freq=_freq(table), screen=features is None)
+    features = suggest_features(sales) if features is None else features
+    return hpi.hedonic_index(sales, features, estimator="ols").values
 
 
-def register(size: int, random: np.random.Generator) -> pd.DataFrame:
-    """Three to eight years, growth of -3% to 8% a year, and a drift of -0.3 to 0.5 or none."""
-    source, years = random.integers(4), random.integers(3, 9)
-    homes = real_homes()[source] if source < 2 else invented_homes(size, random)
-    table = homes.sample(size, random_state=random).reset_index(drop=True)
-    drift, quality = random.choice([0, random.uniform(-0.3, 0.5)]), np.log(table["value"])
-    lateness = drift * quality / quality.std() + np.sqrt(1 - drift**2) * random.normal(size=size)
-    days = lateness.to_numpy().argsort().argsort() * 365 * years // size
-    wander = random.normal(0, random.uniform(0, 0.002), 365 * years)
-    table["market"] = np.cumsum(random.uniform(-0.03, 0.08) / 365 + wander)[days]
-    table["sold"] = pd.Timestamp("2015-01-01") + pd.to_timedelta(days, "D")
-    table["value"] *= np.exp(table["market"])
-    return table.assign(price=(table["value"] * random.lognormal(0, 0.07, size)).round(-2))
+def _freq(table: pd.DataFrame) -> str:
+    return "year" if table["sold"].dt.year.nunique() > 1 else "quarter"
 
 
-def sales_of(table: pd.DataFrame, columns: list[str]) -> hpi.Sales:
-    """The columns are called x0, x1 and so on."""
-    unnamed = table[columns].set_axis([f"x{n}" for n in range(len(columns))], axis=1)
-    return hpi.Sales(unnamed.join(table[["sold", "price"]]), "sold", "price", freq="year")
+def harms(table: pd.DataFrame) -> list[bool]:
+    """The `HARMS` done to an honest register, all of whose columns describe the home."""
+    features = [name for name in table.columns[2:] if table[name].nunique(dropna=False) > 1]
+    try:
+        sales = hpi.Sales(table, "sold", "price", freq=_freq(table))
+    except hpi.InputError:
+        return [True, False, False, False, False]
+    lost, gone = set(features) - set(suggest_features(sales)), len(sales.set_aside) > 0
+    moved = (lost or gone) and (hedonic(table) / hedonic(table, features) - 1).abs().max() > 0.01
+    return [False, bool(lost), bool(sales.doubts), gone, bool(moved)]
 
 
-def fate(sales: hpi.Sales) -> str:
-    """What becomes of the column x0."""
-    chosen = suggest_features(sales)
-    if "x0" not in chosen:
-        return "refused" if "x0" in sales.followers else "left out"
-    others = [name for name in chosen if name != "x0"]
-    moved = hpi.error_against(hpi.hedonic_index(sales, chosen), hpi.hedonic_index(sales, others))
-    if "x0" in sales.doubts:
-        return "chosen, in doubt"
-    return "chosen, moves the index" if moved > MATERIAL else "chosen, harmless"
+def odd_registers(seeds: range) -> Iterator[pd.DataFrame]:
+    for number, oddity in enumerate(ODDITIES):
+        for seed in seeds:
+            random = np.random.default_rng([seed, number])
+            table = oddity(register(random.choice([300, 1_000, 2_500]), random), random)
+            absent = [name for name in ("rooms", "lot") if random.random() < 0.3]
+            yield unnamed(table, table.columns.drop(["sold", "price", "value", "market", *absent]))
 
 
-def cases(size: int, seed: int) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
-    """Each kind of column, a register that has it, and its columns, of which that is the first."""
+def real_registers(folder: Path | None) -> Iterator[tuple[pd.DataFrame, str, str]]:
+    """Each register with its describing columns, and those that hold its districts and types."""
+
+    def tidy(table: pd.DataFrame, sold: pd.Series, price: str, others: str) -> pd.DataFrame:
+        homes = table.drop(columns=[price, *others.split()])
+        return pd.DataFrame({"sold": pd.to_datetime(sold), "price": table[price], **homes})
+
+    table = hpi.datasets.seattle()
+    yield (
+        tidy(table, table["sale_date"], "sale_price", "sale_date pinx sale_id"),
+        "area",
+        "use_type",
+    )
+    if folder:
+        table = pd.read_csv(folder / "singapore_resales.csv.gz")
+        others = "month remaining_lease block"
+        yield tidy(table, table["month"], "resale_price", others), "town", "flat_type"
+        table = pd.read_csv(folder / "milwaukee_homes.csv.gz")
+        yield tidy(table, table["Sale_date"], "Sale_price", "Sale_date home"), "District", "Style"
+        table = pd.read_csv(folder / "daegu_flats.csv.gz")
+        sold = table["YrSold"].astype(str) + "-" + table["MonthSold"].astype(str)
+        yield tidy(table, sold, "SalePrice", "YrSold MonthSold"), "SubwayStation", "HallwayType"
+
+
+def real_subsets(folder: Path | None, seeds: range) -> Iterator[pd.DataFrame]:
+    """Pairs of districts, single years and single types of home, of 300 sales or more."""
+    for table, district, kind in real_registers(folder):
+        random = np.random.default_rng(seeds[0])
+        pairs = [random.choice(table[district].unique(), 2, replace=False) for _ in seeds]
+        parts = [table[table[district].isin(pair)] for pair in pairs]
+        for key in (table["sold"].dt.year, kind):
+            groups = [part for _, part in table.groupby(key, observed=True) if len(part) >= 300]
+            parts += [groups[at] for at in random.permutation(len(groups))[: len(seeds) // 3]]
+        yield from (part for part in parts if len(part) >= 300)
+
+
+def follower_is_left_out(seed: int, size: int, kinds: list[str]) -> bool:
+    """Whether it is not chosen, or is too harmless to move the index by 1% (root mean square)."""
+    random = np.random.default_rng([seed, size])
+    table, kind = register(size, random), kinds[seed % len(kinds)]
+    noise = random.lognormal(0, random.uniform(0.08, 0.25), size)
+    table["follower"] = FOLLOWERS[kind](table, noise)
+    names = ["rooms", "district", "lot", "age", *["area"] * (kind != "price per area")]
+    table = unnamed(table, ["follower", *(name for name in names if random.random() < 0.7)])
+    return np.log(hedonic(table) / hedonic(table, [*table.columns[3:]])).std() < 0.01
+
+
+def spoiled_rows_do_not_count(seed: int, size: int, spoil: str) -> bool:
+    """In the last year, a fifth of the sales are spoiled. Does that move the index under 2%?"""
+    random = np.random.default_rng([seed, size])
+    table = register(size, random).assign(mark=False)
+    last = table.index[table["sold"].dt.year == table["sold"].dt.year.max()]
+    rows = last[: len(last) // 10 * 2]
+    if spoil == "deals":
+        deals = table.loc[rows].groupby(np.arange(len(rows)) // random.choice([2, 2, 6, 30]))
+        table.loc[rows, "price"] = (0.95 * deals["price"].transform("sum")).round(-2)
+        table.loc[rows, "sold"] = deals["sold"].transform("first")
+    else:
+        rows = rows.union(table.index[::20])
+        table.loc[rows, "price"] *= random.uniform(
+            *random.choice([[0.1, 0.9], [0.6, 0.6]]), len(rows)
+        )
+        table.loc[rows, "mark"] = True
+    names = ["area", "rooms", "district"] if spoil != "deals" or seed % 2 else []
+    table = unnamed(table, ["mark", *names])
+    clean = hedonic(table.drop(rows), [*table.columns[3:]])
+    return abs(hedonic(table).iloc[-1] / clean.iloc[-1] - 1) < 0.02
+
+
+def fixed_valuation_is_kept(seed: int, size: int, what: None) -> bool:
+    """A valuation of one date describes the home."""
     random = np.random.default_rng([seed, size])
     table = register(size, random)
-    others = [name for name in ("rooms", "district", "lot", "age") if random.random() < 0.7]
-    noise = random.lognormal(0, random.uniform(0.08, 0.25), size)
-    table = table.assign(**{name: make(table, noise) for name, make in FOLLOWERS.items()})
-    money = [*FOLLOWERS][seed % 5]
-    yield "fee, loan, valuation or tax", table, [money, *others, *["area"] * (seed % 3 > 0)]
-    yield "price per area, with no area", table, ["price per area", *others]
-    yield "the true floor area", table, ["area", *others]
+    table["value"] *= np.exp(random.normal(0, 0.1, size) - table["market"])
+    return not harms(unnamed(table, ["value", "area", "district"]))[1]
 
 
-def columns(seeds: range) -> Iterator[list[object]]:
-    for size in SIZES:
-        fates: dict[str, list[str]] = {}
-        for seed in seeds:
-            for kind, table, names in cases(size, seed):
-                fates.setdefault(kind, []).append(fate(sales_of(table, names)))
-        yield from ([kind, size, *map(found.count, FATES)] for kind, found in fates.items())
+def catches(seeds: range) -> Iterator[list[object]]:
+    money, rate = [*FOLLOWERS][:-1], [*FOLLOWERS][-1:]
+    for name, is_caught, what in [
+        ("A fee, loan, valuation or tax", follower_is_left_out, money),
+        ("A price per area, with no area", follower_is_left_out, rate),
+        ("Bulk deals", spoiled_rows_do_not_count, "deals"),
+        ("Sales marked as not at market price", spoiled_rows_do_not_count, "marks"),
+        ("A valuation of one date, which is fair", fixed_valuation_is_kept, None),
+    ]:
+        every = range(seeds[0], seeds[0] + 4 * len(seeds))
+        yield [
+            name,
+            len(every),
+            *(sum(is_caught(it, n, what) for it in every) for n in (300, 1500)),
+        ]
 
-
-def deals(seeds: range) -> Iterator[list[object]]:
-    """In the last year, a fifth of the homes sell in twos, for 95% of what both are worth."""
-    for names in ([], ["area", "rooms", "district"]):
-        for size in SIZES[1:]:
-            scores = []
-            for seed in seeds:
-                table = register(size, np.random.default_rng([seed, size]))
-                clean = sales_of(table, names)
-                last = table.index[table["sold"].dt.year == table["sold"].dt.year.max()]
-                rows = last[: len(last) // 10 * 2]
-                twos = table.loc[rows].groupby(np.arange(len(rows)) // 2)
-                table.loc[rows, "price"] = (0.95 * twos["price"].transform("sum")).round(-2)
-                table.loc[rows, "sold"] = twos["sold"].transform("first")
-                sales = sales_of(table, names)
-                gone, rest = sales.set_aside["row"].isin(rows), sales_of(table.drop(rows), names)
-                found, right = (hpi.hedonic_index(it, suggest_features(it)) for it in (sales, rest))
-                gap = abs(found.values.iloc[-1] / right.values.iloc[-1] - 1)
-                lost = (~gone).sum() / size, len(clean.set_aside) / size
-                scores.append([gone.sum() / len(rows), gap, *lost])
-            yield [len(names), size, *(100 * np.mean(scores, axis=0))]
-
-
-FATES = ["refused", "left out", "chosen, in doubt", "chosen, harmless", "chosen, moves the index"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--registers", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=2000, help="the tuning used lower ones")
-    count, first = vars(parser.parse_args()).values()
-    print_table(["column", "sales", *FATES], columns(range(first, first + count)))
-    header = "features|sales|deals found %|last year off by %|honest lost %|lost if no deals %"
-    print_table(header.split("|"), deals(range(first, first + count // 4)))
+    parser.add_argument("--seeds", type=int, default=12)
+    parser.add_argument("--first-seed", type=int, default=5000, help="the tuning used lower ones")
+    parser.add_argument("--real", type=Path)
+    count, first, real = vars(parser.parse_args()).values()
+    seeds = range(first, first + count)
+    honest = {"Odd markets": odd_registers(seeds), "Real subsets": real_subsets(real, seeds)}
+    found = ((name, [*map(harms, tables)]) for name, tables in honest.items())
+    print_table(["honest", "files", *HARMS], ([n, len(it), *np.sum(it, 0)] for n, it in found))
+    print_table(["with", "files", "right at 300 sales", "at 1,500"], catches(seeds))

@@ -8,12 +8,11 @@ import pandas as pd
 
 from hpi_teach.data import limits
 from hpi_teach.data.choosing.kinds import infer_features
-from hpi_teach.data.errors import InputError, option
+from hpi_teach.data.choosing.objections import objections
 from hpi_teach.data.features import Features
 from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.parsing.numbers import parse_numbers
 from hpi_teach.data.sales import Sales, require_columns, require_sales
-from hpi_teach.data.screening.followers import refused
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Encoder:
         """Look at the features of the sales. Kinds are inferred for a plain list of columns."""
         require_sales(sales)
         features = infer_features(sales.table, features)
-        _require_home_features(sales, features)
+        objections(sales, named=features.columns)
         levels = {name: find_levels(sales.table[name]) for name in features.categorical}
         if levels:
             largest = max(levels, key=lambda name: len(levels[name]))
@@ -126,19 +125,3 @@ def _as_numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "iufb":
         return column.to_numpy(dtype=float, na_value=np.nan)
     return parse_numbers(column.astype(object).infer_objects()).to_numpy(dtype=float)
-
-
-def _require_home_features(sales: Sales, features: Features) -> None:
-    for name in features.columns:
-        if name == sales.price:
-            raise InputError(f"{name!r} is the price, so it cannot also be a feature.")
-        if pd.api.types.is_datetime64_any_dtype(sales.column(name)):
-            raise InputError(
-                f"The feature {name!r} is a date, and features must describe the home. Leave it "
-                "out, or turn a date of construction into a year."
-            )
-    for name, evidence in refused(sales.suspects_among(features.columns)).items():
-        raise InputError(
-            f"The feature {name!r} {evidence}, so it would distort the index. Leave it out. "
-            f"If it is a sound measure of the home, turn off {option('screen', 'no-screen')}."
-        )

@@ -14,8 +14,9 @@ from hpi_teach.data.origin import Losses, Origin
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.dates import parse_dates
 from hpi_teach.data.parsing.numbers import parse_numbers
-from hpi_teach.data.screening.appraisal import Sample
-from hpi_teach.data.screening.followers import Suspicion, find_suspects, refused
+from hpi_teach.data.screening.followers import Suspicion, find_suspects
+from hpi_teach.data.screening.model import Model
+from hpi_teach.data.screening.sample import Sample
 from hpi_teach.data.screening.units import require_one_unit
 from hpi_teach.data.screening.usable import unreadable_or_empty
 from hpi_teach.data.screening.verdicts import Screening
@@ -110,10 +111,9 @@ class Sales:
         table = table.copy(deep=False)
         table[self.date], table[self.price] = dates, prices
         homes, deeds = _id_codes(table, self.property_id), _id_codes(table, as_names(self.sale_id))
-        self._screened = self._other_columns(table)
-        found = Screening(
-            table, self.date, self.price, faults, self._screened, homes, deeds, screen
-        )
+        columns = _other_columns(table, self.date, self.price)
+        found = Screening(table, self.date, self.price, faults, columns, homes, deeds, screen)
+        self._screened, self._remarks = set(columns if screen else ()), found.remarks
         self._suspects, self._id_fault = found.suspects, found.id_fault
         self.set_aside = found.set_aside.to_frame(table.index)
         self.unpaired = found.unpaired.to_frame(table.index)
@@ -164,7 +164,7 @@ class Sales:
     @property
     def followers(self) -> dict[str, str]:
         """The columns that follow the price or change their unit, and so cannot be features."""
-        return refused(self._suspects)
+        return {name: it.evidence for name, it in self._suspects.items() if it.verdict == "refused"}
 
     @property
     def doubts(self) -> dict[str, str]:
@@ -203,23 +203,6 @@ class Sales:
                 "out a home, such as postcode, house number and flat."
             )
         return np.where(self.home_codes < 0, -1, self._histories)
-
-    def sample(self) -> Sample:
-        """Some of the sales, with what each column that has no role says of their prices."""
-        order = np.lexsort((self.log_prices, self.table[self.date].to_numpy()))
-        return Sample(self.table, self.date, self.price, self._other_columns(self.table), order)
-
-    def suspects_among(self, names: Sequence[str]) -> dict[str, Suspicion]:
-        """Which of these columns may follow the price. One added since screening is tested now."""
-        found = self._suspects
-        if self.screen and set(names) & set(self._other_columns(self.table)) - {*self._screened}:
-            late = find_suspects(self.sample())
-            found = found | {name: late[name] for name in late if name not in self._screened}
-        return {name: found[name] for name in names if name in found}
-
-    def _other_columns(self, table: pd.DataFrame) -> list[str]:
-        roles = {self.date, self.price, self.sale_id, *self.property_id}
-        return [name for name in table.columns.drop_duplicates(keep=False) if name not in roles]
 
     def column(self, name: str) -> pd.Series:
         """One column of the usable rows, or an error that offers the nearest name."""
@@ -269,7 +252,7 @@ class Sales:
     def _derive(self, table: pd.DataFrame, keep: np.ndarray, origin: Origin) -> "Sales":
         """New sales with these rows, which have been checked already."""
         derived = copy.copy(self)
-        derived.origin = origin
+        derived.origin, derived._remarks = origin, self._remarks if keep.all() else {}
         derived._hold(table, keep)
         return derived
 
@@ -295,10 +278,32 @@ class Sales:
             lines["Refused"] = "; ".join(f"{n!r} {why}" for n, why in self.followers.items())
         if self.doubts:
             lines["In doubt"] = "; ".join(f"{n!r} {why}" for n, why in self.doubts.items())
-        return lines
+        return lines | {label: text for label, text in self._remarks.items() if text}
 
     def __repr__(self) -> str:
         return "\n".join(f"{label + ':':<14}{text}" for label, text in self.summary().items())
+
+
+def sample_of(sales: Sales) -> Sample:
+    """Some of the sales, with what each other column tells of their prices."""
+    table, roles = sales.table, (sales.date, sales.price)
+    order = np.lexsort((sales.log_prices, table[sales.date].to_numpy()))
+    return Sample(table, *roles, _other_columns(table, *roles), order)
+
+
+def suspects_of(sales: Sales, names: Sequence[str]) -> dict[str, Suspicion]:
+    """Which of these columns may follow the price. One that was not screened is tested now."""
+    late = {} if sales._screened.issuperset(names) else find_suspects(Model(sample_of(sales)))
+    found = {
+        name: (sales._suspects if name in sales._screened else late).get(name) for name in names
+    }
+    return {name: suspicion for name, suspicion in found.items() if suspicion}
+
+
+def identifies_homes(sales: Sales, name: str) -> bool:
+    """Whether one part of the property id nearly singles out a home, as a suburb does not."""
+    homes = np.count_nonzero(np.bincount(sales.home_codes + 1)[1:])
+    return not sales._id_fault and sales.table[name].nunique() > homes / 2
 
 
 def as_names(names: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -323,6 +328,10 @@ def require_sales(sales: Sales) -> None:
             f"Expected Sales, not a {type(sales).__name__}. "
             "Name the date and price first: Sales(table, date=..., price=...)."
         )
+
+
+def _other_columns(table: pd.DataFrame, date: str, price: str) -> list[str]:
+    return [name for name in table.columns.drop_duplicates(keep=False) if name not in (date, price)]
 
 
 def _count_reasons(rows: pd.DataFrame) -> str:

@@ -10,7 +10,7 @@ from registers import GROWTH, error_of, register, sales_of
 
 import hpi_teach as hpi
 from hpi_teach.data.choosing.kinds import infer_features
-from hpi_teach.data.choosing.suggestions import suggest_features
+from hpi_teach.data.choosing.suggestions import review_columns, suggest_features, without_features
 
 HOME = ["x1", "x2", "x3"]
 WITH_FEATURES = [
@@ -42,6 +42,59 @@ def test_a_case_gives_its_right_values(case, freq, features, expected):
     sales = hpi.read_sales(CASES / f"{case}.csv", freq=freq)
     assert suggest_features(sales) == features
     assert hpi.hedonic_index(sales, features).values.round(1).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("case", "ids", "left_out", "growth"),
+    [
+        ("launches", None, [], 0.05),
+        ("weekday_districts", None, [], 0.05),
+        ("land_and_flats", None, [], 0.05),
+        ("late_district", None, [], 0.05),
+        ("suburb_in_id", ["Suburb", "Address"], ["Address"], 0.06),
+        ("misnamed_columns", None, ["Taxkey", "LocationStartNumber"], 0.06),
+    ],
+)
+def test_an_honest_case_keeps_its_sales_and_its_features(case, ids, left_out, growth):
+    sales = hpi.read_sales(CASES / f"{case}.csv", property_id=ids, freq="year")
+    reasons = review_columns(sales)
+    assert {*reasons, sales.date, sales.price} == {*sales.table} and sales.set_aside.empty
+    assert [name for name in reasons if reasons[name]] == left_out and not sales.doubts
+    values = hpi.hedonic_index(sales, suggest_features(sales)).values
+    np.testing.assert_allclose(np.diff(np.log(values)).mean(), growth, atol=0.015)
+
+
+def test_inflation_across_missing_years_is_read():
+    sales = hpi.read_sales(CASES / "inflation_gap.csv")
+    assert len(sales) == 2325 and len(suggest_features(sales)) == 4
+
+
+@pytest.mark.parametrize(
+    ("columns", "location"),
+    [
+        ({"Lattitude": "latitude", "Longtitude": "longitude"}, ("Lattitude", "Longtitude")),
+        ({"経度": "longitude", "緯度": "latitude"}, ("緯度", "経度")),
+        ({"a": "log_size", "b": "log_lot"}, ()),
+    ],
+)
+def test_a_location_is_found_whatever_its_columns_are_called(columns, location):
+    table = hpi.datasets.seattle()[::50].eval("log_size = log(tot_sf)\nlog_lot = log(lot_sf)")
+    table = pd.DataFrame({name: table[source] for name, source in columns.items()})
+    assert infer_features(table, [*table]).location == location
+
+
+def test_a_home_id_is_no_feature_and_points_to_repeat_sales():
+    table = register().assign(home=lambda t: "H" + (t["home"] % 300).astype(str))
+    table["price"] = table.groupby("home")["price"].transform("first") * (1 + table.index / 1e5)
+    sales = sales_of(table.drop(columns=HOME))
+    assert review_columns(sales) == {"home": "like an id"}
+    assert "repeat sales" in without_features(sales)
+    assert "repeat sales" not in without_features(sales_of(table, None))
+
+
+def test_blanks_do_not_make_a_measurement_look_set_by_the_date():
+    table = register().assign(x1=lambda t: (t["x1"] + t.index / 2000).mask(t.index % 50 == 0))
+    assert suggest_features(sales_of(table)) == HOME
 
 
 @pytest.mark.parametrize("drift", [0, 0.3])
@@ -96,10 +149,12 @@ def test_a_column_in_doubt_is_left_out_with_both_answers_but_may_be_named():
 def test_ever_larger_homes_in_a_flat_market_keep_their_size_and_the_doubt_is_stated():
     table = register(drift=0.5).drop(columns=["x2", "x3"])
     table["price"] /= np.exp(GROWTH * (table["sold"] - table["sold"].min()).dt.days / 365)
-    sales = sales_of(table)
+    assert not sales_of(table, None).doubts  # a home keeps its size when it is resold
+    table = table.drop(columns="home")
+    sales = sales_of(table, None)
     assert suggest_features(sales) == ["x1"] and "taken for a feature" in sales.doubts["x1"]
     assert "taken for a feature" in repr(hpi.hedonic_index(sales, ["x1"]))
-    assert not sales_of(table.rename(columns={"x1": "floor area"})).doubts
+    assert not sales_of(table.rename(columns={"x1": "floor area"}), None).doubts
 
 
 @pytest.mark.parametrize("drift", [0, 0.3])
@@ -117,9 +172,10 @@ def test_a_valuation_in_disguise_is_never_chosen_in_silence(make):
     assert "x0" in sales.followers | sales.doubts and "x0" not in suggest_features(sales)
 
 
-def test_an_area_that_changes_its_unit_is_refused():
+@pytest.mark.parametrize("factor", [10.76, 3.3])
+def test_an_area_that_changes_its_unit_is_refused(factor):
     table = register(500)
-    table["x1"] *= np.where(table["sold"] < "2018", 10.76, 1)
+    table["x1"] *= np.where(table["sold"] < "2018", factor, 1)
     with pytest.raises(
         hpi.InputError, match=r"'x1' becomes .* smaller around 2018-01.* unit changed"
     ):
@@ -169,8 +225,7 @@ def test_of_a_building_its_year_and_its_remaining_lease_the_lease_goes():
     assert suggest_features(sales) == [*HOME, "block", "began"]
     assert error_of(hpi.hedonic_index(sales, suggest_features(sales))) < 2
     without_building = sales_of(table.drop(columns="block").assign(began=1970 + block))
-    assert suggest_features(without_building) == [*HOME, "lease"]
-    assert suggest_features(without_building, local=True) == [*HOME, "began"]
+    assert suggest_features(without_building) == [*HOME, "began"]
 
 
 def test_the_age_also_goes_beside_a_label_that_a_few_buildings_share():
@@ -303,4 +358,4 @@ def test_columns_that_give_away_price_or_date_are_not_suggested():
         batch="B" + year.astype("str"),
         owner=[f"s{number}" for number in range(len(table))],
     )
-    assert suggest_features(hpi.Sales(table, "sale_date", "sale_price")) == ["tot_sf", "age"]
+    assert suggest_features(hpi.Sales(table, "sale_date", "sale_price")) == ["tot_sf", "built"]

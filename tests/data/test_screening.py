@@ -1,15 +1,21 @@
 """What screening sets aside or leaves unpaired, and that honest sales survive it."""
 
+import re
+import runpy
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from paths import CASES
+from paths import CASES, ROOT
 from registers import GROWTH, error_of, register, sales_of
 
 import hpi_teach as hpi
+from hpi_teach.data.choosing.suggestions import suggest_features
 
+odd_markets = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "odd_markets.py")))
 HOME = ["x1", "x2", "x3"]
 with_and_without_features = pytest.mark.parametrize("dropped", [[], HOME], ids=["with", "without"])
 
@@ -70,6 +76,42 @@ def test_prices_that_change_their_unit_are_refused(factor, said):
     assert len(sales_of(table, screen=False)) > 1900
 
 
+def test_a_devaluation_is_read_and_remarked_on():
+    table = register()
+    table["price"] *= np.where(table["sold"] < "2018", 1, 3)
+    sales = sales_of(table)
+    assert sales.set_aside.empty and "times larger around 2018-01" in sales.summary()["Sudden step"]
+
+
+def test_a_deal_does_not_explain_itself_by_a_code_of_its_own():
+    sales = hpi.read_sales(CASES / "deal_with_its_own_use_code.csv")
+    assert len(rows_of(sales.set_aside, "bulk deal")) == len(sales.set_aside) == 60
+    assert hpi.median_index(sales).values.iloc[-1] == pytest.approx(100, abs=3)
+
+
+def test_a_cheap_area_of_seattle_is_no_mark():
+    table = hpi.datasets.seattle().query("area in [11, 22]")
+    assert hpi.Sales(table, "sale_date", "sale_price").set_aside.empty
+
+
+def test_a_register_that_changes_what_it_covers_says_so():
+    sales = hpi.read_sales(CASES / "shops_then_homes.csv")
+    assert re.match("97% of the early sales .*Commercial", sales.summary()["Mix of homes"])
+    assert "PropType" in suggest_features(sales) and sales.set_aside.empty
+    assert "Mix of homes" not in sales.subset(sales.table["PropType"] == "Commercial").summary()
+    assert "Mix of homes" not in sales_of(register(drift=0.3)).summary()
+
+
+@pytest.mark.parametrize("oddity", odd_markets.ODDITIES, ids=lambda it: it.__name__)
+def test_an_honest_market_that_looks_odd_loses_nothing(oddity):
+    for seed in range(3):
+        random = np.random.default_rng([seed, 99])
+        table = oddity(odd_markets.register(1000, random), random).drop(columns=["value", "market"])
+        names = {name: f"x{n}" for n, name in enumerate(table.columns.drop(["sold", "price"]))}
+        sales = hpi.Sales(table.rename(columns=names), "sold", "price", freq="year")
+        assert sales.set_aside.empty and suggest_features(sales) == [*names.values()]
+
+
 @pytest.mark.parametrize(("factor", "every"), [(1000, 20), (0.001, 20), (0.001, 2)])
 def test_scattered_prices_in_another_unit_are_set_aside(factor, every):
     table = register()
@@ -94,7 +136,7 @@ def test_two_homes_on_one_deed_are_set_aside_but_one_home_twice_is_kept_once():
 
 
 def test_copies_of_a_sale_are_no_deal():
-    table = hpi.datasets.seattle().drop(columns="pinx")
+    table = hpi.datasets.seattle()[:5000].drop(columns="pinx")
     thrice = pd.concat([table] * 3, ignore_index=True)
     sales = hpi.Sales(thrice, "sale_date", "sale_price", sale_id="sale_id")
     assert sales.table.index.equals(table.index)
@@ -119,36 +161,51 @@ def test_round_prices_on_the_first_of_the_month_stay(dropped):
 
 
 @pytest.mark.parametrize(
-    ("marks", "lowest", "highest", "property_id"),
+    ("marks", "lowest", "highest", "dropped"),
     [
-        (["Q", "U"], 0.1, 0.9, None),
-        ([None, "x"], 0.1, 0.9, None),
-        ([1, 0], 0.6, 0.6, "home"),
+        (["Q", "U"], 0.1, 0.9, "home"),
+        ([None, "x"], 0.1, 0.9, []),
+        ([1, 0], 0.6, 0.6, []),
         ([False, True], 0.2, 1.0, "home"),
     ],
 )
-def test_sales_marked_as_not_at_market_price_are_set_aside(marks, lowest, highest, property_id):
+def test_sales_marked_as_not_at_market_price_are_set_aside(marks, lowest, highest, dropped):
     table, random = register(), np.random.default_rng(1)
     marked = random.random(len(table)) < 0.08 * (table["sold"].dt.year - 2014)
     table["x4"] = [marks[mark] for mark in marked.astype(int)]
     table["x5"] = table["x4"].map(str) + ", in words"
     table["price"] *= np.where(marked, random.uniform(lowest, highest, len(table)), 1)
-    sales = sales_of(table, property_id)
+    sales = sales_of(table.drop(columns=dropped), None)
     assert rows_of(sales.set_aside, r"not at market price \('x[45]'") == set(table.index[marked])
     assert error_of(hpi.hedonic_index(sales, HOME)) < 2
 
 
-def test_a_steady_discount_is_a_mark_if_it_is_deep_or_the_column_is_named_for_the_sale():
-    table = register()
-    marked = table.index % 10 == 0
-    table["price"] *= np.where(marked, 0.6, 1)
-    assert rows_of(sales_of(table.assign(deed_type=marked), None).set_aside) == {
-        *range(0, 2000, 10)
-    }
-    assert len(sales_of(table.assign(not_full_market_price=marked), None).set_aside) == 200
-    assert sales_of(table.assign(leasehold=marked), None).set_aside.empty
-    table["price"] *= np.where(marked, 0.6, 1)
-    assert len(sales_of(table.assign(x4=marked), None).set_aside) == 200
+@pytest.mark.parametrize("name", ["deed_type", "tipo", "leasehold"])
+def test_a_steady_discount_is_held_fixed_whatever_its_column_is_called(name):
+    table = register().drop(columns="home")
+    marked = np.random.default_rng(1).random(2000) < 0.08 * (table["sold"].dt.year - 2014)
+    table = table.assign(price=table["price"] * np.where(marked, 0.4, 1), **{name: marked})
+    sales = sales_of(table, None)
+    assert sales.set_aside.empty and error_of(hpi.hedonic_index(sales, suggest_features(sales))) < 2
+
+
+def test_no_pair_spans_a_mark_that_stays_in_a_file_without_features():
+    table = register().drop(columns=HOME)
+    table["x4"] = np.random.default_rng(1).random(2000) < 0.08 * (table["sold"].dt.year - 2014)
+    table["price"] *= np.where(table["x4"], 0.6, 1)
+    screened, textbook = sales_of(table), sales_of(table, screen=False)
+    assert screened.set_aside.empty
+    errors = [error_of(hpi.repeat_sales_index(sales)) for sales in (screened, textbook)]
+    assert errors[0] < 2.5 and errors[1] > 5
+
+
+@pytest.mark.parametrize("property_id", ["home", ["x3", "home"], "x3"])
+def test_naming_an_id_does_not_change_what_is_set_aside(property_id):
+    table = register().assign(x4=lambda t: t.index % 10 == 0)
+    table["price"] *= np.where(table["x4"], 0.6, 1) * np.where(table["x3"] == "E", 3, 1)
+    table.loc[1:6, ["sold", "price"]] = table.loc[1, "sold"], 5e6
+    set_aside = sales_of(table, None).set_aside
+    assert len(set_aside) == 206 and sales_of(table, property_id).set_aside.equals(set_aside)
 
 
 def test_resales_stay_beside_new_homes_at_dearer_list_prices():
@@ -158,7 +215,7 @@ def test_resales_stay_beside_new_homes_at_dearer_list_prices():
     assert sales_of(table, None).set_aside.empty
 
 
-@pytest.mark.parametrize(("scatter", "property_id"), [(0, None), (0, "home"), (0.4, "home")])
+@pytest.mark.parametrize(("scatter", "property_id"), [(0, None), (0.4, None), (0.4, "home")])
 def test_a_poor_district_stays(scatter, property_id):
     table = register()
     luck = np.random.default_rng(1).lognormal(0, scatter, len(table))

@@ -8,7 +8,7 @@ from hpi_teach.commands.indexing.chosen_methods import prices_homes
 from hpi_teach.data import datasets
 from hpi_teach.data.choosing.column_types import postcode_districts
 from hpi_teach.data.choosing.kinds import infer_features
-from hpi_teach.data.choosing.suggestions import by_reason, review_columns
+from hpi_teach.data.choosing.suggestions import by_reason, review_columns, without_features
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import KINDS, Features
 from hpi_teach.data.names import find_column, plain_name
@@ -76,7 +76,7 @@ def choose_features(
         features, left_out = _suggested(args, sales, homes)
         remark = "chosen for you; name your own with --features, or give --no-features"
     if not features.columns:
-        remark = "none, so a change in the mix of homes will pass for a change in prices"
+        remark = without_features(sales)
     print(f"{'Features:':<14}{remark}")
     for kind in KINDS:
         if names := getattr(features, kind):

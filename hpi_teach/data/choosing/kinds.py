@@ -1,7 +1,9 @@
 """Choose a kind for each column of a plain list of features."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError, option
@@ -43,11 +45,27 @@ def are_years(column: pd.Series) -> bool:
 
 
 def _location(table: pd.DataFrame, names: list[str]) -> list[str]:
-    pair: list[str] = []
-    for words, limit in [(LATITUDE, 90), (LONGITUDE, 360)]:
-        named = [name for name in names if has_word(name, words) and table[name].dtype.kind == "f"]
-        pair += [name for name in named if table[name].astype(float).abs().median() <= limit][:1]
-    return pair if len(set(pair)) == 2 else []
+    """A latitude and a longitude: by name, or else two neighbours that look like degrees."""
+    floats = {n: table[n].astype(float).dropna() for n in names if table[n].dtype.kind == "f"}
+    degrees = [name for name, values in floats.items() if values.abs().median() <= 360]
+    north = [n for n in degrees if has_word(n, LATITUDE) and floats[n].abs().median() <= 90]
+    east = [name for name in degrees if has_word(name, LONGITUDE) and name not in north[:1]]
+    if north and east:
+        return [north[0], east[0]]
+    # Homes are placed to four decimals or more, and a register covers a small part of the globe.
+    fine = [name for name in degrees if (floats[name].round(3) != floats[name]).mean() > 0.5]
+    for pair in pairwise(name for name in table if name in fine):
+        first, second = (floats[name].quantile([0.1, 0.5, 0.9]).to_numpy() for name in pair)
+        widths, far = np.ptp([first, second], axis=1), max(abs(first[1]), abs(second[1]))
+        if (
+            0 < widths.max() < min(10 * widths.min(), far / 10)
+            and min(abs(first[1]), abs(second[1])) <= 90
+        ):
+            is_swapped = (
+                abs(first[1]) > 90 or has_word(pair[0], "x|lo\\w*") or has_word(pair[1], "y|la\\w*")
+            )
+            return list(pair[::-1] if is_swapped and abs(second[1]) <= 90 else pair)
+    return []
 
 
 def _kind(column: pd.Series) -> str:

@@ -1,5 +1,5 @@
-"""Screening: which rows are sales at a market price, which pairs are one home's, and which columns
-merely follow the price. Each test looks at values, so it works in any language.
+"""Screening: which rows are sales, which pairs are one home's, and which columns follow the price.
 
-`verdicts` runs the tests in order, once, for `Sales`. The rules are in ``docs/screening.md``.
+Facts come first. All else is judged by one robust hedonic model, and what can be held fixed is not
+deleted. `verdicts` runs the tests in order, once, for `Sales`. See ``docs/screening.md``.
 """

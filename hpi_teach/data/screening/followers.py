@@ -1,28 +1,42 @@
 """Columns that follow the price, such as a fee, a tax, a loan or a valuation.
 
-As a feature, such a column would explain the market away. Each amount gets odds of being one: prior
-odds from what it looks like among sales of one time, times the evidence of how it moves over time.
-Ever larger homes in a flat market can look just like a rising valuation, so the odds may stay open.
-Then the likelier reading is taken, and both answers are stated.
+As a feature, such a column would explain the market away. An exact function of the price is a fact.
+Any other amount gets odds: from signs among sales of one time, and from whether it has a price
+index of its own. Ever larger homes in a flat market can look just like a rising valuation, so the
+odds may stay open. Then the likelier reading is taken, and both answers are stated.
 """
 
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.data import limits
-from hpi_teach.data.hints import names_a_size
-from hpi_teach.data.screening.appraisal import Column, Sample, spread_evenly
-from hpi_teach.data.screening.looks import Looks
-from hpi_teach.data.screening.movements import Movements
+from hpi_teach.data.hints import names_a_rate, names_a_size
+from hpi_teach.data.screening.model import Model
+from hpi_teach.data.screening.sample import (
+    ENOUGH,
+    Column,
+    Sample,
+    Scale,
+    correlation,
+    spread_evenly,
+    tame,
+)
 from hpi_teach.data.screening.units import why_not_one_unit
 
-_LEAST_VALUES = 12  # fewer different ones are counts or grades, not amounts
-_ROUNDING, _REAL = 0.03, 0.15  # how far a log ratio ranges over the middle 80% of the sales
-_SURE = np.log(100)  # log odds, for or against, that settle whether a column follows the price
-_HARMLESS = 0.005  # a root mean square change in the log index
-_DISGUISED = np.log(1 / 1000)  # the prior odds of a column that is no amount
+TAKEN: Final = "taken for a feature"
+_REFUSED = 2  # odds are in powers of ten: 100 to 1 refuses a column, and 1 to 100 clears it
+_MOST_EVIDENCE = 3  # from a column's path, because the model of the mix is rough
+_ROUNDING = 0.01  # in a logarithm
+_HARMLESS = 0.005  # the change in the log index (root mean square) that a doubt must risk
+_MONEY = 0.8  # a home that is 1% dearer has nearly 1% more of any money, but 0.6% more floor area
+_FLOOR_AREAS = (30, 150), (600, 2_500)  # the median of most registers, in square metres and feet
+_DISGUISED = 0.75  # a column with this R² may be a class of value, or the logarithm of a valuation
+_LINKED = 0.4  # a correlation with the rooms, among homes of one price
+# How far the mix of homes may drift, as a correlation with the date, and the chance of each.
+_DRIFTS = {0.03: 0.5, 0.2: 0.45, 1.0: 0.05}
+_SHARES = {1: 0.8, 0.5: 0.2}  # of the market's movement that a follower shows: some are capped
 
 
 class Suspicion(NamedTuple):
@@ -32,117 +46,163 @@ class Suspicion(NamedTuple):
     evidence: str
 
 
-def find_suspects(sample: Sample) -> dict[str, Suspicion]:
+def find_suspects(model: Model) -> dict[str, Suspicion]:
     """Each column that follows the price, or that may do so and would then change the index."""
-    faults = {
-        name: "is worked out from the price"
-        for name, column in sample.columns.items()
-        if name in sample.scores and not names_a_size(name) and _is_function(column, sample)
-    }
-    logs = {name: _logs(column) for name, column in sample.columns.items() if name not in faults}
+    sample = model.sample
+    faults = {n: "is worked out from the price" for n in sample.telling if _is_function(n, sample)}
+    names = list(dict.fromkeys([*sample.telling, *sample.columns]))[: limits.MAX_FEATURES]
+    logs = {name: _logs(sample.columns[name]) for name in names if name not in faults}
     amounts = {name: values for name, values in logs.items() if values is not None}
-    factors = _factors_of_price(sample, amounts)
-    if len(amounts) > limits.MAX_FEATURES:  # the others will not be chosen
-        amounts = {n: amounts[n] for n in amounts if n in sample.scores or n in sum(factors, ())}
-    faults |= {name: why for name in amounts if (why := why_not_one_unit(sample, amounts[name]))}
+    faults |= {n: why for n in amounts if (why := why_not_one_unit(sample, n, amounts[n]))}
 
-    looks = Looks(sample)
-    priors = {name: looks.log_odds(name, values) for name, values in amounts.items()}
-    for name, score in sample.scores.items():  # a class of value, or the logarithm of a valuation
-        if name not in {*amounts, *faults} and score.var() > sample.excess.var() / 2:
-            amounts[name], priors[name] = score * sample.excess.var() / score.var(), _DISGUISED
-    quality = sample.appraise({*faults, *amounts}).quality
-    odds = {
-        n: priors[n] + Movements(sample, amounts[n], quality).log_bayes_factor() for n in amounts
-    }
-    for pair in factors:  # only one of the two can hold the market
+    priors = {name: _signs(name, sample, values) for name, values in amounts.items()}
+    for name in [name for name in sample.telling if name not in {*amounts, *faults}]:
+        column = sample.columns[name]
+        if sample.share(name) > _DISGUISED and len(column.levels) > 3:
+            amounts[name], priors[name] = model.fit({*names} - {name}).quality, -_REFUSED
+    quality = model.fit({*faults, *amounts}).quality
+    odds = {name: priors[name] + _evidence(sample, amounts[name], quality) for name in amounts}
+    for pair in _factors_of_price(sample, amounts):  # only one of the two can hold the market
         size, rate = sorted(pair, key=odds.__getitem__)
-        faults[rate] = f"is the price divided by {size!r}"
-        priors[size] -= max(odds[rate], 0)
-
+        faults[rate], odds[size] = f"is the price divided by {size!r}", -np.inf
     found = {name: Suspicion("refused", why) for name, why in faults.items()}
-    # What neither goes with the price nor looks like a part of it can only follow the date.
-    waiting = [name for name in amounts if name in sample.scores or priors[name] > -_SURE]
-    waiting = [name for name in waiting if name not in faults and odds[name] > -1.5 * _SURE]
+
     # The most innocent come first, and each that is cleared helps to judge the rest.
+    waiting = [n for n in sample.telling if odds.get(n, -np.inf) > -_REFUSED and n not in faults]
     waiting.sort(key=odds.__getitem__)
-
-    def movements(name: str, unknown: set[str]) -> Movements:
-        return Movements(sample, amounts[name], sample.appraise(unknown).quality)
-
     for position, name in enumerate(waiting):
         unknown = {*left_out(found), *waiting[position:]}
-        if suspicion := _judge(movements(name, unknown), priors[name]):
-            found[name] = suspicion
-    for name in [name for name in found if found[name].verdict != "refused"]:
-        without, with_it = left_out(found) | {name}, left_out(found) - {name}
-        answers = movements(name, without).both_answers(movements(name, with_it))
-        found[name] = Suspicion(found[name].verdict, f"{found[name].evidence}: {answers}")
+        without = model.fit(unknown)
+        log_odds = priors[name] + _evidence(sample, amounts[name], without.quality)
+        if log_odds >= _REFUSED:
+            why = "rises and falls with the market, like a fee or a loan"
+            found[name] = Suspicion("refused", why)
+        elif log_odds > -_REFUSED:
+            markets = np.array([model.fit(unknown - {name}).market, without.market])
+            why = f"may follow the price: {_both_answers(sample, markets)}"
+            if np.std(markets[0] - markets[1]) * min(10**log_odds, 1) > _HARMLESS:
+                found[name] = Suspicion("not chosen" if log_odds > 0 else TAKEN, why)
     return found
-
-
-def _judge(movements: Movements, log_prior_odds: float) -> Suspicion | None:
-    odds = log_prior_odds + movements.log_bayes_factor()
-    if odds > _SURE:
-        return Suspicion("refused", "rises and falls with the market, like a fee or a loan")
-    if odds < -_SURE or movements.at_stake() < _HARMLESS:
-        return None
-    return Suspicion("not chosen" if odds > 0 else "taken for a feature", "may follow the price")
 
 
 def left_out(suspects: dict[str, Suspicion]) -> set[str]:
     """The suspects that are never chosen as features."""
-    return {name for name, its in suspects.items() if its.verdict != "taken for a feature"}
+    return {name for name, its in suspects.items() if its.verdict != TAKEN}
 
 
-def refused(suspects: dict[str, Suspicion]) -> dict[str, str]:
-    """The evidence against each suspect that cannot be a feature even if it is named."""
-    return {name: its.evidence for name, its in suspects.items() if its.verdict == "refused"}
-
-
-def _logs(column: Column) -> np.ndarray | None:
-    """The logarithms of what could be amounts of money. A cash buyer's loan of 0 is missing."""
-    if column.numbers is None or len(column.levels) < _LEAST_VALUES:
-        return None
-    positive = column.numbers > 0
-    if positive.sum() < _LEAST_VALUES or np.mean(column.numbers < 0) > 0.01:
-        return None
-    logs = np.log(np.where(positive, column.numbers, np.nan))
-    return logs if _range(spread_evenly(logs[positive], 300)) > _REAL else None
-
-
-def _is_function(column: Column, sample: Sample) -> bool:
+def _is_function(name: str, sample: Sample) -> bool:
     """Whether the price alone gives the column: its logarithm, say, or a band of prices."""
-    if column.numbers is not None and len(column.levels) >= _LEAST_VALUES:
+    column = sample.columns[name]
+    if names_a_size(name):
+        return False
+    if column.numbers is not None and len(column.levels) >= ENOUGH:
         rows = spread_evenly(np.flatnonzero(np.isfinite(column.numbers)), 1_000)
-        ranks = np.array([pd.Series(v[rows]).rank() for v in (column.numbers, sample.log_prices)])
-        if len(rows) > 20 and ranks.std(axis=1).all() and abs(np.corrcoef(ranks)[0, 1]) > 0.9995:
+        ranks = (
+            pd.Series(it[rows]).rank().to_numpy() for it in (column.numbers, sample.log_prices)
+        )
+        if abs(correlation(*(it - it.mean() for it in ranks))) > 0.9995:
             return True
     if not 2 < len(column.levels) < len(sample) / 10:
         return False
-    order = np.argsort(sample.log_prices)
-    gaps, changes = np.diff(sample.log_prices[order]), np.diff(column.codes[order]) != 0
+    gaps = np.diff(sample.log_prices[sample.by_price])
+    changes = np.diff(column.codes[sample.by_price]) != 0
     # Bands touch. Kinds of home whose prices never overlap lie apart.
     return changes.sum() < len(column.levels) and np.median(gaps[changes]) < 3 * gaps.mean()
 
 
-def _factors_of_price(sample: Sample, logs: dict[str, np.ndarray]) -> list[tuple[str, str]]:
+def _factors_of_price(sample: Sample, amounts: dict[str, np.ndarray]) -> list[tuple[str, str]]:
     """The pairs of columns whose product is the price, as of a size and a price per area."""
-    rows = spread_evenly(np.arange(len(sample)), 300)
-    prices = sample.log_prices[rows]
-    names = [name for name, values in logs.items() if _range(prices - values[rows]) > _REAL]
-    values = np.array([logs[name][rows] for name in names])
+    rows, names = spread_evenly(np.arange(len(sample)), 300), list(amounts)
+    prices = np.diff(sample.log_prices[rows])
+    changes = np.array([np.diff(amounts[name][rows]) for name in names])
     pairs = []
-    for name in [name for name in sample.scores if name in names][:10]:
-        exact = np.flatnonzero(_range(prices - logs[name][rows] - values) < _ROUNDING)
-        pairs += [(name, names[other]) for other in exact if names[other] != name]
-    return [pair for pair in pairs if all(_range(logs[name][rows]) > _ROUNDING for name in pair)]
+    for first, change in enumerate(changes):
+        misses = np.abs(prices - change - changes[first + 1 :])
+        moved = np.minimum(abs(change), abs(changes[first + 1 :])) > _ROUNDING
+        is_exact = np.sum(moved & (misses < _ROUNDING), axis=1) > np.maximum(
+            moved.sum(axis=1) / 2, ENOUGH
+        )
+        pairs += [(names[first], names[first + 1 + at]) for at in np.flatnonzero(is_exact)]
+    return pairs
 
 
-def _range(values: np.ndarray) -> np.ndarray:
-    """The range of the middle 80% along the last axis. Missing if there are under ten values."""
-    ordered, count = np.sort(values), np.isfinite(values).sum(axis=-1, keepdims=True)
-    low, high = (
-        np.take_along_axis(ordered, at, -1) for at in (count // 10, count - 1 - count // 10)
+def _logs(column: Column) -> np.ndarray | None:
+    """The logarithms of what could be amounts of money. A cash buyer's loan of 0 is missing."""
+    if column.numbers is None or min(len(column.levels), np.sum(column.numbers > 0)) < ENOUGH:
+        return None
+    logs = np.log(np.where(column.numbers > 0, column.numbers, np.nan))
+    is_amount = np.nanstd(logs) > 5 * _ROUNDING and np.mean(column.numbers < 0) < _ROUNDING
+    return logs if is_amount else None
+
+
+def _signs(name: str, sample: Sample, logs: np.ndarray) -> float:
+    """The signs that an amount is money or a price per area, less those that it is of the home."""
+    rows = np.isfinite(logs)
+    own, price = tame(sample.within(logs[rows], rows)), sample.excess[rows]
+    slope, quotient = own @ price / (price @ price + 1e-9), np.exp(sample.log_prices - logs)[rows]
+    counts = [sample.columns[it] for it in sample.telling[:ENOUGH] if it != name]
+    links = [0.0]
+    for count in counts:
+        if count.numbers is not None and 2 < len(count.levels) < 2 * ENOUGH:
+            rooms = sample.within(Scale.of(count.numbers)(count.numbers)[rows], rows)
+            rooms -= price * (rooms @ price) / (price @ price + 1e-9)
+            links.append(correlation(own - slope * price, rooms))
+    changes = np.abs(np.subtract(*logs[sample.resales]))
+    changes = changes[np.isfinite(changes)]
+    # Dividing by a price per area gives back the area, as round as it was written.
+    misses = [np.quantile(abs(it - it.round()), 0.75) for it in (quotient, 10 * quotient)]
+    median, fit = np.exp(np.median(logs[rows])), correlation(own, price) ** 2
+    is_metres, is_feet = (low < median < high for low, high in _FLOOR_AREAS)
+    is_money = slope > _MONEY and fit > 0.3 and not is_metres
+    signs = [
+        (3, names_a_rate(name)),
+        (3, min(misses) < 0.15 and np.median(quotient) > _FLOOR_AREAS[0][0]),
+        (2, min(links) < -_LINKED),
+        (1.5, is_money),
+        (-1.5, (is_metres or is_feet) and not is_money),
+        (-1, fit < 0.2),
+        (-2, max(links) > _LINKED),
+        (-3, names_a_size(name)),
+        (-3, len(changes) >= ENOUGH and np.median(changes) == 0),  # a home keeps it when resold
+    ]
+    return sum(weight for weight, is_seen in signs if is_seen) - 1
+
+
+def _evidence(sample: Sample, logs: np.ndarray, quality: np.ndarray) -> float:
+    """The Bayes factor that the market moves the column as well as the price.
+
+    The column, the price and the quality each have a path over time: a line, a parabola and so on.
+    Chance and the mix of homes move all three, in the way that they vary among sales of one time.
+    """
+    rows = np.isfinite(logs)
+    values = np.array([logs[rows], sample.log_prices[rows], quality[rows]])
+    deviations = np.array([sample.within(row, rows) for row in values])
+    tamed, size = np.array([tame(row) for row in deviations]), rows.sum()
+    within = tamed @ tamed.T / size
+    time = sample.spans[rows] / len(sample.starts)
+    shapes = np.linalg.qr(np.vander(time, min(len(np.unique(time)), 5), increasing=True))[0][:, 1:]
+    paths = ((values + tamed - deviations) @ shapes).T / np.sqrt(size)
+    # A mix drifts mostly toward dearer or cheaper homes, and mostly in a simple shape.
+    mix = np.outer(within[1], within[1]) / (within[1, 1] + 1e-9) + within / 4
+    drifts = np.outer(np.square([*_DRIFTS]), 1 / np.arange(1, len(paths) + 1) ** 2)
+    noise = within / size + 1e-9 * np.eye(3) + drifts[..., None, None] * mix
+
+    def log_likelihood(share: float) -> float:
+        market = np.outer([share, 1, 0], [share, 1, 0]) + np.diag([share / 10, 0, 0]) ** 2
+        covariances = noise + paths[:, 1, None, None] ** 2 * market
+        misfits = np.einsum("si,dsij,sj->ds", paths, np.linalg.inv(covariances), paths)
+        misfits += np.linalg.slogdet(covariances)[1]
+        return np.logaddexp.reduce(np.log([*_DRIFTS.values()]) - misfits.sum(axis=1) / 2)
+
+    as_follower = [np.log(chance) + log_likelihood(share) for share, chance in _SHARES.items()]
+    return min((np.logaddexp(*as_follower) - log_likelihood(0)) / np.log(10), _MOST_EVIDENCE)
+
+
+def _both_answers(sample: Sample, markets: np.ndarray) -> str:
+    """The market's change with the column and without, at the time when they differ most."""
+    first, second = np.expm1(markets - markets[:, :1])
+    span = np.abs(first - second).argmax()
+    return (
+        f"by {sample.starts[span].item():%Y-%m}, prices have changed by about "
+        f"{first[span]:+.0%} with it as a feature and {second[span]:+.0%} without"
     )
-    return np.where(count >= 10, high - low, np.nan)[..., 0]

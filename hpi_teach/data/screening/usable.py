@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data.parsing import cells
-from hpi_teach.data.screening.appraisal import Column
+from hpi_teach.data.screening.sample import Column
 
 NOMINAL_SHARE = 0.01  # of the median price at the time
-STRAY_GAP = np.timedelta64(3 * 365, "D")
+YEAR = np.timedelta64(365, "D")
+STRAY_GAP = 3 * YEAR
 _ENOUGH_PRICES = 20  # for a median
 
 

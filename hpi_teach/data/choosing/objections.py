@@ -1,0 +1,128 @@
+"""`objections`: the one answer to "may this column be a feature?"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.data import limits
+from hpi_teach.data.choosing.kinds import are_years, infer_features
+from hpi_teach.data.choosing.roles import ID_WORDS, guess_columns
+from hpi_teach.data.errors import InputError, option
+from hpi_teach.data.hints import names_a_coordinate, names_a_time
+from hpi_teach.data.names import PRICE_WORDS, has_word
+from hpi_teach.data.parsing import cells
+from hpi_teach.data.parsing.dates import looks_like_date
+from hpi_teach.data.sales import Sales, identifies_homes, sample_of, suspects_of
+from hpi_teach.data.screening.followers import left_out
+from hpi_teach.data.screening.sample import FEW_LEVELS, Sample, spread_evenly
+from hpi_teach.stats.least_squares import robust_scale
+
+AN_ID, TOO_MANY = "like an id", "too many columns"
+_OLDEST, _LONGEST_LABEL = 130, 60  # years that a usual home has stood; letters
+
+
+def objections(sales: Sales, named: Sequence[str] | None = None) -> dict[str, str | None]:
+    """Each column but the date and the price, best first, and why it is no feature, or None.
+
+    A user who names columns knows what they are, so only a column that would ruin the index is
+    then objected to, by an error. Features that give the date only together are left to `clocks`.
+    """
+    if named is not None:
+        for name in named:
+            _require_sound(sales, name)
+        return dict.fromkeys(named)
+    sample = sample_of(sales)
+    followers = left_out(suspects_of(sales, list(sample.columns)))
+    # In a very wide table, only the columns that tell of the price are considered.
+    is_narrow = len(sample.columns) <= limits.MAX_FEATURES
+    others = [name for name in sample.columns if is_narrow or names_a_coordinate(name)]
+    names = list(dict.fromkeys([*sample.telling, *others]))[: limits.MAX_FEATURES]
+    rows = sales.table[names].iloc[spread_evenly(np.arange(len(sales)), len(sample))]
+    guessed = guess_columns(rows)
+    ids = {sales.sale_id, *guessed["sale_id"], *guessed["property_id"]}
+    ids |= {name for name in sales.property_id if identifies_homes(sales, name)}
+    years = [name for name in names if are_years(rows[name]) and not sample.is_dated(name)]
+
+    def objection(name: str) -> str | None:
+        column = sample.columns[name]
+        if name in ids:
+            return AN_ID
+        if name in followers:
+            return "refused or in doubt"
+        if len(column.levels) < 2:
+            return "constant"
+        if str(name).startswith("(column "):
+            return "no name"
+        if has_word(name, PRICE_WORDS) and len(column.levels) > 2:
+            return "named as a price"
+        if sample.is_dated(name):
+            return "set by the date"
+        if year := next((it for it in years if _is_age_of(name, it, sample)), None):
+            return f"changes with the date, so {year!r} is held fixed instead"
+        return _why_no_kind(rows, name, sample)
+
+    rest = [name for name in sales.table if name not in (sales.date, sales.price, *names)]
+    unseen = {name: TOO_MANY if name in sample.columns else "name used twice" for name in rest}
+    return {name: objection(name) for name in names} | unseen
+
+
+def _require_sound(sales: Sales, name: str) -> None:
+    if name == sales.price:
+        raise InputError(f"{name!r} is the price, so it cannot also be a feature.")
+    if pd.api.types.is_datetime64_any_dtype(sales.column(name)):
+        raise InputError(
+            f"The feature {name!r} is a date, and features must describe the home. Leave it "
+            "out, or turn a date of construction into a year."
+        )
+    suspicion = suspects_of(sales, [name]).get(name) if sales.screen else None
+    if suspicion and suspicion.verdict == "refused":
+        raise InputError(
+            f"The feature {name!r} {suspicion.evidence}, so it would distort the index. Leave it "
+            f"out. If it is a sound measure of the home, turn off {option('screen', 'no-screen')}."
+        )
+
+
+def _is_age_of(name: str, year: str, sample: Sample) -> bool:
+    """Whether a column counts the years since a year, or those left of a lease that began then."""
+    own, built = sample.columns[name].numbers, sample.columns[year].numbers
+    if own is None or built is None or np.nanmedian(own) > 1_000:
+        return False
+    age = 1970 + sample.days.view("int64") / 365.25 - np.where(built > 0, built, np.nan)
+    gaps = [it[np.isfinite(it)] for it in (own - age, own + age, age)]
+    *misses, spread = (robust_scale(it - np.median(it)) if len(it) else 0 for it in gaps)
+    return min(misses) < min(1, spread / 5)
+
+
+def _why_no_kind(rows: pd.DataFrame, name: str, sample: Sample) -> str | None:
+    """Why a column can be neither a measurement nor a label, if it cannot."""
+    try:
+        kind = infer_features(rows, [name]).kinds[name]
+    except InputError:
+        return "dates" if rows[name].dtype.kind in "mM" else "numbers in mixed spellings or units"
+    if kind != "categorical":
+        return AN_ID if _is_numbering(name, sample) else None
+    count, text = rows[name].nunique(), cells.sample(rows[name])
+    if looks_like_date(text).mean() > 0.5:
+        return "dates"
+    if count > rows[name].count() / 2 or text.str.len().mean() > _LONGEST_LABEL:
+        return "free text"
+    return "too many levels" if count > FEW_LEVELS and not sample.share(name) else None
+
+
+def _is_numbering(name: str, sample: Sample) -> bool:
+    """Whether whole numbers only count rows, parcels or the houses in a street."""
+    numbers = sample.columns[name].numbers
+    values = np.array([]) if numbers is None else np.sort(numbers[np.isfinite(numbers)])
+    if len(values) < 2 or (values % 1).any() or names_a_time(name):
+        return False
+    if np.mean(np.diff(values) == 1) > 0.9:
+        return True
+    is_long = (
+        values[0] >= 1e6
+    )  # parcels are numbered by district, which tells a little of the price
+    if values[-1] <= FEW_LEVELS or sample.by_line[name] > (0.25 if is_long else 0.01):
+        return False
+    is_unique = len(values) > _OLDEST and np.diff(values).all()
+    outruns_ages = values[0] == 1 and values[-1] > _OLDEST
+    return bool(is_long or is_unique or outruns_ages or has_word(name, ID_WORDS))
