@@ -107,7 +107,7 @@ def test_the_columns_that_were_not_chosen_are_shown(capsys):
     index(f"{practice_file()} --method hedonic --id Parcel --sale-id Deed")
     (line,) = [line for line in capsys.readouterr().out.splitlines() if "Not features:" in line]
     assert "Price per m2 (refused or in doubt)" in line
-    assert "Price per m2" in line and "Grade" not in line and "Parcel" not in line
+    assert "Grade" not in line and "Parcel" in line and "Deed" in line
 
 
 def test_the_seed_decides_the_forest():

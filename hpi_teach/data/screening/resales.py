@@ -34,15 +34,14 @@ class Resales:
         counts, years = np.bincount(homes[homes >= 0]), max(np.ptp(days) / YEAR, 1)
         self._too_often = counts @ (counts - 1) > counts.sum() * years / _YEARS_HELD
 
-    def faults(self, improvements: np.ndarray) -> dict[str, np.ndarray]:
-        """For each reason, the resales that it holds for, given the changes in their quality."""
+    def faults(self, terms: np.ndarray) -> dict[str, np.ndarray]:
+        """For each reason, the resales that it holds for. `terms` is what their marks changed."""
         limit = np.maximum(4 * self.scatter, np.where(self.is_quick, MATERIAL, np.log(2)))
         least = np.minimum(limit, _flip_limit(self.excess[self.is_quick]))
-        # The columns say that the home or the terms of sale changed, and the price bears it out.
-        is_shown = np.minimum(abs(improvements), self.excess * np.sign(improvements)) > MATERIAL
         return {
             "resold within a year at a far higher price": self.is_quick & (self.excess >= least),
-            "price changed too much for the same home": is_shown | (np.abs(self.excess) > limit),
+            "price changed too much for the same home": np.abs(self.excess) > limit,
+            "sold on other terms, or as another kind of home": np.abs(terms) > MATERIAL,
         }
 
     def why_not_homes(self, improvements: np.ndarray, scatter: float) -> str | None:

@@ -148,16 +148,18 @@ class Screening:
         found = resales.Resales(homes, days, np.log(self._prices[rows]))
         sample, pairs = appraisal.model.sample, rows[found.pairs]
 
-        def improvements(pairs: np.ndarray, without: Collection[str] = ()) -> np.ndarray:
+        def improvements(pairs: np.ndarray, without: Collection[str]) -> np.ndarray:
             quality = appraisal.quality_of(self._table, pairs.ravel(), without)
             return np.diff(quality.reshape(2, -1), axis=0)[0]
 
-        # A home may gain and lose a mark, and still be the same home.
-        some = improvements(spread_evenly(pairs.T, 2_000).T, may_mark(sample))
+        marks = may_mark(sample)  # a home may gain and lose one, and still be the same home
+        some = improvements(spread_evenly(pairs.T, 2_000).T, marks)
         self.id_fault = found.why_not_homes(some, robust_scale(sample.excess))
         if self.id_fault:
             return
-        for reason, faulty in found.faults(improvements(pairs)).items():
+        for reason, faulty in found.faults(
+            improvements(pairs, {*sample.telling} - {*marks})
+        ).items():
             self.unpaired.give(rows[found.pairs[1, faulty]], reason)
         by_home = np.argsort(homes, kind="stable")
         is_new = (np.diff(homes[by_home], prepend=-1) != 0) | ~self.unpaired.clear[rows[by_home]]
