@@ -69,6 +69,6 @@ def _clue_from_numbers(got: np.ndarray, wanted: np.ndarray) -> str:
         return "Close. If you rounded along the way, keep more digits. If not, a detail differs."
     if got.size == 1:
         return f"That is too {'high' if got[0] > wanted[0] else 'low'}. Read the task once more."
-    if near(got - wanted, got[0] - wanted[0]):
-        return "Every value is off by the same amount. Is a term missing, or one too many?"
+    if got.size <= 4 and 0 < sum(right := np.isclose(got, wanted, rtol=1e-3)) < got.size:
+        return f"Value number {np.argmin(right) + 1} is the first that is off."
     return NO_CLUE

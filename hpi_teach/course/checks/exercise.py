@@ -4,6 +4,7 @@ import ast
 import contextlib
 import inspect
 import io
+import itertools
 import textwrap
 import time
 import warnings
@@ -16,9 +17,10 @@ import pandas as pd
 
 from hpi_teach.course.checks.clues import NO_CLUE, clue, typed_as_prose
 from hpi_teach.course.checks.failures import NotYet, explain
+from hpi_teach.course.checks.forms import FORMS, related
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.matching import half_last_digit, matches
-from hpi_teach.course.checks.slips import FORMS, slips_of
+from hpi_teach.course.checks.slips import slips_of
 
 Function = Callable[..., Any]
 
@@ -150,33 +152,37 @@ class Exercise:
         """The objection to an answer, if any. The closest match decides.
 
         The tolerance lets a right answer be rounded, but it can also span a mistake, such as the
-        share of `train` for the share of all homes. So exact matches are looked for first.
+        mean of `train` for the mean of all homes. So exact matches are looked for first.
         """
         functions = [self.solution, *self.mistakes]
         rounding = half_last_digit(got)
         tries = [(function, _EXACT, min(rounding, self.atol)) for function in functions]
         tries += [(self.solution, self.rtol, self.atol)]
-        tries += [
-            (mistake, self.rtol, atol) for atol in (0, self.atol) for mistake in self.mistakes
-        ]
         for function, rtol, atol in tries:
             if matches(got, self._results(function, givens)[1], min(rtol, self.rtol), atol):
                 if function is self.solution:
                     return None
                 return Verdict("not yet", prose(function), function.__name__)
         expected = self._results(self.solution, givens)[1]
-        if slip := self._slip(got, givens):
+        if slip := self._slip(got, givens, _EXACT, min(rounding, self.atol)):
             return slip
+        for atol, mistake in itertools.product((0, self.atol), self.mistakes):
+            if matches(got, self._results(mistake, givens)[1], self.rtol, atol):
+                return Verdict("not yet", prose(mistake), mistake.__name__)
+        if slip := self._slip(got, givens, min(self.rtol, 1e-3), self._rounding(got)):
+            return slip
+        with _quietly():
+            if relation := related(got, expected):
+                return Verdict("not yet", relation[1], relation[0])
         return Verdict("not yet", clue(got, expected) if self.probe is None else NO_CLUE)
 
-    def _slip(self, got: Any, givens: Givens) -> Verdict | None:
-        """The slip that gives this answer. The tolerance is only what rounding can explain."""
+    def _slip(self, got: Any, givens: Givens, rtol: float, atol: float) -> Verdict | None:
+        """The slip that gives this answer, if any."""
         if self.probe and isinstance(got, str):  # such a probe gives many answers one description
             return None
-        rounding = self._rounding(got)
         for name, words, result in self._slipped_results(givens):
             with _quietly():
-                if matches(got, result, min(self.rtol, 1e-3), max(rounding, 1e-9)):
+                if matches(got, result, rtol, max(atol, 1e-9)):
                     return Verdict("not yet", words, name)
         return None
 
@@ -188,7 +194,7 @@ class Exercise:
         yield from _in_other_forms(self._results(self.solution, givens)[1], list(FORMS))
         if (self.solution, "slips") not in givens.results:
             found, start = [], time.process_time()
-            for slip in slips_of(self.solution, {*givens.makers, *givens.known}):
+            for slip in slips_of(self.solution, givens):
                 if time.process_time() - start > _PATIENCE:
                     break
                 with _quietly():

@@ -98,14 +98,14 @@ def examine(
 
 
 def one_path(checkup: HomeCheckup) -> bool:
-    """All your homes still share one path. Is the product of exposure and movement added to the
+    """All your homes still share one path. Is the product of loadings and factors added to the
     output? And do not start both layers at zero: the gradient of each is then zero, for ever."""
     return checkup.spread < 0.01
 
 
 def no_better(checkup: HomeCheckup) -> str | bool:
     """The network should cut that error by a fifth or more. The differences between homes are the
-    last thing that it learns, so train for longer. Smooth movements and the Huber loss help too."""
+    last thing that it learns, so train for longer. Smooth factors and the Huber loss help too."""
     return checkup.home_error > 0.8 * checkup.baseline_error and checkup.scores
 
 

@@ -96,6 +96,8 @@ def _plain(value: Any) -> Any:
 
 def _in_order_of(answer: Any, expected: Any) -> Any:
     """Line rows up by label where both sides use the same labels; otherwise go by position."""
+    if answer.index.equals(expected.index):
+        return answer
     ours, theirs = expected.index.map(str), answer.index.map(str)
     if ours.is_unique and len(ours) == len(theirs) and set(ours) == set(theirs):
         return answer.iloc[theirs.get_indexer(ours)]

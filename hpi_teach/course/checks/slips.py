@@ -2,7 +2,7 @@
 
 A slip is one small edit of the solution's code: a term left out, the test set for the training
 set, the mean for the median. An answer that equals what the edited code gives has made that slip.
-Programmers know the idea as mutation testing. A slip of form edits the result instead.
+Programmers know the idea as mutation testing.
 """
 
 import ast
@@ -13,46 +13,11 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import pandas as pd
+
+from hpi_teach.course.checks.givens import Givens
 
 Edit = tuple[str, str, ast.AST]  # the slip's name, its words, and what replaces the node
-
-# The right result, in another form: the slip's name, its words, and how to get there.
-FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "fraction_for_percentage": (
-        "That is 100 times too small. Does the task ask for a percentage, or for a base of 100?",
-        lambda right: right / 100,
-    ),
-    "percentage_for_fraction": (
-        "That is 100 times too large. Does the task ask for a fraction?",
-        lambda right: right * 100,
-    ),
-    "wrong_sign": ("The size is right, but the sign is not.", lambda right: -right),
-    "ratio_for_change": (
-        "That is a ratio. For a change in percent, subtract 1 and multiply by 100.",
-        lambda right: 1 + right / 100,
-    ),
-    "level_for_change": (
-        "That is off by 100: it is an index value, and the task asks for a change.",
-        lambda right: right + 100,
-    ),
-    "change_for_level": (
-        "That is off by 100: it is a change, and the task asks for an index value.",
-        lambda right: right - 100,
-    ),
-    "still_in_logs": ("That is still a log. Undo it with `np.exp`.", np.log),
-    "index_in_logs": (
-        "That is the change in logs. Take `np.exp` of it, and multiply by 100.",
-        lambda right: np.log(right / 100),
-    ),
-    "not_in_logs": ("The task asks for logs, and you have undone them.", np.exp),
-    "squared": ("That is the square of the answer. Take the root.", np.square),
-    "rooted": ("That is the square root of the answer.", np.sqrt),
-    "complement": ("That is the remainder: 1 minus the answer.", lambda right: 1 - right),
-    "upside_down": ("Your ratio is upside down.", lambda right: 1 / right),
-    "transposed": ("The numbers are right, but rows and columns are swapped.", np.transpose),
-    "reversed_order": ("The values are right, but in the reverse order.", np.flip),
-}
 
 _CONFUSED = [
     {"mean", "median", "sum"},
@@ -64,6 +29,7 @@ _CONFUSED = [
     {"argmax", "argmin"},
     {"nlargest", "nsmallest"},
     {"log", "log10"},
+    {"exp", "expm1"},
     {"diff", "pct_change"},
     {"lower", "upper"},
 ]
@@ -73,9 +39,18 @@ _NO_EFFECT = {"verbose", "progress", "random_state", "name"}
 _SIGNS: dict[type, str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SIGNS |= {ast.Eq: "==", ast.NotEq: "!="}
 _OPERATORS: dict[type, list[tuple[type, str]]] = {
-    ast.Add: [(ast.Sub, "subtract where you should add")],
-    ast.Sub: [(ast.Add, "add where you should subtract")],
-    ast.Mult: [(ast.Div, "divide where you should multiply")],
+    ast.Add: [
+        (ast.Sub, "subtract where you should add"),
+        (ast.Mult, "multiply where you should add"),
+    ],
+    ast.Sub: [
+        (ast.Add, "add where you should subtract"),
+        (ast.Div, "divide where you should subtract"),
+    ],
+    ast.Mult: [
+        (ast.Div, "divide where you should multiply"),
+        (ast.Add, "add where you should multiply"),
+    ],
     ast.Div: [
         (ast.Mult, "multiply where you should divide"),
         (ast.Sub, "subtract where you should divide"),
@@ -92,20 +67,22 @@ class Slip:
     function: Callable[..., Any]
 
 
-def slips_of(solution: Callable[..., Any], givens: Collection[str]) -> Iterator[Slip]:
+def slips_of(solution: Callable[..., Any], givens: Givens) -> Iterator[Slip]:
     """Every slip that can be made in a solution, the commonest kinds first.
 
     >>> from hpi_teach.course.lessons.borrowing import april
-    >>> "term_left_out" in {slip.name for slip in slips_of(april.solution, [])}
+    >>> "term_left_out" in {slip.name for slip in slips_of(april.solution, Givens({}))}
     True
     """
     definition = _definition(solution)
     if definition is None:
         return
     needs = list(inspect.signature(solution).parameters)
-    yield from _other_data(solution, definition, needs, givens)
+    yield from _other_data(solution, definition, needs, {*givens.makers, *givens.known})
     nodes = [node for statement in definition.body for node in ast.walk(statement)]
-    for kind in (_left_out, _confused, _misplaced(needs), _miscounted):
+    yield from _stopped_early(solution, definition)
+    kinds = [_left_out, _misordered, _confused, _misplaced(needs, nodes), _miscounted(nodes)]
+    for kind in [*kinds, _mislabelled(solution, definition, givens)]:
         for node in nodes:
             for name, words, replacement in kind(node):
                 # deepcopy takes from its memo whatever it believes that it has copied already.
@@ -158,9 +135,13 @@ def _other_data(
 
 def _left_out(node: ast.AST) -> Iterator[Edit]:
     match node:
-        case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+        case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+            alone = ast.UnaryOp(ast.USub(), right) if isinstance(sign, ast.Sub) else right
             yield "term_left_out", f"leave out the term {_code(right)}", left
-            yield "term_left_out", f"leave out the term {_code(left)}", right
+            yield "term_left_out", f"leave out the term {_code(left)}", alone
+        case ast.BinOp(left, ast.BitAnd() | ast.BitOr(), right):
+            yield "condition_left_out", f"leave out the condition {_code(right)}", left
+            yield "condition_left_out", f"leave out the condition {_code(left)}", right
         case ast.BinOp(left, ast.Mult(), right):
             yield "factor_left_out", f"do not multiply by {_code(right)}", left
             yield "factor_left_out", f"do not multiply by {_code(left)}", right
@@ -174,7 +155,12 @@ def _left_out(node: ast.AST) -> Iterator[Edit]:
             yield "other_rows", f"take the rows that are {_code(operand)}, not the rest", operand
         case ast.Subscript(value, ast.Compare() | ast.BinOp(op=ast.BitAnd()) as rows):
             yield "all_rows", f"use all rows, not only those with {_code(rows)}", value
-        case ast.List(items) if len(items) > 1:
+        case ast.Subscript(value, ast.Constant(int()) | ast.UnaryOp(ast.USub())):
+            whole = (
+                value.value if isinstance(value, ast.Attribute) and value.attr == "iloc" else value
+            )
+            yield "all_values", f"keep all of {_code(whole)}, where one value is wanted", whole
+        case ast.List(items) if len(items) > 1 and not all(map(_is_number, items)):
             for item in items:
                 rest = ast.List([other for other in items if other is not item], node.ctx)
                 yield "term_left_out", f"leave out {_code(item)}", rest
@@ -205,6 +191,24 @@ def _left_out_of_call(call: ast.Call) -> Iterator[Edit]:
             )
 
 
+def _misordered(node: ast.AST) -> Iterator[Edit]:
+    match node:
+        case ast.BinOp(left, ast.Sub() | ast.Div() as operator, right):
+            yield (
+                "sides_swapped",
+                f"swap the two sides of {_code(node)}",
+                ast.BinOp(right, operator, left),
+            )
+    match node:
+        case ast.BinOp(ast.BinOp(a, ast.Add() | ast.Sub() as inner, b) as group, outer, c):
+            unbracketed = ast.BinOp(a, inner, ast.BinOp(b, outer, c))
+        case ast.BinOp(a, outer, ast.BinOp(b, ast.Add() | ast.Sub() as inner, c) as group):
+            unbracketed = ast.BinOp(ast.BinOp(a, outer, b), inner, c)
+        case _:
+            return
+    yield "brackets_left_out", f"leave out the brackets around {_code(group)}", unbracketed
+
+
 def _confused(node: ast.AST) -> Iterator[Edit]:
     match node:
         case ast.Attribute(owner, name):
@@ -214,35 +218,92 @@ def _confused(node: ast.AST) -> Iterator[Edit]:
                 words = f"use `{other}` where `{name}` belongs"
                 yield f"{other}_for_{name}", words, ast.Attribute(owner, other, node.ctx)
         case ast.BinOp(left, operator, right):
-            if isinstance(operator, ast.Sub | ast.Div):
-                words = f"swap the two sides of {_code(node)}"
-                yield "sides_swapped", words, ast.BinOp(right, operator, left)
             for kind, words in _OPERATORS.get(type(operator), []):
                 yield "wrong_operation", f"{words} {_code(right)}", ast.BinOp(left, kind(), right)
         case ast.Compare(left, [sign], others) if type(sign) in _SIGNS:
             for kind in [kind for kind in _SIGNS if not isinstance(sign, kind)]:
                 words = f"compare with `{_SIGNS[kind]}` where `{_SIGNS[type(sign)]}` belongs"
                 yield "wrong_comparison", words, ast.Compare(left, [kind()], others)
+        case ast.Constant("M" | "Q" as period):
+            other = {"M": "Q", "Q": "M"}[period]
+            yield (
+                "wrong_period",
+                f'use the period `"{other}"` for `"{period}"`',
+                ast.Constant(other),
+            )
         case ast.keyword("axis", ast.Constant(int(axis))):
             words = f"work along `axis={1 - axis}` where `axis={axis}` belongs"
             yield "wrong_axis", words, ast.keyword("axis", ast.Constant(1 - axis))
 
 
-def _misplaced(needs: list[str]) -> Callable[[ast.AST], Iterator[Edit]]:
+def _misplaced(needs: list[str], nodes: list[ast.AST]) -> Callable[[ast.AST], Iterator[Edit]]:
+    made = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    variables = list(dict.fromkeys(needs + made))
+
     def misplaced(node: ast.AST) -> Iterator[Edit]:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in needs:
-            for other in [need for need in needs if need != node.id]:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in variables:
+            for other in [name for name in variables if name != node.id]:
                 words = f"use `{other}` in a place where `{node.id}` belongs"
                 yield "wrong_variable", words, ast.Name(other, ast.Load())
 
     return misplaced
 
 
-def _miscounted(node: ast.AST) -> Iterator[Edit]:
-    if isinstance(node, ast.Constant) and type(node.value) is int and node.value < 100:
-        for other in (node.value + 1, node.value - 1):
-            words = f"use {other} in a place where {node.value} belongs"
-            yield "off_by_one", words, ast.Constant(other)
+def _miscounted(nodes: list[ast.AST]) -> Callable[[ast.AST], Iterator[Edit]]:
+    """A whole number that is off by one, or any number in another's place."""
+    parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+    numbers = {number for node in nodes if type(number := getattr(node, "value", "")) is float}
+
+    def miscounted(node: ast.AST) -> Iterator[Edit]:
+        number = getattr(node, "value", "")
+        near = {number - 1, number + 1, 1} if type(number) is int and number < 100 else set()
+        for other in sorted((numbers if type(number) is float else near) - {number}):
+            words = f"put {other} for the {number} in {_code(parents[node])}"
+            yield "wrong_number", words, ast.Constant(other)
+
+    return miscounted
+
+
+def _mislabelled(
+    solution: Callable[..., Any], definition: ast.FunctionDef, givens: Givens
+) -> Callable[[ast.AST], Iterator[Edit]]:
+    """Another column, period or coefficient. The solution is run to see which ones there are."""
+
+    def mislabelled(node: ast.AST) -> Iterator[Edit]:
+        match node:
+            case ast.Subscript(owner, ast.Constant(str(label)), ast.Load()):
+                found: list[Any] = []
+                spy = ast.Call(ast.Name("_spy", ast.Load()), [owner], [])
+                watched = _compiled(copy.deepcopy(definition, {id(owner): spy}), solution)
+                watched.__globals__["_spy"] = lambda value: found.append(value) or value  # type: ignore[func-returns-value]
+                givens.call(watched)
+                for other in _labels(found[0], label) if found else []:
+                    words = f"take `{other}` where `{label}` belongs"
+                    yield "wrong_label", words, ast.Subscript(owner, ast.Constant(other), node.ctx)
+
+    return mislabelled
+
+
+def _labels(owner: Any, label: str) -> list[str]:
+    """The other labels, the nearest first."""
+    known = owner.keys() if isinstance(owner, pd.DataFrame | pd.Series) else []
+    labels = [str(other) for other in known] if len(known) < 100 else []
+    if label not in labels:
+        return []
+    return sorted(labels, key=lambda other: abs(labels.index(other) - labels.index(label)))[1:]
+
+
+def _stopped_early(solution: Callable[..., Any], definition: ast.FunctionDef) -> Iterator[Slip]:
+    for place, statement in enumerate(definition.body[:-2]):
+        if isinstance(statement, ast.Assign):
+            edited = copy.deepcopy(definition)
+            edited.body[place:] = [ast.Return(statement.value)]
+            words = f"That is a step on the way: {_code(statement.value)}. Carry on from there."
+            yield Slip("stopped_early", words, _compiled(edited, solution))
+
+
+def _is_number(node: ast.AST) -> bool:
+    return isinstance(getattr(getattr(node, "operand", node), "value", ""), int | float)
 
 
 def _code(node: ast.AST) -> str:

@@ -171,6 +171,12 @@ def april() -> float:
 
 
 @april.mistake
+def own_sales_count_once() -> float:
+    """April's mean stands for 10 sales, so it counts 10 times."""
+    return (0.20 + 20 * 0.08 + 20 * 0.12) / 41
+
+
+@april.mistake
 def plain_mean() -> float:
     """That gives the three months an equal say. Weight them by 10, 20 and 20."""
     return (0.20 + 0.08 + 0.12) / 3
@@ -373,6 +379,18 @@ def age_ramps() -> Array:
 
 def _past_each_knot() -> Array:
     return np.subtract.outer([4, 10, 25, 45, 130], [0, 10, 30])
+
+
+@age_ramps.mistake
+def hinges() -> Array:
+    """Those hinges make a linear spline too. Ours are divided by their width, and stop at 1."""
+    return np.maximum(0, _past_each_knot())
+
+
+@age_ramps.mistake
+def all_from_zero() -> Array:
+    """Every column starts at age 0. Each should stay at 0 until its own first knot."""
+    return np.clip(np.divide.outer([4, 10, 25, 45, 130], [10, 30, 80]), 0, 1)
 
 
 @age_ramps.mistake

@@ -68,6 +68,12 @@ def ratios_subtracted() -> float:
 
 
 @tax_gap.mistake
+def compared_the_bills() -> float:
+    """That compares the two bills in dollars. Divide each by its home's worth first."""
+    return 100 * (9200 / 2300 - 1)
+
+
+@tax_gap.mistake
 def one_owner_only() -> float:
     """That compares the first owner with a correct valuation. Compare her with the second owner."""
     return 15

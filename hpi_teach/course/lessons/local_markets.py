@@ -178,6 +178,18 @@ def volatility(values: pd.Series) -> float:
 
 
 @volatility.mistake
+def steps_swapped(values: pd.Series) -> float:
+    """You averaged each run, and then took a spread. Take each run's spread, and then average."""
+    return 100 * values.pct_change().rolling(3).mean().std()
+
+
+@volatility.mistake
+def size_of_changes(values: pd.Series) -> float:
+    """That is the size of the changes, which steady growth raises too. We want their spread."""
+    return 100 * values.pct_change().abs().mean()
+
+
+@volatility.mistake
 def of_the_levels(values: pd.Series) -> float:
     """That is the spread of the levels, which steady growth raises too. Take the changes first."""
     return values.rolling(3).std().mean()
@@ -317,6 +329,12 @@ def blend_score(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
 def averaged_the_scores(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
     """You averaged the two scores. Average the errors pair by pair, so that some can cancel."""
     return 100 * (np.std(city_errors) + np.std(area_errors)) / 2
+
+
+@blend_score.mistake
+def absolute_error(city_errors: np.ndarray, area_errors: np.ndarray) -> float:
+    """That is the mean absolute error. The other two were scored by their standard deviation."""
+    return 100 * np.abs((city_errors + area_errors) / 2).mean()
 
 
 @blend_score.mistake

@@ -1,0 +1,95 @@
+"""Answers that are the right result in another form: another unit, base, order or selection."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.data.errors import listing
+
+# The right result, in another form: the slip's name, its words, and how to get there.
+FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "fraction_for_percentage": (
+        "That is 100 times too small. Does the task ask for a percentage, or for a base of 100?",
+        lambda right: right / 100,
+    ),
+    "percentage_for_fraction": (
+        "That is 100 times too large. Does the task ask for a fraction?",
+        lambda right: right * 100,
+    ),
+    "wrong_sign": ("The size is right, but the sign is not.", lambda right: -right),
+    "ratio_for_change": (
+        "That is a ratio. For a change in percent, subtract 1 and multiply by 100.",
+        lambda right: 1 + right / 100,
+    ),
+    "level_for_change": (
+        "That is off by 100: it is an index value, and the task asks for a change.",
+        lambda right: right + 100,
+    ),
+    "change_for_level": (
+        "That is off by 100: it is a change, and the task asks for an index value.",
+        lambda right: right - 100,
+    ),
+    "still_in_logs": ("That is still a log. Undo it with `np.exp`.", np.log),
+    "index_in_logs": (
+        "That is the change in logs. Take `np.exp` of it, and multiply by 100.",
+        lambda right: np.log(right / 100),
+    ),
+    "log_as_percentage": (
+        "That is 100 times a change in logs, which is close to a percentage only when it is small.",
+        lambda right: 100 * np.log1p(right / 100),
+    ),
+    "log_as_index_points": (
+        "You added a change in logs to 100. Take `np.exp` of it, and multiply by 100.",
+        lambda right: 100 + 100 * np.log(right / 100),
+    ),
+    "not_in_logs": ("The task asks for logs, and you have undone them.", np.exp),
+    "squared": ("That is the square of the answer. Take the root.", np.square),
+    "rooted": ("That is the square root of the answer.", np.sqrt),
+    "complement": ("That is the remainder: 1 minus the answer.", lambda right: 1 - right),
+    "upside_down": ("Your ratio is upside down.", lambda right: 1 / right),
+    "index_upside_down": (
+        "That falls when prices rise. Divide by the base, not the base by it.",
+        lambda right: 100**2 / right,
+    ),
+    "transposed": ("The numbers are right, but rows and columns are swapped.", np.transpose),
+    "reversed_order": ("The values are right, but in the reverse order.", np.flip),
+}
+
+
+def related(got: Any, right: Any) -> tuple[str, str] | None:
+    """The name and words of a mistake that no single change of the result describes.
+
+    >>> related([2, 4, 8], [1, 2, 4])[0], related(["a", "b"], {"a"})[0]
+    ('wrong_base', 'one_too_many')
+    """
+    if not pd.api.types.is_list_like(got):
+        return None
+    if isinstance(right, set | frozenset):
+        return _other_members(*({str(member) for member in each} for each in (got, right)))
+    got, right = (np.asarray(each, float).squeeze() for each in (got, right))
+    if got.shape != right.shape or got.size < 3 or not np.ptp(right):
+        return None
+    if np.ptp(got - right) < 1e-3 * np.ptp(right):
+        return (
+            "shifted",
+            "Every value is off by the same amount. Is a term missing, or one too many?",
+        )
+    if np.allclose(got, right * (got * right).sum() / (right**2).sum(), 1e-5, 0):
+        return (
+            "wrong_base",
+            "The proportions are right, but not the scale. Check your base or divisor.",
+        )
+    return None
+
+
+def _other_members(got: set[str], right: set[str]) -> tuple[str, str] | None:
+    if right < got:
+        return (
+            "one_too_many",
+            f"Think again about {listing(f'`{name}`' for name in sorted(got - right))}.",
+        )
+    if got and got < right:
+        return "one_missing", f"All of those belong, and you have left out {len(right - got)}."
+    return None
