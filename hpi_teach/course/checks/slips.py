@@ -104,9 +104,22 @@ def _definition(solution: Callable[..., Any]) -> ast.FunctionDef | None:
 
 def _compiled(definition: ast.FunctionDef, solution: Callable[..., Any]) -> Callable[..., Any]:
     names = solution.__globals__ | dict(inspect.getclosurevars(solution).nonlocals)
+    names["_alike"] = _alike
     module = ast.fix_missing_locations(ast.Module([definition], []))
     exec(compile(module, "<slip>", "exec"), names)
     return names[definition.name]
+
+
+def _alike(wrong: Any, right: Any) -> Any:
+    """Swap only like for like: a column less a whole table would fill the memory."""
+    shapes = [getattr(value, "shape", ())[1:] for value in (wrong, right)]
+    if (
+        getattr(wrong, "ndim", 0) != getattr(right, "ndim", 0)
+        or ((1,) in shapes
+        and shapes[0] != shapes[1])
+    ):
+        raise TypeError("not of one kind")
+    return copy.deepcopy(wrong)  # the edited code may append to it, or fit it
 
 
 def _other_data(
@@ -244,7 +257,8 @@ def _misplaced(needs: list[str], nodes: list[ast.AST]) -> Callable[[ast.AST], It
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in variables:
             for other in [name for name in variables if name != node.id]:
                 words = f"use `{other}` in a place where `{node.id}` belongs"
-                yield "wrong_variable", words, ast.Name(other, ast.Load())
+                both = [ast.Name(other, ast.Load()), node]
+                yield "wrong_variable", words, ast.Call(ast.Name("_alike", ast.Load()), both, [])
 
     return misplaced
 
@@ -287,10 +301,19 @@ def _mislabelled(
 def _labels(owner: Any, label: str) -> list[str]:
     """The other labels, the nearest first."""
     known = owner.keys() if isinstance(owner, pd.DataFrame | pd.Series) else []
+    if isinstance(owner, pd.DataFrame) and label in owner:
+        known = [name for name in owner if name == label or _same_kind(owner[name], owner[label])]
     labels = [str(other) for other in known] if len(known) < 100 else []
     if label not in labels:
         return []
     return sorted(labels, key=lambda other: abs(labels.index(other) - labels.index(label)))[1:]
+
+
+def _same_kind(wrong: pd.Series, right: pd.Series) -> bool:
+    """Numbers for numbers, and for labels only such as would not make a vast table of dummies."""
+    if right.nunique() < 100 <= wrong.nunique() and right.dtype.kind not in "if":
+        return False
+    return (wrong.dtype.kind in "if") == (right.dtype.kind in "if")
 
 
 def _stopped_early(solution: Callable[..., Any], definition: ast.FunctionDef) -> Iterator[Slip]:

@@ -1,5 +1,7 @@
 """The mistakes that no lesson lists are named, changes are noticed, and attempts are recorded."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ from IPython.core.formatters import DisplayFormatter
 
 from hpi_teach.course import lesson as lesson_module
 from hpi_teach.course.checks import changes, progress
+from hpi_teach.course.checks.givens import Givens
+from hpi_teach.course.checks.slips import slips_of
 from hpi_teach.course.lesson import Lesson
 
 TRAIN, TEST = np.array([3.0, 5.0, 11.0, 17.0]), np.array([2.0, 9.0, 37.0])
@@ -62,6 +66,32 @@ RIGHT = 100 * (7 / 9 + 0 + 28 / 9) / 3
 def test_a_slip_is_named_from_the_solution_alone(lesson, name, answer, mistake):
     facts = lesson.check(name, answer).facts
     assert (facts["outcome"], facts["mistake"]) == ("not yet", mistake)
+
+
+def test_no_slip_swaps_a_column_for_its_table():
+    def spread(homes):
+        middle = homes["price"].median()
+        return homes["price"] - middle
+
+    givens = Givens({}, {"homes": pd.DataFrame({"price": TRAIN, "size": TRAIN / 2})})
+    sizes = []
+    for slip in slips_of(spread, givens):
+        with contextlib.suppress(Exception):
+            sizes.append(np.size(givens.call(slip.function)))
+    assert max(sizes) == len(TRAIN)
+
+
+def test_trying_out_slips_leaves_the_givens_as_they_were(lesson):
+    lesson.makers["depths"] = lambda: [1, 2]
+
+    @lesson.exercise("A loop.")
+    def errors(depths):
+        errors = []
+        errors.append(2 * depths[-1])
+        return errors
+
+    assert lesson.check("errors", [77]).facts["outcome"] == "not yet"
+    assert lesson.givens["depths"] == [1, 2]
 
 
 def test_arbitrary_numbers_are_seldom_given_a_name(lesson):
