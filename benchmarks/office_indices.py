@@ -1,4 +1,4 @@
-"""Error and interval coverage of the rolling and imputation indices on simulated markets.
+"""Error and interval coverage of the classical indices on simulated markets.
 
 Usage: python benchmarks/office_indices.py [SEEDS]
 """
@@ -16,12 +16,10 @@ METHODS = {
     "hedonic": hpi.hedonic_index,
     "rolling": hpi.rolling_index,
     "Fisher": hpi.imputation_index,
-    "Laspeyres": partial(hpi.imputation_index, formula="laspeyres"),
-    "Paasche": partial(hpi.imputation_index, formula="paasche"),
     "chained Fisher": partial(hpi.imputation_index, chained=True),
+    "stratified": lambda sales, _: hpi.stratified_index(sales, ["area", "bldg_grade"]),
 }
 MARKETS = {
-    "43,313 sales, months": {},
     "10,000 sales, quarters": {"size": 10_000, "freq": "quarter"},
     "3,000 sales, quarters": {"size": 3000, "freq": "quarter"},
     "10,000 sales, quarters, no drift of mix": {"size": 10_000, "freq": "quarter", "mix_drift": 0},

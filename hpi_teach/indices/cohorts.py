@@ -11,10 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
-from hpi_teach.data.encoder import Encoded, Encoder
-from hpi_teach.data.lifetimes import Lifetimes
-from hpi_teach.data.sales import Sales
-from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
+from hpi_teach.indices.time_dummies import TimeDummies
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.least_squares import independent_columns
 
@@ -22,17 +19,13 @@ PIECES = 8  # of a broken line that spans all periods
 
 
 def with_cohorts(
-    sales: Sales, encoder: Encoder, encoded: Encoded
+    model: TimeDummies, period: np.ndarray, lives: np.ndarray
 ) -> tuple[TimeDummies, np.ndarray]:
-    """The time-dummy model with any cohorts' columns, and what each adds to the index."""
-    model, period, size = (
-        time_dummies(sales, encoder, encoded),
-        sales.period_codes,
-        len(sales.periods),
-    )
-    lives = (Lifetimes.learn(sales, encoder, encoded) if sales.screen else Lifetimes(size)).of(
-        encoded
-    )
+    """The model with any cohorts' columns, and what each adds to the index in each period.
+
+    `lives` has the first and the last period of homes like each one sold.
+    """
+    size = period.max() + 1
     rows = np.flatnonzero((lives != [0, size - 1]).any(axis=1))
     if not len(rows):
         return model, np.empty((size, 0))
@@ -45,16 +38,10 @@ def with_cohorts(
     own.eliminate_zeros()
 
     # A cohort's share is that of its whole life, or the rush of its launch would count most.
-    first, last = (
-        pd.Series(period[rows]).groupby(cohort).agg(end).to_numpy() for end in ("min", "max")
-    )
-    so_far, before = np.append(0, sales.counts.cumsum()), np.arange(size - 1)[:, None]
-    shares = (
-        np.bincount(cohort)
-        / (so_far[last + 1] - so_far[first])
-        * (first <= before)
-        * (before < last)
-    )
+    first, last = pd.Series(period[rows]).groupby(cohort).agg(["min", "max"]).to_numpy().T
+    so_far, before = np.append(0, np.bincount(period).cumsum()), np.arange(size - 1)[:, None]
+    selling = (first <= before) & (before < last)
+    shares = selling * np.bincount(cohort) / (so_far[last + 1] - so_far[first])
     shares /= shares.sum(axis=1, keepdims=True).clip(1)
     steps = (np.diff(ramps, axis=0)[:, :, None] * shares[:, None]).reshape(size - 1, -1)
     effects = np.pad(steps.cumsum(axis=0), [(1, 0), (0, 0)])

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hpi_teach.data.choosing.kinds import infer_features
-from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.lifetimes import Lifetimes
-from hpi_teach.data.sales import Sales, require_sales
-from hpi_teach.indices.cohorts import with_cohorts
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.markets import measure
 from hpi_teach.indices.paths import cell_errors, period_index
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.weighing import Weighed
 
 BASKET = 200  # homes priced in every period
 SALES_PER_TREE = 15_000
@@ -39,10 +36,8 @@ def forest_index(
     forest: 1... in 2016 (90% interval ...), 2010 = 100
     Features(...)
     """
-    require_sales(sales)
     require_whole(num_trees, "num_trees", at_least=1)
     require_whole(seed, "seed", at_least=0)
-    features = infer_features(sales.table, features)
     return measure(
         _forest, sales, by, forest_index, features=features, num_trees=num_trees, seed=seed
     )
@@ -51,10 +46,8 @@ def forest_index(
 def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> PriceIndex:
     from sklearn.ensemble import RandomForestRegressor  # takes a second, so not at the top
 
-    encoder = Encoder.learn(sales, features)
-    encoded = encoder.encode(sales.table)
-    model = with_cohorts(sales, encoder, encoded)[0]  # refuses a feature that gives away the date
-    weighed = Weighed.by_clusters(sales, encoded, model)
+    hedonic = HedonicFit(sales, features)
+    encoded, size = hedonic.encoded, len(sales.periods)
     order = encoded.standard_order(sales)
     columns = [sales.period_codes, encoded.numbers, *encoded.codes.values()]
     inputs, target = np.column_stack(columns).astype("float32")[order], sales.log_prices[order]
@@ -69,14 +62,11 @@ def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> Pric
 
     basket = np.random.default_rng(seed).choice(len(inputs), BASKET)
     # The basket's change from one period to the next is that of its homes that existed in both.
-    lives = (
-        Lifetimes.learn(sales, encoder, encoded) if sales.screen else Lifetimes(len(sales.periods))
-    )
-    first, last = lives.of(encoded.rows(order[basket])).T
-    steps = np.arange(1, len(sales.periods))[:, None]
+    lives = Lifetimes.learn(sales, hedonic.encoder, encoded) if sales.screen else Lifetimes(size)
+    (first, last), steps = lives.of(encoded.rows(order[basket])).T, np.arange(1, size)[:, None]
     existed = ((first < steps) & (steps <= last)) + 1e-9
-    redated = np.tile(inputs[basket], (len(sales.periods), 1))
-    redated[:, 0] = np.repeat(np.arange(len(sales.periods)), BASKET)
+    redated = np.tile(inputs[basket], (size, 1))
+    redated[:, 0] = np.repeat(np.arange(size), BASKET)
 
     # A home's quality is a tree's price for it, less its price for the basket in that period.
     # Each sale is judged by the trees that never saw it; the rest count for a mere tie-break.
@@ -92,11 +82,9 @@ def _forest(sales: Sales, features: Features, num_trees: int, seed: int) -> Pric
         )
         votes += vote
     adjusted = (target - quality / votes)[np.argsort(order)]
-    period, weights = sales.period_codes, weighed.weights
-    totals = np.where(sales.counts, np.bincount(period, weights), np.nan)
-    path = np.bincount(period, weights * adjusted) / totals
+    period = sales.period_codes
+    shares = hedonic.weights / np.bincount(period, hedonic.weights)[period]
+    path = np.where(sales.counts, np.bincount(period, shares * adjusted), np.nan)
     noise, freedom = cell_errors(period, adjusted - path[period])
-    noise *= (
-        sales.counts.to_numpy()[period] * weights / totals[period] * weighed.design_effects**0.5
-    )
+    noise *= shares * np.bincount(period)[period] * np.sqrt(hedonic.design_effects)
     return period_index("forest", sales, path, noise, freedom, features=features)

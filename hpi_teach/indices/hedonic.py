@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, require_known
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
-from hpi_teach.indices.cohorts import with_cohorts
+from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.markets import measure
 from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.time_dummies import TimeDummies, alone_of_their_kind, time_dummies
-from hpi_teach.indices.weighing import Weighed
+from hpi_teach.indices.time_dummies import TimeDummies, alone_of_their_kind
 from hpi_teach.stats.least_squares import ESTIMATORS, Regression, regress
 from hpi_teach.stats.robust_errors import curvature
 from hpi_teach.stats.shared_errors import RowErrors
@@ -71,50 +69,42 @@ def hedonic_index(
         raise InputError(f"Weights need the estimator 'weighted', not {estimator!r}.")
     if weights is not None and not isinstance(weights, str):
         weights = _weight_of_each_sale(sales, weights)
-    features = infer_features(sales.table, features)
-    return measure(
-        _hedonic, sales, by, hedonic_index, features=features, estimator=estimator, weights=weights
-    )
+    options = {"features": features, "estimator": estimator, "weights": weights}
+    return measure(_hedonic, sales, by, hedonic_index, **options)
 
 
 def _hedonic(
     sales: Sales, features: Features, estimator: str | None, weights: Weights
 ) -> PriceIndex:
-    encoder = Encoder.learn(sales, features)
-    encoded, period = encoder.encode(sales.table), sales.period_codes
-    if estimator is None:
-        model, of_cohorts = with_cohorts(sales, encoder, encoded)
-        weighed = Weighed.by_clusters(sales, encoded, model)
-    else:
-        model, of_cohorts = time_dummies(sales, encoder, encoded), np.empty((len(sales.periods), 0))
-        weighed = Weighed(_textbook_fit(sales, model, estimator, weights))
-    fit, solver = weighed.fit, weighed.fit.solver
+    textbook = partial(_textbook_fit, sales, estimator, weights) if estimator else None
+    hedonic = HedonicFit(sales, features, textbook)
+    model, fit, solver = hedonic.model, hedonic.fit, hedonic.fit.solver
 
     # The log index is contrasts @ coefficients.
     contrasts = np.zeros((len(sales.periods), len(model.columns)))
     contrasts[:, : len(model.periods)] = np.nan
     contrasts[model.periods] = np.eye(len(model.periods), len(model.columns))
-    contrasts[:, len(model.columns) - len(model.cohorts) :] += of_cohorts
+    contrasts[:, len(model.columns) - len(model.cohorts) :] += hedonic.of_cohorts
     path, contrasts = contrasts @ fit.coefficients, np.nan_to_num(contrasts)
     bread = np.zeros((len(model.columns), model.design.width))
     bread[:, model.columns] = solver.inverse
-    errors = RowErrors(sales.table, solver.design, weighed.noise(sales))
+    errors = RowErrors(sales.table, solver.design, hedonic.noise())
     # Straight lines misprice the best and the worst homes alike. Where the mix drifts, that passes
     # for the market, and more sales do not cure it. So the interval holds variance plus bias².
-    curve = curvature(fit, model.quality(fit), period)
+    curve = curvature(fit, model.quality(fit), sales.period_codes)
     bias = contrasts @ solver.coefficients(curve * solver.root_weights)
 
-    notes = [*weighed.notes, *alone_of_their_kind(sales.periods[model.confounded])]
-    if np.abs(of_cohorts).max(initial=0) > 0.1:
+    notes = [*hedonic.notes, *alone_of_their_kind(sales.periods[model.confounded])]
+    if np.abs(hedonic.of_cohorts).max(initial=0) > 0.1:
         notes.append("Kinds of home that sold in only part of the time count only in that part.")
     covariance = bread @ errors.covariance @ bread.T  # White's sandwich
-    tables = {"coefficients": _coefficient_table(fit, covariance, model, sales, encoder)}
+    tables = {"coefficients": _coefficient_table(fit, covariance, model, sales, hedonic.encoder)}
     fields = {"notes": tuple(notes), "features": features, "_tables": tables}
-    freedom = weighed.degrees_of_freedom
+    freedom = hedonic.degrees_of_freedom
     return linear_index("hedonic", sales, path, contrasts @ bread, errors, freedom, bias, **fields)
 
 
-def _textbook_fit(sales: Sales, model: TimeDummies, estimator: str, weights: Weights) -> Regression:
+def _textbook_fit(sales: Sales, estimator: str, weights: Weights, model: TimeDummies) -> Regression:
     fit = partial(regress, model.design, columns=model.columns, gram=model.gram)
     if estimator != "weighted":
         return fit(sales.log_prices, robust=estimator == "robust")
@@ -148,10 +138,8 @@ def _coefficient_table(
     names, centres = np.full(model.design.width, "", object), np.zeros(model.design.width)
     split = model.design.dummies.shape[1]
     names[: len(sales.periods) + len(levels)] = [*(f"period = {p}" for p in sales.periods), *levels]
-    names[split:], centres[split:][: len(encoder.means)] = (
-        encoder.number_names,
-        [*encoder.means.values()],
-    )
+    names[split:] = encoder.number_names
+    centres[split:][: len(encoder.means)] = [*encoder.means.values()]
     columns = np.concatenate([model.periods, model.features])
     contrasts = np.eye(len(columns), len(model.columns))
     contrasts[0] -= centres[model.columns]

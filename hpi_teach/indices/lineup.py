@@ -9,7 +9,6 @@ import pandas as pd
 from hpi_teach.data.errors import InputError
 from hpi_teach.indices.methods import METHODS, method_named
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.averaging import on_one_frequency as on_one_frequency
 from hpi_teach.indices.steps.base import rebase, reliable_periods
 from hpi_teach.indices.steps.estimate import OVERALL
 from hpi_teach.indices.steps.frequencies import one_year

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hpi_teach.data import limits
+from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.tiers import price_tiers
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.levels import find_levels, level_codes
@@ -53,6 +54,8 @@ def measure(
     call.
     """
     require_sales(sales)
+    if "features" in options:  # the whole market decides their kinds
+        options["features"] = infer_features(sales.table, options["features"])
     index, parts = method(sales, **options), {}
     if by is not None:
         markets, codes = find_markets(sales, by)

@@ -1,4 +1,4 @@
-"""Small steps from sales to a path of log prices that several methods share."""
+"""What the methods share: an index from a path of log prices and the errors of its sales."""
 
 from typing import Any
 
@@ -10,15 +10,6 @@ from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.estimate import BIAS
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.shared_errors import RowErrors, Sources
-
-
-def spread_out(
-    size: int, known: np.ndarray, values: np.ndarray, covariance: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Place the results for some periods in a path and a covariance for all, NaN elsewhere."""
-    path, full = np.full(size, np.nan), np.full((size, size), np.nan)
-    path[known], full[np.ix_(known, known)] = values, covariance
-    return path, full
 
 
 def linear_index(
@@ -47,7 +38,7 @@ def cell_errors(
 ) -> tuple[np.ndarray, float]:
     """Each sale's part in the error of its cell's mean or median, and the degrees of freedom."""
     counts = np.bincount(cells)
-    degrees_of_freedom = len(cells) - np.count_nonzero(counts) or np.nan
+    degrees_of_freedom = len(cells) - int(np.count_nonzero(counts)) or np.nan
     centred = residuals - (np.bincount(cells, residuals) / counts.clip(1))[cells]
     # The median of normal noise varies pi / 2 times as much as its mean.
     variance = centred @ centred / degrees_of_freedom * (np.pi / 2 if of_median else 1)

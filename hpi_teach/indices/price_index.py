@@ -32,6 +32,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+# The package's own code uses these. Tab completion leaves them out.
+_HOOKS = {"can_be_base", "degrees_of_freedom", "error_sources", "measured", "noting", "recipe"}
+
+
 class LocalIndices(Mapping[str, "PriceIndex"]):
     """The index of each local market. ``local[6]`` and ``local["6"]`` are the same."""
 
@@ -74,8 +78,8 @@ class PriceIndex(Estimate):
     log_path, covariance : ndarray
         The log price level, NaN where it is unknown, and the covariance of its errors.
     base : Period
-        By default the first with a value from more than a handful of sales. If it is longer than
-        the index's periods, their mean is 100.
+        By default the first, or the first whole year if that period has few sales. If it is longer
+        than the index's periods, their mean is 100.
     variant, adjustments
         Such as ``"Fisher"``, and ``("real", "seasonally adjusted")``.
     market, by, local
@@ -142,10 +146,11 @@ class PriceIndex(Estimate):
         import matplotlib.pyplot as plt  # takes half a second, so not at the top
 
         ax, dates = ax or plt.gca(), self.periods.start_time
-        (drawn,) = ax.plot(dates, self.values, **{"label": self._title()} | line)
+        line.setdefault("label", self._title())
+        (drawn,) = ax.plot(dates, self.values, **line)
         ax.fill_between(dates, self.lower, self.upper, color=drawn.get_color(), alpha=0.15, lw=0)
         ax.set_ylabel(f"Index ({self.base} = 100)")
-        for text in ax.legend().get_texts():
+        for text in ax.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False).get_texts():
             text.set_parse_math(False)
         return ax
 
@@ -257,6 +262,9 @@ class PriceIndex(Estimate):
         given = Path(homes) if isinstance(homes, str | Path) else weights
         recipe = self.recipe and self.recipe.then("for_stock", given, mean)
         return replace(stock.weigh_markets(self, self.local, weights, mean), recipe=recipe)
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in _HOOKS]
 
     def _after(
         self, change: Callable[["PriceIndex"], "PriceIndex"], step: str, *arguments: Any

@@ -84,10 +84,8 @@ def _repeat_sales(sales: Sales, estimator: str, pairing: str, min_gap: int) -> P
         # Shiller (1991): find the 1 / index that makes a home's two prices equal, on average over
         # the pairs that touch each period. The dummies are the instruments.
         prices = np.exp(logs - logs.mean())
-        moments = (
-            effects.T @ (periods[sold] * prices[1, :, None] - periods[bought] * prices[0, :, None])
-        ).toarray()
-        inverse = np.linalg.inv(moments[free])
+        paid = periods[sold] * prices[1, :, None] - periods[bought] * prices[0, :, None]
+        inverse = np.linalg.inv((moments := (effects.T @ paid).toarray())[free])
         deflators = -inverse @ moments[linked[1:], linked[0]]
         path[linked[1:]], loadings[free] = -np.log(deflators), inverse / deflators[:, None]
         effects = effects * np.exp(logs - logs.mean() - path[[bought, sold]]).mean(axis=0)[:, None]
@@ -104,12 +102,9 @@ def _repeat_sales(sales: Sales, estimator: str, pairing: str, min_gap: int) -> P
         )
     if np.isnan(freedom) or len(unlinked) > len(linked):
         notes.append(f"So few pairs need a longer period: choose one with {option('freq')}.")
-    fields = {
-        "variant": "arithmetic" if estimator == "arithmetic" else None,
-        "notes": tuple(notes),
-        "_tables": {"pairs": pairs},
-    }
-    return linear_index("repeat-sales", sales, path, loadings, errors, freedom, **fields)
+    variant = "arithmetic" if estimator == "arithmetic" else None
+    fields = {"variant": variant, "notes": tuple(notes), "_tables": {"pairs": pairs}}
+    return linear_index("repeat-sales", sales, path, loadings, errors, freedom, None, **fields)
 
 
 def _pair_errors(

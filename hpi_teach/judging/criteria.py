@@ -11,10 +11,11 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError, require_known, require_whole
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.lineup import as_indices, on_one_frequency
+from hpi_teach.indices.lineup import as_indices
 from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps import seasons
+from hpi_teach.indices.steps.averaging import on_one_frequency
 from hpi_teach.judging.refits import refit
 
 TESTS = ("in sample", "held out", "ahead")

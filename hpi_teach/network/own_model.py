@@ -9,7 +9,6 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError, require_known, require_whole
 from hpi_teach.data.sales import Sales, as_names, require_sales
-from hpi_teach.indices.paths import spread_out
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.network.any_model import input_names, predict
 from hpi_teach.network.preparing.inputs import Arrays
@@ -126,5 +125,7 @@ def _average(array: np.ndarray) -> np.ndarray:
 
 def _index(method: str, values: np.ndarray, sales: Sales) -> PriceIndex:
     known = np.flatnonzero(sales.counts)
-    path, covariance = spread_out(len(sales.periods), known, values, np.array(np.nan))
+    size = len(sales.periods)
+    path, covariance = np.full(size, np.nan), np.full((size, size), np.nan)
+    path[known] = values
     return PriceIndex(method, sales.counts, path, covariance, sales=sales)

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, listing, require_known
 from hpi_teach.data.features import Features
 from hpi_teach.data.homes import read_homes
-from hpi_teach.data.sales import Sales, require_sales
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.office.links import Linker
+from hpi_teach.indices.office.links import join_links
 from hpi_teach.indices.paths import design_without_time
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import is_thin
@@ -59,7 +59,6 @@ def imputation_index(
     imputation, Fisher: 15... in 2016 (90% interval ...), 2010 = 100
     Features(...)
     """
-    require_sales(sales)
     require_known(formula := str(formula).lower(), BASKETS, "formula")
     if not isinstance(homes, pd.DataFrame | str | Path | None):
         raise InputError(f"homes must be a DataFrame or a file, not a {type(homes).__name__}.")
@@ -67,7 +66,6 @@ def imputation_index(
         raise InputError(
             "Give homes or by. For a stock by market, use by and then .for_stock(homes)."
         )
-    features = infer_features(sales.table, features)
     homes = Path(homes) if isinstance(homes, str) else homes
     options = {"features": features, "formula": formula, "chained": chained, "homes": homes}
     return measure(_imputation, sales, by, imputation_index, **options)
@@ -76,9 +74,9 @@ def imputation_index(
 def _imputation(
     sales: Sales, features: Features, formula: str, chained: bool, homes: pd.DataFrame | Path | None
 ) -> PriceIndex:
-    linker = Linker(sales, features)
-    design, weights = design_without_time(linker.encoder, linker.encoded), linker.weighed.weights
-    stock, notes = (None, []) if homes is None else _stock(homes, sales, linker.encoder)
+    hedonic = HedonicFit(sales, features)
+    design, weights = design_without_time(hedonic.encoder, hedonic.encoded), hedonic.weights
+    stock, notes = (None, []) if homes is None else _stock(homes, sales, hedonic.encoder)
     sold: list[int] = np.flatnonzero(sales.counts).tolist()
     inside = {code: np.flatnonzero(sales.period_codes == code) for code in sold}
     sold_in = {code: (design.rows(at), weights[at]) for code, at in inside.items()}
@@ -119,7 +117,7 @@ def _imputation(
             "because none of their kind sold in one of its two periods."
         )
     fields = {"variant": formula.title()} if homes is None else {"adjustments": (STOCK,)}
-    return linker.join("imputation", links, weights_in, notes, homes is None, **fields)
+    return join_links("imputation", hedonic, links, weights_in, notes, homes is None, **fields)
 
 
 def _mean_home(

@@ -11,12 +11,12 @@ from itertools import pairwise
 import numpy as np
 
 from hpi_teach.data.choosing.clocks import period_design
-from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
+from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.office.links import Linker
+from hpi_teach.indices.office.links import join_links
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import one_year
 from hpi_teach.indices.time_dummies import alone_of_their_kind
@@ -50,13 +50,12 @@ def rolling_index(
     require_sales(sales)
     window = one_year(sales.periods) + 1 if window is None else window
     require_whole(window, "window", at_least=2)
-    features = infer_features(sales.table, features)
     return measure(_rolling, sales, by, rolling_index, features=features, window=window)
 
 
 def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
-    linker = Linker(sales, features)
-    design = period_design(sales, linker.encoder, linker.encoded).weighted(linker.weighed.weights)
+    hedonic = HedonicFit(sales, features)
+    design = period_design(sales, hedonic.encoder, hedonic.encoded).weighted(hedonic.weights)
     period, sold = sales.period_codes, np.flatnonzero(sales.counts)
 
     # A change c'b is a weighted sum of the log prices in its window: (X v)'y, where X'X v = c.
@@ -85,7 +84,7 @@ def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
         return using, design.rows(period == code).predict(vectors[using].T)
 
     notes = alone_of_their_kind(sales.periods[np.setdiff1d(sold, linked)])
-    return linker.join("rolling", list(pairwise(linked)), weights_in, notes)
+    return join_links("rolling", hedonic, list(pairwise(linked)), weights_in, notes)
 
 
 def _first_linked(null_vector: np.ndarray, periods: np.ndarray) -> int:

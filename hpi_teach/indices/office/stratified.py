@@ -71,7 +71,7 @@ def _stratified(sales: Sales, strata: list[str], average: str) -> PriceIndex:
         if len(both):
             values = quantities[both] * prices[np.ix_([start, end], both)]
             shares = values / values.sum(axis=1, keepdims=True) * [[-1], [1]]
-            cells = np.ravel_multi_index(([[start], [end]], both), shape).ravel()
+            cells = np.append(start * shape[1] + both, end * shape[1] + both)
             gradients.append(
                 sparse.csr_array((shares.ravel(), cells, [0, len(cells)]), (1, prices.size))
             )

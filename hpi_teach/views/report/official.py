@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from hpi_teach.indices.lineup import on_one_frequency
 from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.steps.averaging import on_one_frequency
 from hpi_teach.indices.steps.frequencies import frequency_of
 from hpi_teach.indices.steps.real_prices import mixed_money
 from hpi_teach.judging.criteria import error_against, gaps_from

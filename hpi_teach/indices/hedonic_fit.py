@@ -1,0 +1,113 @@
+"""`HedonicFit`: the time-dummy regression, with what each sale counts for and how noisy it is."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from hpi_teach.data.encoder import Encoder
+from hpi_teach.data.features import Features
+from hpi_teach.data.lifetimes import Lifetimes
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.cohorts import with_cohorts
+from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
+from hpi_teach.stats.clusters import Clusters
+from hpi_teach.stats.least_squares import Regression, regress, robust_scale
+from hpi_teach.stats.robust_errors import row_variances
+
+# A rush is a cluster of this many sales, and this many times as many as its kind of home has in an
+# average period. A busy spring, or a district that is young, stays under that.
+RUSH_SIZE, RUSH_RATIO = 5, 3
+TUKEY_LIMIT = 4.685  # robust standard deviations; keeps 95% of OLS's precision on normal noise
+REWEIGHINGS = 5  # the weights have all but settled by then
+
+
+class HedonicFit:
+    """The regression behind the hedonic index. Other methods borrow its weights and variances.
+
+    It is least squares, but for screened sales it allows for cohorts and clusters. `textbook`
+    fits the plain model instead, in some other way.
+
+    Attributes
+    ----------
+    of_cohorts : ndarray
+        What each of the model's columns for cohorts adds to the index in each period.
+    design_effects : ndarray
+        How many times each sale's cluster inflates its variance.
+    """
+
+    def __init__(
+        self,
+        sales: Sales,
+        features: Features,
+        textbook: Callable[[TimeDummies], Regression] | None = None,
+    ) -> None:
+        self.sales, self.encoder = sales, Encoder.learn(sales, features)
+        self.encoded = self.encoder.encode(sales.table)
+        model = time_dummies(sales, self.encoder, self.encoded)
+        self.of_cohorts, self.design_effects = (
+            np.empty((len(sales.periods), 0)),
+            np.ones(len(sales)),
+        )
+        self.notes: list[str] = []
+        if careful := sales.screen and textbook is None:
+            lives = Lifetimes.learn(sales, self.encoder, self.encoded).of(self.encoded)
+            model, self.of_cohorts = with_cohorts(model, sales.period_codes, lives)
+        self.model = model
+        self.fit = textbook(model) if textbook else self._regress(None)
+        if careful and self.fit.degrees_of_freedom > 0 and robust_scale(self.fit.noise) > 1e-9:
+            self._allow_for_clusters()
+        self.weights = np.broadcast_to(self.fit.solver.root_weights**2, len(sales))
+        self.degrees_of_freedom = self.fit.degrees_of_freedom * np.mean(1 / self.design_effects)
+
+    def noise(self) -> np.ndarray:
+        """The standard deviation that each scaled row adds, signed as its residual is."""
+        variances = row_variances(self.fit, self.sales.period_codes) * self.design_effects
+        return np.copysign(np.sqrt(variances), self.fit.noise)
+
+    def _regress(self, weights: np.ndarray | None) -> Regression:
+        model = self.model
+        return regress(model.design, self.sales.log_prices, model.columns, weights, gram=model.gram)
+
+    def _allow_for_clusters(self) -> None:
+        """Any cluster widens the interval. A batch, which would rule its period, gets one vote.
+
+        It may be a block sold off cheaply to its tenants, some of whom buy a month later, so all
+        homes of its kind also get Tukey's biweight. Other sales keep their weight, because the
+        index is a mean over homes and not over districts.
+        """
+        period, features = (
+            self.sales.period_codes,
+            [*self.encoded.numbers.T, *self.encoded.codes.values()],
+        )
+        clusters = Clusters.find(period, features, self.fit.residuals)
+        # Identical homes may be a batch even if their residuals are too few to prove a cluster.
+        codes = clusters.codes if clusters.correlation else _alike([period, *features])
+        sizes, self.design_effects = np.bincount(codes)[codes], 1 / clusters.weights
+        if sizes.max() < RUSH_SIZE:
+            return
+        member = np.zeros(len(codes), int)
+        member[codes] = np.arange(len(codes))
+        kinds = _alike([0 * codes, *(it for it in features if (it == it[member[codes]]).all())])
+        usual = np.bincount(kinds)[kinds] / np.count_nonzero(counts := np.bincount(period))
+        in_rush = (sizes >= RUSH_SIZE) & (sizes > RUSH_RATIO * usual)
+        # With the root of its period's sales, one shared error outweighs all the others' errors.
+        if (in_batch := in_rush & (sizes**2 >= counts[period])).any():
+            weights = votes = np.where(in_batch, 1 / sizes, 1)
+            suspect = np.bincount(kinds, in_batch)[kinds] > 0
+            for _ in range(REWEIGHINGS):
+                self.fit = self._regress(weights)
+                misses = self.fit.residuals / np.sqrt(weights)
+                misses /= TUKEY_LIMIT * robust_scale(misses) + 1e-9
+                weights = votes * (1 - (suspect * misses) ** 2).clip(0.01) ** 2
+            count = f"{in_batch.sum():,} sales in batches of alike homes"
+            self.notes.append(f"{count} count as {votes[in_batch].sum():,.0f}.")
+        # A rush's own design effect: the variance of its sum, over the sum of its variances.
+        sums, squares = (np.bincount(codes, self.fit.noise**n)[codes[in_rush]] for n in (1, 2))
+        self.design_effects[in_rush] = np.maximum(sums**2 / (squares + 1e-18), 1)
+
+
+def _alike(columns: list[np.ndarray]) -> np.ndarray:
+    """A code for the rows that agree in every column. One blend of them is quick to compare."""
+    factors = np.random.default_rng(0).uniform(1, 2, len(columns))
+    return pd.factorize(sum(map(np.multiply, factors, columns)))[0]
