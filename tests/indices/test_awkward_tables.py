@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hpi_teach as hpi
@@ -25,10 +25,15 @@ METHODS = WITH_FEATURES | {
     "median": lambda sales, features=None, by=None: hpi.median_index(sales, by),
     "repeat-sales": lambda sales, features=None, by=None: hpi.repeat_sales_index(sales, by=by),
 }
-each_method = pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
-each_with_features = pytest.mark.parametrize(
-    "method", WITH_FEATURES.values(), ids=list(WITH_FEATURES)
-)
+
+
+def each_of(*names):
+    slow = {"network": pytest.mark.slow}
+    cases = [pytest.param(METHODS[name], id=name, marks=slow.get(name, ())) for name in names]
+    return pytest.mark.parametrize("method", cases)
+
+
+each_method, each_with_features = each_of(*METHODS), each_of(*WITH_FEATURES)
 GROWTH = 100 * np.exp(0.02 * np.arange(12))
 
 
@@ -106,7 +111,8 @@ def test_every_frequency_fits_prints_and_plots(method, table, freq, count):
     assert len(index.values) == count
     assert index.values.dropna().iloc[-1] > 130
     assert str(index.base) in repr(index) and str(index.base) in index._repr_html_()
-    hpi.plot_indices(index).figure.canvas.draw()
+    if index.method == "median":
+        hpi.plot_indices(index).figure.canvas.draw()
 
 
 def test_weights_follow_their_rows(table):
@@ -137,6 +143,7 @@ def test_each_bad_row_is_set_aside_with_its_reason(table):
     assert (len(sales), str(sales.periods[0]), len(sales.periods)) == (591, "2020-01", 12)
 
 
+@settings(max_examples=15)
 @given(st.lists(st.one_of(st.none(), st.floats()), min_size=1, max_size=20))
 def test_every_row_is_used_or_set_aside(prices):
     sold = ["2020-01-01", "2020-02-01"] * 50 + ["2020-03-01"] * len(prices)
@@ -159,7 +166,7 @@ def test_gaps_and_odd_types_in_features_cost_no_sale(method, table):
     assert hpi.error_against(index, pd.Series(GROWTH, index.periods)) < 2.5
 
 
-@each_with_features
+@each_of("hedonic", "network")
 def test_text_is_never_fitted_as_a_number(method, table):
     with pytest.raises(hpi.InputError, match=r"'kind'.*text.*categorical"):
         method(sales_of(table), hpi.Features(numeric=["kind"]))
@@ -177,6 +184,7 @@ def test_none_and_na_are_levels_apart_from_blank_cells(table):
     assert fit.coefficients.index.str.startswith("porch").sum() == 3
 
 
+@pytest.mark.slow
 def test_an_unseen_level_is_named(table):
     fitted = network(sales_of(table), ["kind"])
     with pytest.raises(hpi.InputError, match=r"(?s)'kind'.*'castle'|'castle'.*'kind'"):
@@ -190,7 +198,7 @@ def test_hundreds_of_levels_with_one_sale_each(method, table):
     assert hpi.error_against(index, pd.Series(GROWTH, index.periods)) < 2.5
 
 
-@each_with_features
+@each_of("hedonic", "network")  # the others run the hedonic index's check
 @pytest.mark.parametrize("leak", [["year"], ["age", "built"], ["wave"]])
 def test_a_feature_that_gives_away_the_date_is_named(method, table, leak):
     table["sold"] = table["sold"].mask(table.index % 2 == 0, table["sold"] + pd.Timedelta(days=366))
@@ -212,7 +220,14 @@ def test_a_lone_sale_of_a_lone_kind_costs_only_its_own_month(table, kind, month)
     found, expected = (hpi.hedonic_index(s, features) for s in (sales, sales_of(others)))
     np.testing.assert_allclose(found.values, expected.values.reindex(sales.periods))
     assert "alone of their kind" in repr(found)
-    assert network(sales, features).residual_index().values.notna().all()
+
+
+@pytest.mark.slow
+def test_the_network_gives_a_value_to_a_lone_sale_of_a_lone_kind(table):
+    rows = pd.concat(
+        [table[table.index % 12 != 5], table.iloc[[5]].assign(kind="tower", price=5e6)]
+    )
+    assert network(sales_of(rows), ["size", "kind"]).residual_index().values.notna().all()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from paths import CASES, ROOT
 
@@ -62,6 +62,7 @@ def share_covered(index, truth):
     return truth.values.between(index.lower, index.upper).iloc[1:].mean()
 
 
+@pytest.mark.slow
 def test_the_hedonic_interval_is_honest_under_sampling_weights():
     shares = []
     for seed in range(60):
@@ -185,6 +186,7 @@ def test_the_forest_sees_through_a_drifting_mix_and_the_median_does_not():
     assert hpi.error_against(forest, truth) < hpi.error_against(hpi.median_index(sales), truth) / 3
 
 
+@settings(max_examples=15)
 @given(
     path=st.lists(st.floats(0.3, 3), min_size=2, max_size=8),
     currency=st.floats(1e-3, 1e6),

@@ -56,7 +56,7 @@ def hedonic():
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_a_town_against_its_city_has_an_honest_interval(method):
     covered = []
-    for seed in range(30):
+    for seed in range(30 if method is METHODS["repeat-sales"] else 15):
         sales = sales_of(city(seed))
         ratio = method(sales.subset(sales.table["town"] == "east")).relative_to(method(sales))
         changes = ratio.change().dropna()

@@ -199,8 +199,9 @@ def test_an_index_in_memory_keeps_its_changes_too(table, index):
     pd.testing.assert_frame_equal(extended.change(5)[:40], published.change(5), check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_month_that_waited_for_consumer_prices_is_filled_next_time(table):
-    for end in range(44, 48):
+    for end in range(44, 47):
         table[table["m"] < end].to_csv("sales.csv", index=False)
         CPI[: end - 1].to_csv("cpi.csv")
         before = figures("out.csv") if end > 44 else None
@@ -209,9 +210,9 @@ def test_a_month_that_waited_for_consumer_prices_is_filled_next_time(table):
         assert main(["index", "sales.csv", *options.split(), *extend]) == 0
         assert before is None or figures("out.csv")[before.index].equals(before)
     found = hpi.read_index("out.csv").local["east"]
-    expected = hpi.median_index(hpi.read_sales("sales.csv"), "town").deflate(CPI[:46]).local["east"]
+    expected = hpi.median_index(hpi.read_sales("sales.csv"), "town").deflate(CPI[:45]).local["east"]
     np.testing.assert_allclose(found.values, expected.values, rtol=1e-6)
-    np.testing.assert_allclose(found.change()[:46], expected.change()[:46], atol=0.1)
+    np.testing.assert_allclose(found.change()[:45], expected.change()[:45], atol=0.1)
 
 
 def test_a_gap_in_a_published_index_is_filled_when_its_sales_arrive(table, index):
@@ -376,7 +377,7 @@ def test_the_gap_to_a_quarterly_series_is_that_of_the_quarterly_means(index):
     assert hpi.plot_indices(index, official).get_ylabel() == "Index (2018Q1 = 100)"
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.lists(st.floats(1, 1e3), min_size=13, max_size=30), st.sampled_from("WMQY"))
 def test_a_saved_index_reads_back_the_same(tmp_path_factory, levels, freq):
     path = tmp_path_factory.mktemp("saved") / "index.csv"

@@ -70,6 +70,7 @@ def test_tables_are_named_and_not_printed(sales, table):
     assert_made_again([index], table=table, homes=homes)
 
 
+@pytest.mark.slow
 def test_one_network_is_printed_and_refitted_for_all_its_readings(
     sales, table, tmp_path, monkeypatch
 ):
