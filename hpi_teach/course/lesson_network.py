@@ -112,7 +112,7 @@ class StepPenalty(keras.Regularizer):
 def smooth(
     evidence: np.ndarray, period: np.ndarray, weights: np.ndarray, strength: float
 ) -> np.ndarray:
-    """The levels with the least weighted squared misses plus `StepPenalty` (lesson 13).
+    """The levels with the least weighted squared residuals plus `StepPenalty` (lesson 13).
 
     `evidence` is each sale's log price less its quality, and `period` holds its dummies.
     """

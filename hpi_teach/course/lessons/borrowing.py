@@ -137,6 +137,18 @@ def bend_penalty() -> Any:
 
 
 @bend_penalty.mistake
+def squared_too_late() -> Any:
+    """You squared the sum, after the bends had cancelled. Square each one first."""
+    return lambda levels: sum(_steps(_steps(levels))) ** 2
+
+
+@bend_penalty.mistake
+def absolute_bends() -> Any:
+    """That charges for the size of each bend, which is a penalty too. We asked for its square."""
+    return lambda levels: sum(abs(_steps(_steps(levels))))
+
+
+@bend_penalty.mistake
 def steps_again() -> Any:
     """That charges for the steps, so steady growth still pays. Take the steps' own steps."""
     return lambda levels: sum(_steps(levels) ** 2)
@@ -168,6 +180,12 @@ def april() -> float:
     """April's sales said 0.20, but they hold only a fifth of the votes."""
     april = (10 * 0.20 + 20 * 0.08 + 20 * 0.12) / (10 + 2 * 20)
     return april
+
+
+@april.mistake
+def divided_by_three() -> float:
+    """A weighted mean divides by the sum of its weights, not by their number."""
+    return (10 * 0.20 + 20 * 0.08 + 20 * 0.12) / 3
 
 
 @april.mistake

@@ -209,6 +209,12 @@ def timid_ends(homes: pd.DataFrame, timid: pd.Series) -> tuple[float, float]:
 
 
 @timid_ends.mistake
+def over_our_values(homes: pd.DataFrame, timid: pd.Series) -> list[float]:
+    """That compares her with our own assessor. A ratio divides by the sale price."""
+    return _medians(timid / homes["value"], timid).iloc[[0, -1]].tolist()
+
+
+@timid_ends.mistake
 def cut_by_price(homes: pd.DataFrame, timid: pd.Series) -> list[float]:
     """Those are deciles of price, which add regression to the mean to her tilt. Cut by `timid`."""
     return _medians(timid / homes["price"], homes["price"]).iloc[[0, -1]].tolist()

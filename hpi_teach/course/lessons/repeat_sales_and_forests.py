@@ -223,6 +223,12 @@ def boosted() -> float:
 
 
 @boosted.mistake
+def only_the_trees() -> float:
+    """That is what the trees add. The prediction includes the 13 that they start from."""
+    return 0.7
+
+
+@boosted.mistake
 def same_residual() -> float:
     """You added the first residual three times. Each tree is fitted to what is *still* left."""
     return 13 + 3 * 0.5 * 0.8
