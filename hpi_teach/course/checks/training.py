@@ -34,7 +34,7 @@ class Checkup:
     ----------
     index, baseline : PriceIndex
         The network's residual index, and the one that it should resemble.
-    misses : Series
+    period_residuals : Series
         The training sales' mean residual in each period.
     errors : DataFrame
         The rows ``network`` and ``regression``, and the columns ``training`` and ``held out``.
@@ -52,7 +52,7 @@ class Checkup:
 
     index: PriceIndex
     baseline: PriceIndex
-    misses: pd.Series
+    period_residuals: pd.Series
     errors: pd.DataFrame
     standard_error: float
     climb: float
@@ -83,13 +83,13 @@ class Checkup:
 
     @property
     def fits(self) -> bool:
-        return self.prices_well and self._is_chance(self.misses)
+        return self.prices_well and self._is_chance(self.period_residuals)
 
     def _is_chance(self, gaps: pd.Series) -> bool:
         """Gaps may be as large as sampling error, but must not hold a part of the market's path."""
         path = np.log(self.baseline.values)
         along_path = abs(gaps.cov(path)) / path.std()
-        # A smoother rightly leaves out the share of the baseline's swing that is only noise.
+        # A smoother rightly leaves out the part of the baseline's swing that is only noise.
         allowed = 0.012 + self.standard_error**2 / path.std()
         return along_path < allowed and gaps.std() < np.hypot(0.02, 1.5 * self.standard_error)
 
@@ -146,7 +146,7 @@ def examine(
     return Checkup(
         index,
         baseline,
-        misses=by_period.mean(),
+        period_residuals=by_period.mean(),
         errors=errors,
         standard_error=errors["training"]["regression"] * np.mean(1 / by_period.size()) ** 0.5,
         climb=predicted.mean() if largest_weight < 0.8 * abs(predicted.mean()) else 0.0,
@@ -206,7 +206,7 @@ def undertrained(checkup: Checkup) -> str | bool:
     ours, theirs = checkup.errors["training"]
     return not checkup.fits and (
         f"{checkup.ends} Its training error is {ours:.3f}, against a regression's {theirs:.3f}, "
-        f"and in one period its mean residual is {checkup.misses.abs().max():.2f}."
+        f"and in one period its mean residual is {checkup.period_residuals.abs().max():.2f}."
     )
 
 
