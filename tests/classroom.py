@@ -3,13 +3,18 @@
 import csv
 import re
 import sys
+import warnings
+from functools import partial
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from hpi_teach.cli import main
+from hpi_teach.course.classroom.running import cache, collecting
+from hpi_teach.course.classroom.running.runner import Run
 from hpi_teach.course.notebooks import checked_in
 
 KEY = "the-course-key-of-the-tests"
@@ -54,6 +59,27 @@ def grade_arguments(folder, assignment, *options):
 
 def grade(folder, assignment, *options):
     return main(grade_arguments(folder, assignment, *options))
+
+
+def run_here(job, *_, runs_wanted=2):
+    """Stands in for `run_job`, without the seconds that a kernel takes to start."""
+    runs = [Run(), Run()]
+    for seed, run in zip(job.seeds[:runs_wanted], runs, strict=False):
+        collecting.collector = collecting.Collector(run.answers.__setitem__, job.tasks, seed)
+        variables = {"display": repr}
+        with plt.rc_context(), warnings.catch_warnings():
+            for cell in job.cells if job.setup[0] in job.cells else [*job.setup, *job.cells]:
+                try:
+                    exec(cell, variables)
+                except Exception as error:
+                    run.problems.append(repr(error))
+                collecting.collector.keep_variables(variables)
+    collecting.collector = None
+    return runs
+
+
+def grade_here(monkeypatch, runs_wanted=2):
+    monkeypatch.setattr(cache, "run_job", partial(run_here, runs_wanted=runs_wanted))
 
 
 def opened(folder, student):

@@ -6,11 +6,10 @@ import json
 import zipfile
 
 import nbformat
-from classroom import assign, fill, grade, rows, save_rows, start_course, totals
+from classroom import assign, fill, grade, grade_here, rows, save_rows, start_course, totals
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 
-from hpi_teach.course.classroom.running import cache, collecting
-from hpi_teach.course.classroom.running.runner import Run
+from hpi_teach.course.classroom.running import cache
 
 MARKS = {"once": 1, "twice": 2, "thrice": 4}
 SOLUTIONS = """
@@ -26,20 +25,6 @@ SETUP = """from hpi_teach.course.classroom.work import Work
 work = Work("tiny", student="practice", seed=0, format=2)"""
 
 
-def run_here(job, *_):
-    runs = []
-    for seed in job.seeds:
-        runs.append(run := Run())
-        collecting.collector = collecting.Collector(run.answers.__setitem__, job.tasks, seed)
-        variables = {}
-        for cell in [*job.setup, *job.cells]:
-            with contextlib.suppress(Exception):
-                exec(cell, variables)
-            collecting.collector.keep_variables(variables)
-    collecting.collector = None
-    return runs
-
-
 def essay(about):
     return f"Homes with air are larger and newer, which explains most of the gap, says {about}."
 
@@ -53,7 +38,7 @@ LESSON = notebook_of("from hpi_teach.course.lessons.tour import lesson\nonce = 1
 
 class SmallClass:
     def __init__(self, folder, monkeypatch, students):
-        monkeypatch.setattr(cache, "run_job", run_here)
+        grade_here(monkeypatch)
         monkeypatch.setattr(cache, "PACKAGE", folder / "tiny.ipynb")  # less to fingerprint
         monkeypatch.setattr("os.fsync", lambda _: None)
         self.folder, self.inbox, self.grades = folder, folder / "work", folder / "grades"

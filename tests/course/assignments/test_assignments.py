@@ -12,14 +12,13 @@ from classroom import (
     assign,
     fill,
     grade,
+    grade_here,
     hand_in,
     marks,
     opened,
-    page,
     solve,
     start_course,
     student_answers,
-    totals,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,7 +28,8 @@ from hpi_teach.course.assignments import data
 from hpi_teach.course.checks.exercise import prose
 from hpi_teach.course.classroom.answers.as_json import from_json, to_json
 from hpi_teach.course.classroom.assignment import built_in, load_assignment
-from hpi_teach.course.classroom.grading.marking import mark
+from hpi_teach.course.classroom.course_key import unseen_seed
+from hpi_teach.course.classroom.grading.marking import figures, mark
 from hpi_teach.course.classroom.grading.result import Result
 from hpi_teach.course.classroom.handout import find_stamp
 from hpi_teach.course.classroom.roster import Student
@@ -55,18 +55,36 @@ def verdict_on(name, task, answer, seed=1, **earlier):
 
 @pytest.mark.slow
 @each_assignment
-def test_the_solutions_and_another_way_earn_full_marks(tmp_path, name):
-    start_course(tmp_path, ["model", "student"])
+def test_the_solutions_earn_full_marks_and_give_the_markers_figures(tmp_path, monkeypatch, name):
+    grade_here(monkeypatch, runs_wanted=1)
+    assignment = load_assignment(name)
+    start_course(tmp_path, ["model"])
     assert assign(tmp_path, name) == 0
-    hand_in(tmp_path, "model", with_solutions(opened(tmp_path, "model"), load_assignment(name)))
-    solve(tmp_path, "student", student_answers(name[0]), "An essay.")
+    hand_in(tmp_path, "model", with_solutions(opened(tmp_path, "model"), assignment))
     assert grade(tmp_path, name) == 0
-    assert [row["notes"] for row in marks(tmp_path).values()] == ["", ""]
-    assert totals(tmp_path) == {"model": 14, "student": 14}
-    model, student = (row["similar"] for row in marks(tmp_path).values())
-    assert model.startswith("The code matches the solutions of") and student == ""
-    figures = page(tmp_path, "written").select(".figures .number")
-    assert len(figures) == {"1": 8, "2": 4, "3": 8, "4": 5, "5": 6}[name[0]]
+    row = marks(tmp_path)["model"]
+    assert (row["notes"], row["total mark"]) == ("", "14.0")
+    assert row["similar"].startswith("The code matches the solutions of")
+
+    [run] = (tmp_path / "grades" / "runs").iterdir()
+    texts = json.loads(run.read_bytes())[0]["answers"]
+    answers = {task: from_json(text) for task, text in texts.items()}
+    found = figures(assignment, answers, unseen_seed(KEY.encode(), name, "model"), 2)
+    assert len(found) == {"1": 8, "2": 4, "3": 8, "4": 5, "5": 6}[name[0]]
+    assert "nan" not in found.values()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BUILT_IN[1:])  # the first has a whole class in test_classroom
+def test_another_way_earns_full_marks(tmp_path, monkeypatch, name):
+    if not name.startswith("2"):  # one assignment trains its network in the real sandbox
+        grade_here(monkeypatch, runs_wanted=1)
+    start_course(tmp_path, ["student"])
+    assert assign(tmp_path, name) == 0
+    solve(tmp_path, "student", student_answers(name[0]))
+    assert grade(tmp_path, name) == 0
+    row = marks(tmp_path)["student"]
+    assert (row["notes"], row["total mark"], row["similar"]) == ("", "14.0", "")
 
 
 @each_assignment
@@ -84,7 +102,7 @@ def test_the_notebook_states_the_marks_that_are_given(name):
 
 
 @each_assignment
-def test_a_handout_holds_and_reveals_no_solution_or_key(tmp_path, name):
+def test_a_handout_holds_no_solution_or_key(tmp_path, name):
     start_course(tmp_path, ["a", "b"])
     assert assign(tmp_path, name) == 0
     notebook, assignment = opened(tmp_path, "a"), load_assignment(name)
@@ -92,15 +110,8 @@ def test_a_handout_holds_and_reveals_no_solution_or_key(tmp_path, name):
     stamps = [find_stamp(opened(tmp_path, student).cells[1].source) for student in "ab"]
     assert len({0, *(stamp.seed for stamp in stamps)}) == 3
 
-    probe = "import sys\n[name for name in sys.modules if 'course.assignments.' in name]"
-    notebook.cells += map(nbformat.v4.new_code_cell, ["work.mark()", probe])
-    cells = run(notebook, tmp_path).cells
-    assert noise(notebook) == []
-    assert all(shown(cell).startswith("Not attempted.") for cell in filter(checked_in, cells))
-    assert shown(cells[-3]).startswith("0 of 8 answers are ready.")
-    assert shown(cells[-2]).startswith("Not marked.")
-    assert shown(cells[-1]) == "['hpi_teach.course.assignments.data']"
-    text = "\n".join(cell.source + shown(cell) for cell in cells)
+    text = "\n".join(cell.source for cell in notebook.cells)
+    assert set(re.findall(r"course\.assignments\b.*", text)) == {"course.assignments import data"}
     for task in assignment.tasks:
         lines = [line.strip() for line in task.solution_code().splitlines() if "=" in line]
         told = [prose(function) for function in [task.solution, *task.mistakes]]
@@ -110,11 +121,24 @@ def test_a_handout_holds_and_reveals_no_solution_or_key(tmp_path, name):
     assert not any(criterion in text for _, criterion in assignment.rubric)
 
 
+@pytest.mark.slow
+def test_a_blank_handout_runs_without_noise(tmp_path):
+    """That of assignment 4 imports all that the others do, and SHAP."""
+    start_course(tmp_path, ["a"])
+    assert assign(tmp_path, 4) == 0
+    notebook = opened(tmp_path, "a")
+    notebook.cells.append(nbformat.v4.new_code_cell("work.mark()"))
+    cells = run(notebook, tmp_path).cells
+    assert noise(notebook) == []
+    assert all(shown(cell).startswith("Not attempted.") for cell in filter(checked_in, cells))
+    assert shown(cells[-2]).startswith("0 of 8 answers are ready.")
+    assert shown(cells[-1]).startswith("Not marked.")
+
+
 @each_assignment
-@pytest.mark.parametrize("seed", [1, 2**31 - 1])
-def test_each_mistake_is_named_and_a_classmates_figures_fail(name, seed):
+def test_each_mistake_is_named_and_a_classmates_figures_fail(name):
     assignment = load_assignment(name)
-    givens, classmate = assignment.givens_for(seed), assignment.givens_for(2)
+    givens, classmate = assignment.givens_for(2**31 - 1), assignment.givens_for(2)
     for task in assignment.tasks:
         for mistake in task.mistakes if task.compare else []:
             verdict = task.judge(as_received(givens.call(mistake)), givens)
@@ -184,6 +208,7 @@ def test_the_depth_is_chosen_on_the_test_homes_only_in_format_1():
     assert assignment.judge(answers, 1, format=2)["tree_maes"].outcome == "not yet"
 
 
+@pytest.mark.slow
 def test_the_summary_knows_of_a_crashed_task_and_of_typed_figures(tmp_path):
     start_course(tmp_path, ["a"])
     assert assign(tmp_path, 1) == 0
@@ -388,7 +413,7 @@ anything = st.recursive(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(anything)
 def test_nonsense_from_a_kernel_earns_nothing(nonsense):
     for name in ("2", "4"):

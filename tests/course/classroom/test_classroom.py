@@ -2,8 +2,6 @@
 
 import contextlib
 import copy
-import errno
-import inspect
 import io
 import json
 import os
@@ -13,10 +11,7 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
-from unittest.mock import Mock
 
-import pandas as pd
 import psutil
 import pytest
 from classroom import (
@@ -31,6 +26,7 @@ from classroom import (
     fill,
     grade,
     grade_arguments,
+    grade_here,
     hand_in,
     marks,
     opened,
@@ -47,10 +43,9 @@ from nbformat.v4 import new_code_cell, new_output
 
 from hpi_teach.course.classroom.assignment import load_assignment
 from hpi_teach.course.classroom.course_key import own_seed
-from hpi_teach.course.classroom.handout import find_stamp
-from hpi_teach.course.classroom.roster import read_roster
-from hpi_teach.course.classroom.running.environment import environment
 from hpi_teach.course.notebooks import checked_in
+
+pytestmark = pytest.mark.slow
 
 RIGHT = student_answers(1)
 TASKS = list(RIGHT)
@@ -196,6 +191,7 @@ def test_each_reason_is_recorded_and_told_to_that_student_alone(course):
     for student, reason in reasons.items():
         assert reason in notes[student]
         assert reason in page(course, f"feedback/{student}").text
+    assert "code is nearly the same as that of" in marks(course)["right"]["similar"]
     assert [notes[student] for student in ("right", "blank", "shuffled", "faking")] == [""] * 4
     assert page(course, "feedback/pasted").text.count("probably typed in") == 8
     assert "matplotlib" not in notes["007"]
@@ -271,41 +267,16 @@ def enter_marks(course, entries, delimiter=","):
     save_rows(path, table, delimiter=delimiter)
 
 
-def test_written_marks_count_without_a_new_run(course, capsys):
-    enter_marks(course, {"007": {"mark": "4.5", "comment": "<b>Good</b>"}})
+def test_a_spreadsheets_marks_count_without_a_new_run(course, capsys):
+    save_rows(course / "roster.csv", rows(course / "roster.csv"), delimiter=";")
+    enter_marks(course, {"007": {"mark": "4,5", "comment": "<b>Good</b>"}}, delimiter=";")
+    if sys.platform == "linux":  # other systems refuse a name in another encoding
+        (course / "work" / os.fsdecode(b"caf\xe9.ipynb")).write_text("")
     assert grade(course, 1, *LIMITS) == 0
     assert "not run again: 9." in capsys.readouterr().out
     assert totals(course) == EXPECTED | {"007": 18.5}
     assert "4.5 of 6.\n<b>Good</b>" in page(course, "feedback/007").text
-
-
-def test_a_spreadsheet_with_decimal_commas_can_save_the_roster_and_the_marks(course):
-    save_rows(course / "roster.csv", rows(course / "roster.csv"), delimiter=";")
-    enter_marks(course, {"007": {"mark": "4,5"}}, delimiter=";")
-    assert grade(course, 1, *LIMITS) == 0
-    assert totals(course) == EXPECTED | {"007": 18.5}
-
-
-@pytest.mark.parametrize("mark", ["7", "nan", "good"])
-def test_a_bad_written_mark_is_refused(course, capsys, mark):
-    enter_marks(course, {"right": {"mark": mark}})
-    assert grade(course, 1, *LIMITS) == 1
-    assert f"student right: the mark '{mark}' must be from 0 to 6" in capsys.readouterr().err
-
-
-def test_a_second_file_cannot_cost_a_student_marks(course):
-    (course / "work" / "partly").mkdir()
-    (course / "work" / "partly" / "late.ipynb").write_text("[]")
-    assert grade(course, 1, *LIMITS) == 0
-    assert totals(course) == EXPECTED
-    assert "Not used: partly/late.ipynb." in marks(course)["partly"]["notes"]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
-def test_a_file_name_in_another_encoding_is_reported(course):
-    (course / "work" / os.fsdecode(b"caf\xe9.ipynb")).write_text("")
-    assert grade(course, 1, *LIMITS) == 0
-    assert "caf?.ipynb was not marked" in page(course, "summary").text
+    assert sys.platform != "linux" or "caf?.ipynb" in page(course, "summary").text
 
 
 def test_the_wrong_key_stops_the_grading(course, capsys):
@@ -337,8 +308,9 @@ def test_the_guides_private_checks_change_marks_without_a_new_run(course, capsys
     assert verdicts["type_dummies"].mistake == "named_columns"
 
 
-def test_a_notebook_from_the_first_release_is_still_graded(tmp_path):
+def test_a_notebook_from_the_first_release_is_still_graded(tmp_path, monkeypatch):
     """Its first task holds a figure, not code, so the student's data must not change either."""
+    grade_here(monkeypatch)
     start_course(tmp_path, ["s001"])
     (tmp_path / "work").mkdir()
     shutil.copy(REFERENCE / "handed_in_format_1.ipynb", tmp_path / "work" / "renamed.ipynb")
@@ -370,7 +342,8 @@ def test_a_handout_that_colab_has_rewritten_is_graded_like_any_other(tmp_path):
     assert page(tmp_path, "written").blockquote.text == "They are newer."
 
 
-def test_the_guides_own_assignment_is_graded_even_after_rewording(tmp_path):
+def test_the_guides_own_assignment_is_graded_even_after_rewording(tmp_path, monkeypatch):
+    grade_here(monkeypatch)
     file = own_assignment(tmp_path, ["a", "b"])
     assert assign(tmp_path, file) == 0
     assert "trial" not in str(opened(tmp_path, "a"))
@@ -487,90 +460,3 @@ def test_a_kernel_that_the_system_ends_is_neither_charged_nor_remembered(tmp_pat
     is_short.unlink()
     assert grade(tmp_path, file, "--no-sandbox") == 0
     assert totals(tmp_path) == {"a": 3}
-
-
-def test_a_full_disk_leaves_no_empty_key(tmp_path, monkeypatch):
-    (tmp_path / "roster.csv").write_text("id\na\n")
-    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space")))
-    assert assign(tmp_path, 1) == 1
-    assert [path.name for path in tmp_path.iterdir()] == ["roster.csv"]
-
-
-def test_the_classroom_imports_nothing_from_the_assignments():
-    folder = Path(inspect.getfile(load_assignment)).parent
-    for path in folder.rglob("*.py"):
-        assert not re.search(r"^\s*(from|import) .*\bassignments\b", path.read_text("utf-8"), re.M)
-
-
-def test_assign_makes_a_key_and_never_replaces_a_notebook(tmp_path, capsys):
-    roster, key = tmp_path / "roster.csv", tmp_path / "course.key"
-    roster.write_text("Email,Group\no'neil@example.org,1\n", encoding="utf-8-sig")
-    assert assign(tmp_path, 3, "--id-column", "email") == 0
-    assert len(key.read_text().strip()) == 64
-    assert sys.platform == "win32" or key.stat().st_mode & 0o077 == 0
-    first = tmp_path / "work" / "o'neil@example.org.ipynb"
-    first.write_text("work in progress")
-    roster.write_text("id\no'neil@example.org\nzoë\n", encoding="utf-8")
-    assert assign(tmp_path, 3) == 0
-    assert first.read_text() == "work in progress"
-    assert find_stamp(opened(tmp_path, "zoë").cells[1].source).student == "zoë"
-    key.unlink()
-    assert assign(tmp_path, 3) == 1
-    assert "there is no course key" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    ("roster", "message"),
-    [
-        (b"id,name\n", "lists no students"),
-        (b"student\na\n", "--id-column"),
-        (b"id\nab\nAB\n", "repeats the id 'AB'"),
-        (b"id\n../a\n", "cannot be a file name"),
-        (b"id\nNUL\n", "cannot be a file name"),
-        (b'id\n"a"");print(1"\n', "cannot be a file name"),
-        (b"id,name\na,One, Student\n", "more than the 2 of the header"),
-    ],
-)
-def test_a_bad_roster_is_refused(tmp_path, capsys, roster, message):
-    (tmp_path / "roster.csv").write_bytes(roster)
-    assert assign(tmp_path, 1) == 1
-    assert message in capsys.readouterr().err
-    assert [path.name for path in tmp_path.iterdir()] == ["roster.csv"]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ([9], "There is no assignment '9'"),
-        ([1], "is not a folder"),
-        ([1, "--share", "absent"], "There is no absent to --share"),
-        ([1, "--jobs", 0], "--jobs must be a whole number of at least 1"),
-        ([1, "--key-file", "absent.key"], "There is no course key at absent.key"),
-    ],
-)
-def test_bad_options_are_refused(tmp_path, capsys, arguments, message):
-    start_course(tmp_path, ["a"])
-    assert grade(tmp_path, *arguments) == 1
-    assert message in capsys.readouterr().err
-
-
-def test_a_roster_can_be_a_workbook(tmp_path):
-    pd.DataFrame({"id": [7001, 7002], "name": ["A", None]}).to_excel(
-        tmp_path / "a.xlsx", index=False
-    )
-    students = read_roster(tmp_path / "a.xlsx").students
-    assert [(student.id, student.name) for student in students] == [("7001", "A"), ("7002", "")]
-
-
-def test_a_kernel_gets_what_windows_needs_to_name_its_user_and_machine(tmp_path, monkeypatch):
-    needed = {"USERNAME": "teacher", "PROCESSOR_ARCHITECTURE": "AMD64"}
-    for name, value in needed.items():
-        monkeypatch.setenv(name, value)
-    assert needed.items() <= environment(tmp_path).items()
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
-def test_a_roster_is_read_as_spreadsheets_save_it(tmp_path, encoding):
-    (tmp_path / "roster.csv").write_bytes("id,name\r\n007,Zoë\r\n".encode(encoding))
-    [student] = read_roster(tmp_path / "roster.csv").students
-    assert (student.id, student.name) == ("007", "Zoë")

@@ -30,6 +30,7 @@ def marked(course):
     return course
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_rule_holds_through_any_sequence_of_mishaps(course, seed):
     """The expected marks come from what each student really wrote, which the grader cannot know."""
@@ -100,6 +101,9 @@ def test_a_copy_that_is_replaced_takes_its_mark_and_comment_with_it(marked, is_f
     marked.grade()
     marked.mark(lambda _: {"mark": 5, "comment": "Familiar."})
     assert marked.grade()["bo"] == 12
+    assert (
+        "written answer is nearly the same as that of ann" in marks(marked.folder)["bo"]["similar"]
+    )
     marked.receive("bo.ipynb", marked.work("bo", ["twice"], essay("Bo")))
     for path in marked.grades.glob("handed_in/bo *") if is_forgotten else ():
         path.unlink()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from classroom import SANDBOX
+from classroom import SANDBOX, grade_here
 from release import FIRST, SECOND, unpack
 
 from hpi_teach.cli import main
@@ -28,8 +28,10 @@ def table(path):
 
 @pytest.mark.slow
 @each_assignment
-def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name):
+def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name, monkeypatch, capsys):
     """One student solved every task and the other about half. Both have a written mark."""
+    trains = name[0] in "245"  # for many seconds, on solutions that test_assignments also runs
+    grade_here(monkeypatch, runs_wanted=0 if trains else 1)
     grades = Path("grades", name)
     before = {path: table(path) for path in grades.glob("*.csv")}
     assert len(before) == 3
@@ -42,10 +44,13 @@ def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name):
     saved = Path("submissions", name, "s002.ipynb")
     saved.write_text(json.dumps(json.loads(saved.read_bytes()) | {"metadata": {}}))
 
-    assert main(["grade", name, "roster.csv", f"submissions/{name}", *SANDBOX]) == 0
+    assert main(["grade", name, "roster.csv", f"submissions/{name}", "--jobs", "1", *SANDBOX]) == 0
+    assert "answers to mark" not in capsys.readouterr().out
     for path, released in before.items():
         if "handed in" in released:  # which held the time of grading
             released = released.rename(columns={"handed in": "first seen"})
+        if trains:
+            released = released.filter(["id", "written mark", "mark", "comment", "answer", "code"])
         pd.testing.assert_frame_equal(table(path)[released.columns], released, obj=path.name)
     assert "Très bien" in (grades / "feedback" / "007.html").read_text("utf-8")
 

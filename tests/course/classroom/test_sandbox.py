@@ -16,8 +16,10 @@ import pytest
 from classroom import OWN_SETUP, PER_FOOT, assign, grade, marks, own_assignment, solve, totals
 
 from hpi_teach.course import notebooks
+from hpi_teach.course.classroom.running import cache
 from hpi_teach.course.classroom.running import kernel as kernels
 from hpi_teach.course.classroom.running.forking import Forker
+from hpi_teach.course.classroom.running.runner import Job, Limits
 from hpi_teach.course.classroom.running.sandbox import PACKAGE, Sandbox
 
 pytestmark = pytest.mark.slow
@@ -126,7 +128,7 @@ def test_another_process_cannot_be_ended(confined):
 
 
 @needs_sandbox
-def test_a_checkout_hides_its_solutions_and_a_change_to_its_data_reruns_all(tmp_path):
+def test_a_checkout_hides_its_solutions(tmp_path):
     """The instructor keeps the course inside a checkout of the package."""
     shutil.copytree(PACKAGE, tmp_path / "hpi_teach", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(notebooks.FOLDER / "assignments", tmp_path / "notebooks" / "assignments")
@@ -144,19 +146,31 @@ def test_a_checkout_hides_its_solutions_and_a_change_to_its_data_reruns_all(tmp_
     prying.append("from hpi_teach.course.assignments import dummies_and_trees")
     solve(tmp_path, "a", PER_FOOT, before=prying)
 
-    def grade_in_the_checkout():
-        arguments = classroom.grade_arguments(tmp_path, file)
-        command = [sys.executable, "-m", "hpi_teach", *arguments]
-        assert "Unchanged" not in subprocess.check_output(command, cwd=tmp_path, text=True)
-        assert totals(tmp_path) == {"a": 3, "b": None}
-
-    grade_in_the_checkout()
+    command = [sys.executable, "-m", "hpi_teach", *classroom.grade_arguments(tmp_path, file)]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert totals(tmp_path) == {"a": 3, "b": None}
     assert marks(tmp_path)["a"]["notes"].count("raised PermissionError") == len(prying)
     assert marks(tmp_path)["a"]["similar"] == "The code tries to import the solutions."
-    code = (solutions / "data.py").read_text("utf-8")
-    assert "uniform(1, 2)" in code
-    (solutions / "data.py").write_text(code.replace("uniform(1, 2)", "uniform(3, 4.5)"), "utf-8")
-    grade_in_the_checkout()
+
+
+def test_a_change_to_the_package_or_to_shared_data_makes_a_new_run(tmp_path, monkeypatch):
+    package, shared, hidden = files = [tmp_path / name for name in ("data.py", "a.csv", "key")]
+    monkeypatch.setattr(cache, "PACKAGE", package)
+    monkeypatch.setattr(cache, "run_job", lambda *_: [])
+    job = Job([], [], [], [1], Limits(), None)
+    for path in files:
+        path.write_text("1")
+    for path in files:
+        cache.RunCache(tmp_path / "runs", [shared, hidden], [hidden]).run(job, threading.Event())
+        path.write_text("2")
+        later = cache.RunCache(tmp_path / "runs", [shared, hidden], [hidden])
+        assert later.holds(job) == (path == hidden)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the full disk is Linux's /dev/full")
+def test_a_full_disk_is_the_computers_fault(confined):
+    with pytest.raises(kernels.MachineFault, match="disk"):
+        error_in(confined[0], "os.write(os.open('/dev/full', os.O_WRONLY), b'x')")
 
 
 @needs_sandbox

@@ -52,6 +52,23 @@ def test_two_marks_for_one_answer_are_refused(tmp_path):
         merged(path)
 
 
+def test_markers_sheets_can_be_pasted_together_and_sorted_without_their_codes(tmp_path):
+    path, sheet = marked_sheet(tmp_path)
+    blank, header = rows(path), {column: column for column in sheet[0]}
+    pasted = [*sheet[:2], *blank[2:], header, *blank[:2], *sheet[2:]]
+    by_id = sorted(pasted, key=lambda row: row["id"])
+    save_rows(path, [row | {"code": old["code"]} for row, old in zip(by_id, pasted, strict=True)])
+    assert merged(path) == merged(path) == MARKS
+
+
+@pytest.mark.parametrize("mark", ["7", "nan", "good"])
+def test_a_bad_mark_is_refused(tmp_path, mark):
+    path, sheet = marked_sheet(tmp_path)
+    save_rows(path, [sheet[3] | {"mark": mark}])
+    with pytest.raises(ValueError, match=f"student d: the mark '{mark}' must be from 0 to 6"):
+        merged(path)
+
+
 def test_a_row_added_by_hand_is_never_the_mark_of_a_later_answer(tmp_path):
     path, _ = marked_sheet(tmp_path)
     with path.open("a", encoding="utf-8") as sheet:

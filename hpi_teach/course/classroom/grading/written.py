@@ -74,8 +74,9 @@ class Sheet:
         coded, authors = self.by_code.get(row["code"]), self.by_words.get(_words(row["answer"]), {})
         named = self.ids.get(folded(row["id"]))
         # A spreadsheet may have turned the id 007 into 7, or a long one into 1.2E+11.
-        if coded and (
-            folded(coded).lstrip("0") == folded(row["id"]) or (not named and coded in authors)
+        lost_zeros = coded and folded(coded).lstrip("0") == folded(row["id"])
+        if (lost_zeros and named not in authors) or (
+            coded in authors and (lost_zeros or not named)
         ):
             named = coded
         is_by_hand = not row["code"] and not row["answer"]
