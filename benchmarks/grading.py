@@ -2,7 +2,7 @@
 
 Run: python benchmarks/grading.py [FIRST [FOURTH]]
 
-FIRST and FOURTH are the sizes of the two classes. Each student has data of their own, and each
+FIRST and FOURTH are the sizes of the two classes, or 0. Each student has their own data, and each
 notebook holds the solutions, so every cell does its full work. The command runs as an instructor
 would run it, in a new process, two notebooks at a time. The status is 1 if a student falls short
 of full marks, or if a class of the default size misses its target.
@@ -35,7 +35,9 @@ def write_class(folder: Path, assignment: Assignment, size: int) -> None:
     (folder / "course.key").write_text("the course key of the benchmark")
     hpi_teach(folder, "assign", assignment.name, "roster.csv", "--out", "work")
     for path in (folder / "work").iterdir():
-        nbformat.write(with_solutions(nbformat.read(path, as_version=4), assignment), path)
+        notebook = with_solutions(nbformat.read(path, as_version=4), assignment)
+        notebook.cells.append(nbformat.v4.new_markdown_cell(f"The essay of {path.stem}."))
+        nbformat.write(notebook, path)
 
 
 def cpu_of_children() -> float:
@@ -60,6 +62,8 @@ def main(sizes: list[int]) -> int:
     print("|---|---|---|---|---|---|")
     failed = False
     for (name, (full_size, limit)), size in zip(TARGETS.items(), sizes, strict=True):
+        if not size:
+            continue
         seconds, cpu, right = measure(name, size)
         figures = f"{size} | {right} | {seconds:.0f} | {cpu:.0f} | {limit} s for {full_size}"
         print(f"| {name} | {figures} |", flush=True)

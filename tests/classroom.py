@@ -3,8 +3,8 @@
 import csv
 import re
 import sys
+import threading
 import warnings
-from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -61,7 +61,7 @@ def grade(folder, assignment, *options):
     return main(grade_arguments(folder, assignment, *options))
 
 
-def run_here(job, *_, runs_wanted=2):
+def run_here(job, runs_wanted):
     """Stands in for `run_job`, without the seconds that a kernel takes to start."""
     runs = [Run(), Run()]
     for seed, run in zip(job.seeds[:runs_wanted], runs, strict=False):
@@ -79,7 +79,12 @@ def run_here(job, *_, runs_wanted=2):
 
 
 def grade_here(monkeypatch, runs_wanted=2):
-    monkeypatch.setattr(cache, "run_job", partial(run_here, runs_wanted=runs_wanted))
+    def one_at_a_time(job, *_):
+        with turn:
+            return run_here(job, runs_wanted)
+
+    turn = threading.Lock()
+    monkeypatch.setattr(cache, "run_job", one_at_a_time)
 
 
 def opened(folder, student):

@@ -227,10 +227,11 @@ class Grader:
         return flags
 
     def _advice(self, submission: Submission) -> str:
-        stamp = submission.stamp
-        if stamp and stamp.seed and folded(stamp.student) not in self.own_work.ids:
-            return f"It carries the id {stamp.student!r:.80}. Add that student to the roster."
-        return "Its owner is in doubt. Rename it to `ID.ipynb`."
+        author = self.own_work.author(submission)
+        if author and folded(author) not in self.own_work.ids:
+            return f"It was handed out to {author!r:.80}. Add that student to the roster."
+        began = f"It was handed out to {author!r}, but its sender is in doubt." if author else ""
+        return f"{began or 'Its owner is not known.'} Rename it to `ID.ipynb`."
 
 
 def _is_compiled() -> bool:

@@ -46,7 +46,10 @@ class History:
 
     def save(self, results: list[Result]) -> None:
         self.falls += [[f"{datetime.now():%Y-%m-%d %H:%M}", one] for one in self.falls_to(results)]
-        self.students = {folded(result.student.id): _entry(result) for result in results}
+        # The blank after a fault is no mark, so the next one is compared with the last real one.
+        faulty = {folded(result.student.id) for result in results if result.fault}
+        before = {student: one for student, one in self.students.items() if student in faulty}
+        self.students = {folded(result.student.id): _entry(result) for result in results} | before
         with replacing(self.path) as draft:
             kept = {"students": self.students, "falls": self.falls}
             draft.write_text(json.dumps(kept, indent=1), encoding="utf-8")
