@@ -59,7 +59,12 @@ def _draw_symptoms(
     residuals.axhline(0, color=BLACK, lw=0.8)
     for (name, checkup), color in zip(checkups.items(), (BLUE, PURPLE), strict=False):
         paths.plot(baseline.periods.to_timestamp(), checkup.index.values, color=color, label=name)
-        residuals.plot(checkup.misses.index.to_timestamp(), checkup.misses, ".-", color=color)
+        residuals.plot(
+            checkup.period_residuals.index.to_timestamp(),
+            checkup.period_residuals,
+            ".-",
+            color=color,
+        )
     limit = max(0.25, *np.abs(residuals.get_ylim()))  # or tiny residuals would fill the picture
     residuals.set(ylabel="Mean residual", ylim=(-limit, limit))
     paths.legend(loc="upper left")
