@@ -125,6 +125,8 @@ def _of_market(index: hpi.PriceIndex, truth: hpi.PriceIndex) -> dict[str, float]
     table = table.drop(index.base).dropna()
     scores = {"error": hpi.error_against(index, truth)}
     scores["held"] = table["truth"].between(table["lower"], table["upper"]).mean()
+    yearly = index.change("year").assign(truth=truth.change("year")["change"]).dropna()
+    scores["yearly held"] = yearly["truth"].between(yearly["lower"], yearly["upper"]).mean()
     changes = truth.change()["change"]
     if abs(true := changes[when := changes.abs().idxmax()]) > SHARP:
         found, lower, upper = index.change().loc[when]
@@ -147,7 +149,13 @@ def on_markets(options: Any) -> None:
 
     homes = ["network", *options.rivals]
     print_table(["each home's error", *homes, "held"], rows([*homes, "homes held"]))
-    market = ["network error", "hedonic error", "network held", "hedonic held"]
+    market = [
+        "network error",
+        "hedonic error",
+        "network held",
+        "hedonic held",
+        "network yearly held",
+    ]
     print_table(["the market's", *market], rows(market))
     sharp = ["network true", "network found", "hedonic found", "network sharp held"]
     print_table(["sharp change", "true %", "network", "hedonic", "network held"], rows(sharp))

@@ -5,6 +5,7 @@ log price of some homes in some periods. LightGBM and GPBoost must be installed 
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -126,10 +127,11 @@ def ridge(sales: hpi.Sales, features: hpi.Features, _: str) -> Pricer:
     weights = np.minimum(1, 2 * np.median(misses) / (misses + 1e-9))
     is_test = np.random.default_rng(0).random(len(sales)) < 0.2
     solve = solver(weights * ~is_test, rows.shape[1])
-    penalty = min(
-        [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000],
-        key=lambda it: (weights * is_test) @ (target - rows @ solve(it)) ** 2,
-    )
+    loss = cache(lambda penalty: (weights * is_test) @ (target - rows @ solve(penalty)) ** 2)
+    penalty = 3.0
+    for factor in (1 / 3, 3):  # walk downhill
+        while 0.01 < penalty * factor < 3000 and loss(penalty * factor) < loss(penalty):
+            penalty *= factor
     coefficients = solver(weights, rows.shape[1])(penalty)
     return lambda homes, periods: design(homes, periods) @ coefficients + sales.log_prices.mean()
 

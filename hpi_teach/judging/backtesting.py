@@ -91,7 +91,9 @@ def gain_errors(fitted: Any, sales: Sales, first: np.ndarray, second: np.ndarray
     tables = {MARKET: (index.values.to_frame().T, 0 * rows)}
     if index.local and index.by in homes:
         local = pd.DataFrame({name: part.values for name, part in index.local.items()})
-        markets = local.columns.get_indexer([label(name) for name in homes[index.by].fillna("")])
+        markets = local.columns.get_indexer(
+            [label("" if pd.isna(n) else n) for n in homes[index.by]]
+        )
         tables[LOCAL] = local.assign(**{"": np.nan}).T, markets  # -1, the last, for a new market
     if hasattr(fitted, "home_indices"):
         tables[HOMES] = fitted.home_indices(homes), rows
@@ -139,18 +141,13 @@ class _Trial:
             shown = coverage.market_claims(plain, sales.periods)
             checks.append(coverage.set_against(claims, shown, HELD_OUT))
         if hasattr(fitted, "gains"):
-            sample = _at_most(
-                SAMPLE_HOMES, self._testable(True, seen) & self._testable(True, ~seen)
-            )
+            known_to_both = self._testable(True, seen) & self._testable(True, ~seen)
+            sample = _at_most(SAMPLE_HOMES, known_to_both)
             homes = sales.table.iloc[sample].set_axis(sample)
             claims = pd.concat([claims, coverage.home_claims(fitted, homes, sales.periods)])
-        if hasattr(fitted, "value") and len(
-            rows := _at_most(MOST_TESTS, self._testable(~seen, seen))
-        ):
-            values = fitted.value(sales.table.iloc[rows])
-            checks.append(
-                coverage.value_checks(values, sales.log_prices[rows], sales.period_codes[rows])
-            )
+        rows = _at_most(MOST_TESTS, self._testable(~seen, seen))
+        if hasattr(fitted, "value") and len(rows):
+            checks.append(coverage.value_checks(fitted, sales, rows))
         return claims, pd.concat(checks)
 
     def check_homes(self, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -167,10 +164,10 @@ class _Trial:
     def _testable(self, wanted: np.ndarray | bool, seen: np.ndarray) -> np.ndarray:
         """Those of the wanted sales whose period and levels the fit can know of."""
         codes, table = self.sales.period_codes, self.sales.table
-        wanted = wanted & (codes >= codes[seen].min()) & (codes <= codes[seen].max())
+        known = wanted & (codes >= codes[seen].min()) & (codes <= codes[seen].max())
         for name in self.features.categorical:
-            wanted &= table[name].isin(table[name][seen].unique()).to_numpy()
-        return wanted
+            known &= table[name].isin(table[name][seen].unique()).to_numpy()
+        return known
 
 
 def _at_most(count: int, wanted: np.ndarray) -> np.ndarray:

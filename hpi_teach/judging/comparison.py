@@ -23,7 +23,7 @@ IN_SAMPLE, HELD_OUT, AHEAD = "in sample %", "held out %", "ahead %"
 OFFICIAL, STL, ASSISTIVE = "gap to official %", "STL volatility %", "assistive %"
 
 # Each criterion sums up one number for each period, or for each sale, in this way.
-_OVER_PERIODS: dict[str, Callable[..., np.ndarray]] = {
+_OVER_PERIODS: dict[str, Callable[..., Any]] = {
     ERROR: np.nanstd,
     OFFICIAL: np.nanstd,
     VOLATILITY: np.nanmean,

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.stats.bootstrap import bootstrap, interval
 
@@ -92,12 +93,11 @@ def resale_checks(errors: pd.Series, margins: pd.Series, alike: list[np.ndarray]
     return _checks(HOMES, HELD_OUT, groups.mean(), margin, noise, block)[count >= FEWEST]
 
 
-def value_checks(values: pd.DataFrame, log_prices: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
-    """Checks of the ranges of `value` against held-out prices."""
-    lower, upper = np.log(values[["lower", "upper"]].to_numpy(float).T)
-    return _checks(
-        VALUES, HELD_OUT, log_prices - (lower + upper) / 2, (upper - lower) / 2, 0, codes
-    )
+def value_checks(model: Any, sales: Sales, rows: np.ndarray) -> pd.DataFrame:
+    """Checks of the ranges of `value` against the prices of some held-out sales."""
+    lower, upper = np.log(model.value(sales.table.iloc[rows])[["lower", "upper"]].to_numpy(float).T)
+    gap = sales.log_prices[rows] - (lower + upper) / 2
+    return _checks(VALUES, HELD_OUT, gap, (upper - lower) / 2, 0, sales.period_codes[rows])
 
 
 def summarise(checks: pd.DataFrame) -> pd.DataFrame:

@@ -92,13 +92,19 @@ def _fit_network(network: Any, sales: Sales) -> Any:
 def _fit_function(function: Callable[[Sales], Any], sales: Sales) -> Any:
     fitted = function(sales)
     if isinstance(fitted, pd.Series):
-        return PriceIndex.from_series(fitted)
-    if isinstance(fitted, PriceIndex) or hasattr(fitted, "residual_index"):
-        return fitted
-    if hasattr(fitted, "predict") and not hasattr(fitted, "layers"):  # Keras needs arrays
+        fitted = PriceIndex.from_series(fitted)
+    elif not (isinstance(fitted, PriceIndex) or hasattr(fitted, "residual_index")):
+        if not hasattr(fitted, "predict") or hasattr(fitted, "layers"):  # Keras needs arrays
+            raise InputError(
+                f"The function returned a {type(fitted).__name__}. Return an index, such as "
+                "hpi.residual_index(model, inputs, sales), a fitted TwoBranchNetwork, or a model "
+                "whose predict takes a table of dated homes and gives log prices."
+            )
         return Predictor(fitted, sales)
-    raise InputError(
-        f"The function returned a {type(fitted).__name__}. Return an index, such as "
-        "hpi.residual_index(model, inputs, sales), a fitted TwoBranchNetwork, or a model whose "
-        "predict takes a table of dated homes and gives log prices."
-    )
+    index = market_index(fitted)
+    if index.periods.freq != sales.periods.freq or index.counts.sum() > len(sales):
+        raise InputError(
+            "The function's index has other periods than the sales that it was given, or more "
+            "sales. It must use its own argument, or it will have seen what it is tested on."
+        )
+    return fitted

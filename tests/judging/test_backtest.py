@@ -195,6 +195,7 @@ def test_sales_without_resales_or_features_still_have_their_intervals_tested(sal
         ("hedonic", "function"),
         (LinearRegression(), "LinearRegression"),
         (len, "int"),
+        (lambda _: hedonic(town()), "own argument"),
         (LinearRegression, "class"),
         (hpi.PriceIndex.from_series(pd.Series(100, QUARTERS)), "residual_index"),
     ],

@@ -113,10 +113,8 @@ def _compiled(definition: ast.FunctionDef, solution: Callable[..., Any]) -> Call
 def _alike(wrong: Any, right: Any) -> Any:
     """Swap only like for like: a column less a whole table would fill the memory."""
     shapes = [getattr(value, "shape", ())[1:] for value in (wrong, right)]
-    if (
-        getattr(wrong, "ndim", 0) != getattr(right, "ndim", 0)
-        or ((1,) in shapes
-        and shapes[0] != shapes[1])
+    if getattr(wrong, "ndim", 0) != getattr(right, "ndim", 0) or (
+        (1,) in shapes and shapes[0] != shapes[1]
     ):
         raise TypeError("not of one kind")
     return copy.deepcopy(wrong)  # the edited code may append to it, or fit it

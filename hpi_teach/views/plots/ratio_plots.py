@@ -1,5 +1,7 @@
 """The pictures of a ratio study (lesson 16)."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -27,7 +29,7 @@ def plot_ratios(
     require_known(by, [None, "price", "value", "group"], "grouping")
     require_known(measure, STANDARDS, "measure")
     columns = [measure, f"{measure}_lower", f"{measure}_upper"]
-    band = {"color": GREY, "alpha": 0.15, "linewidth": 0, "label": "IAAO range"}
+    band: dict[str, Any] = {"color": GREY, "alpha": 0.15, "linewidth": 0, "label": "IAAO range"}
     if by == "group":
         table, is_new = study.by_group.sort_values(measure), ax is None
         ax, rows = new_axes(ax), np.arange(len(table))
