@@ -15,7 +15,7 @@ import pandas as pd
 from markets import FOR_HOMES, MARKETS, parts_of, scored_markets
 from measuring import print_table
 from registers import Register, read_register
-from rivals import PRICE_HOMES, RIVALS, fit_rival
+from rivals import PRICE_HOMES, RIVALS, rival_prices
 
 import hpi_teach as hpi
 from hpi_teach.judging.verdict import capped
@@ -23,21 +23,6 @@ from hpi_teach.stats.bootstrap import bootstrap, interval
 
 HOMES = 300  # whose own paths are scored in a simulated market
 SHARP = 8  # percent in one period
-
-
-def rival_prices(
-    name: str,
-    fingerprint: str,
-    given: tuple[hpi.Sales, hpi.Features, str],
-    homes: pd.DataFrame,
-    periods: np.ndarray,
-) -> tuple[np.ndarray, float]:
-    """The log price of each home in each of its row of periods, and the fit's CPU seconds."""
-    start = time.process_time()
-    pricer = fit_rival(name, *given)
-    seconds = time.process_time() - start
-    repeated = homes.iloc[np.arange(len(homes)).repeat(periods.shape[1])]
-    return pricer(repeated, periods.ravel()).reshape(periods.shape), seconds
 
 
 def ask_rivals(options: Any, given: tuple, homes: pd.DataFrame, periods: np.ndarray) -> dict:

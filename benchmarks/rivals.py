@@ -4,6 +4,7 @@ A rival is fitted to prices less the smoothed hedonic index. It returns a functi
 log price of some homes in some periods. LightGBM and GPBoost must be installed separately.
 """
 
+import time
 from collections.abc import Callable
 from functools import cache
 
@@ -17,6 +18,24 @@ import hpi_teach as hpi
 
 Pricer = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 COSINES = 12  # and twice as many where the features are few
+
+
+def rival_prices(
+    name: str,
+    fingerprint: str,
+    given: tuple[hpi.Sales, hpi.Features, str],
+    homes: pd.DataFrame,
+    periods: np.ndarray,
+) -> tuple[np.ndarray, float]:
+    """The log price of each home in each of its row of periods, and the fit's CPU seconds.
+
+    A cache knows the sales by their `fingerprint`.
+    """
+    start = time.process_time()
+    pricer = fit_rival(name, *given)
+    seconds = time.process_time() - start
+    repeated = homes.iloc[np.arange(len(homes)).repeat(periods.shape[1])]
+    return pricer(repeated, periods.ravel()).reshape(periods.shape), seconds
 
 
 def fit_rival(name: str, sales: hpi.Sales, features: hpi.Features, area: str) -> Pricer:
@@ -138,11 +157,11 @@ def ridge(sales: hpi.Sales, features: hpi.Features, _: str) -> Pricer:
 
 def _cosines(sales: hpi.Sales, count: int) -> np.ndarray:
     """The k-th is divided by k, so that one penalty prefers slow movements."""
-    time, orders = (
+    when, orders = (
         (np.arange(len(sales.periods)) + 0.5) / len(sales.periods),
         np.arange(count) + 1,
     )
-    return np.cos(np.pi * np.outer(time, orders)) / orders
+    return np.cos(np.pi * np.outer(when, orders)) / orders
 
 
 def _numbers(homes: pd.DataFrame, features: hpi.Features) -> pd.DataFrame:
