@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from hpi_teach.data import limits
@@ -72,16 +73,21 @@ def with_markets(index: PriceIndex, by: str | None, parts: Mapping[str, PriceInd
         index = rebase(index, base)
         if base.freq != index.periods.freq:
             index = index.noting(f"The first periods have few sales, so the base is all of {base}.")
-        parts = {market: rebase(part, base) for market, part in parts.items()}
     local = {
         market: replace(
-            as_local(part, str(by), market),
+            as_local(_on_base(part, index.base), str(by), market),
             source=index.source,
             recipe=index.recipe and index.recipe.then("local.get", market),
         )
         for market, part in parts.items()
     }
     return replace(index, by=by, local=LocalIndices(local))
+
+
+def _on_base(part: PriceIndex, base: pd.Period) -> PriceIndex:
+    """A market with no value in the whole's base chooses its own. A published one has chosen."""
+    own = first_base(part)
+    return part if own is None else rebase(part, base if part.can_be_base(base) else own)
 
 
 def as_local(index: PriceIndex, by: str, name: str) -> PriceIndex:

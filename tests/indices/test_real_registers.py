@@ -80,3 +80,10 @@ def test_a_district_that_stops_selling_takes_none_of_its_gain_with_it():
     table["price"] *= np.exp(0.06 * table["m"] * (table["district"] < 2))
     index = hpi.hedonic_index(sales_of(table), FEATURES)  # least squares gives 0.17
     assert np.log(index["2020-12"] / 100) == pytest.approx(0.11 + 0.06 * 5 / 2, abs=0.03)
+
+
+def test_a_market_that_starts_with_stray_sales_takes_none_of_them_as_its_base():
+    index = hpi.hedonic_index(
+        hpi.read_sales(CASES / "shops_then_homes.csv"), ["sqft"], by="PropType"
+    )
+    assert str(index.local["Residential"].base) == "2019-01"

@@ -69,7 +69,7 @@ def _stratified(sales: Sales, strata: list[str], average: str) -> PriceIndex:
         quantities = counts[max(start + 1 - one_year(sales.periods), 0) : start + 1].sum(axis=0)
         both = np.flatnonzero(counts[start] * counts[end])
         if len(both):
-            values = quantities[both] * prices[np.ix_([start, end], both)]
+            values = quantities[both] * prices[np.ix_(np.array([start, end]), both)]
             shares = values / values.sum(axis=1, keepdims=True) * [[-1], [1]]
             cells = np.append(start * shape[1] + both, end * shape[1] + both)
             gradients.append(
