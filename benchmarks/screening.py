@@ -8,6 +8,8 @@ version, put its checkout on PYTHONPATH. In simulated registers, no column has a
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -155,11 +157,11 @@ def catches(seeds: range) -> Iterator[list[object]]:
         ("A valuation of one date, which is fair", fixed_valuation_is_kept, None),
     ]:
         every = range(seeds[0], seeds[0] + 4 * len(seeds))
-        yield [
-            name,
-            len(every),
-            *(sum(is_caught(it, n, what) for it in every) for n in (300, 1500)),
-        ]
+        right = {300: 0, 1_500: 0}
+        for seed, size in product(every, right):
+            with suppress(hpi.InputError):  # a file that is refused is not right
+                right[size] += is_caught(seed, size, what)
+        yield [name, len(every), *right.values()]
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from hpi_teach.data.names import find_column, has_word, words_of
 from hpi_teach.data.parsing import cells, numbers
 from hpi_teach.data.sales import as_names
 
+_SAMPLE_ROWS = 50_000
+
 
 def infer_features(table: pd.DataFrame, columns: Features | Sequence[str] | None) -> Features:
     """Give each column the kind that suits it, under the table's own spelling of its name.
@@ -33,6 +35,7 @@ def infer_features(table: pd.DataFrame, columns: Features | Sequence[str] | None
         given = [getattr(columns, kind) for kind in KINDS]
         return Features(*[[find_column(table, name) for name in names] for names in given])
     names = [find_column(table, name) for name in as_names(columns)]
+    table = table.iloc[:: 1 + len(table) // _SAMPLE_ROWS]
     location = _location(table, names)
     kinds = [(name, _kind(table[name])) for name in names if name not in location]
     kinds += [(name, "location") for name in location]
@@ -55,16 +58,11 @@ def _location(table: pd.DataFrame, names: list[str]) -> list[str]:
     # Homes are placed to four decimals or more, and a register covers a small part of the globe.
     fine = [name for name in degrees if (floats[name].round(3) != floats[name]).mean() > 0.5]
     for pair in pairwise(name for name in table if name in fine):
-        first, second = (floats[name].quantile([0.1, 0.5, 0.9]).to_numpy() for name in pair)
-        widths, far = np.ptp([first, second], axis=1), max(abs(first[1]), abs(second[1]))
-        if (
-            0 < widths.max() < min(10 * widths.min(), far / 10)
-            and min(abs(first[1]), abs(second[1])) <= 90
-        ):
-            is_swapped = (
-                abs(first[1]) > 90 or has_word(pair[0], "x|lo\\w*") or has_word(pair[1], "y|la\\w*")
-            )
-            return list(pair[::-1] if is_swapped and abs(second[1]) <= 90 else pair)
+        low, middle, high = np.transpose([floats[name].quantile([0.1, 0.5, 0.9]) for name in pair])
+        widths, is_north = high - low, np.abs(middle) <= 90
+        if widths.max() < min(10 * widths.min(), np.abs(middle).max() / 10) and is_north.any():
+            is_swapped = not is_north[0] or (is_north[1] and has_word(pair[0], r"x|lo\w*"))
+            return list(pair[::-1] if is_swapped else pair)
     return []
 
 

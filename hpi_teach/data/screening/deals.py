@@ -14,6 +14,7 @@ from hpi_teach.stats.least_squares import robust_scale
 
 _RARE = 0.02  # a group less likely than this to form by chance needs some explanation
 _LEAST_PRIOR = 0.001  # of a deal, for each home in the group up to 50
+_LONE_PRIOR = 0.15  # of a deal, for a surprising group that has no peers
 _LEAST_SCATTER = 0.2  # equal flats share whatever the model misses about their building
 # A deal of k homes costs k ** (0.9 ± 0.25) homes: there is a discount, and rows may be missing.
 _POWER, _POWER_ERROR = 0.9, 0.25
@@ -69,7 +70,7 @@ class Groups:
         chances, least = np.ones(len(sizes)), _LEAST_PRIOR * sizes.clip(max=50)
         for _ in range(30):
             others = np.bincount(classes, chances)[classes] - chances
-            prior = np.maximum(self.surprise[tested] * others / (peers - 0.5), least)
+            prior = np.maximum(self.surprise[tested] * (others + _LONE_PRIOR) / peers, least)
             chances = special.expit(special.logit(prior) + evidence)
         tested[tested] = chances > 0.5
         return tested[self.codes]

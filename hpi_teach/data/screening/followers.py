@@ -16,6 +16,7 @@ from hpi_teach.data.hints import names_a_rate, names_a_size
 from hpi_teach.data.screening.model import Model
 from hpi_teach.data.screening.sample import (
     ENOUGH,
+    FEW_LEVELS,
     Column,
     Sample,
     Scale,
@@ -27,12 +28,13 @@ from hpi_teach.data.screening.units import why_not_one_unit
 
 TAKEN: Final = "taken for a feature"
 _REFUSED = 2  # odds are in powers of ten: 100 to 1 refuses a column, and 1 to 100 clears it
-_MOST_EVIDENCE = 3  # from a column's path, because the model of the mix is rough
-_ROUNDING = 0.01  # in a logarithm
+_MOST_EVIDENCE = 4.5  # from its path alone, so what looks just like a floor area is at most doubted
+_ROUNDING, _EXACTLY = 0.01, 0.9995  # what rounding leaves: in a logarithm, in a rank correlation
 _HARMLESS = 0.005  # the change in the log index (root mean square) that a doubt must risk
 _MONEY = 0.8  # a home that is 1% dearer has nearly 1% more of any money, but 0.6% more floor area
 _FLOOR_AREAS = (30, 150), (600, 2_500)  # the median of most registers, in square metres and feet
 _DISGUISED = 0.75  # a column with this R² may be a class of value, or the logarithm of a valuation
+_WEAK = 0.2  # an R² with the price that few followers fall under
 _LINKED = 0.4  # a correlation with the rooms, among homes of one price
 # How far the mix of homes may drift, as a correlation with the date, and the chance of each.
 _DRIFTS = {0.03: 0.5, 0.2: 0.45, 1.0: 0.05}
@@ -95,12 +97,11 @@ def _is_function(name: str, sample: Sample) -> bool:
     column = sample.columns[name]
     if names_a_size(name):
         return False
-    if column.numbers is not None and len(column.levels) >= ENOUGH:
-        rows = spread_evenly(np.flatnonzero(np.isfinite(column.numbers)), 1_000)
-        ranks = (
-            pd.Series(it[rows]).rank().to_numpy() for it in (column.numbers, sample.log_prices)
-        )
-        if abs(correlation(*(it - it.mean() for it in ranks))) > 0.9995:
+    if sample.by_line[name] and column.numbers is not None and len(column.levels) >= ENOUGH:
+        numbers = column.numbers  # a duty may have a threshold and a cap
+        rows = np.flatnonzero((numbers > np.nanmin(numbers)) & (numbers < np.nanmax(numbers)))
+        both = pd.DataFrame(np.column_stack([numbers, sample.log_prices])[spread_evenly(rows, 999)])
+        if len(rows) >= ENOUGH and abs(both.corr("spearman").iloc[0, 1]) > _EXACTLY:
             return True
     if not 2 < len(column.levels) < len(sample) / 10:
         return False
@@ -119,10 +120,9 @@ def _factors_of_price(sample: Sample, amounts: dict[str, np.ndarray]) -> list[tu
     for first, change in enumerate(changes):
         misses = np.abs(prices - change - changes[first + 1 :])
         moved = np.minimum(abs(change), abs(changes[first + 1 :])) > _ROUNDING
-        is_exact = np.sum(moved & (misses < _ROUNDING), axis=1) > np.maximum(
-            moved.sum(axis=1) / 2, ENOUGH
-        )
-        pairs += [(names[first], names[first + 1 + at]) for at in np.flatnonzero(is_exact)]
+        exact, tried = np.sum(moved & (misses < _ROUNDING), axis=1), moved.sum(axis=1)
+        others = np.flatnonzero(exact > np.maximum(tried / 2, ENOUGH))
+        pairs += [(names[first], names[first + 1 + at]) for at in others]
     return pairs
 
 
@@ -150,17 +150,19 @@ def _signs(name: str, sample: Sample, logs: np.ndarray) -> float:
     changes = np.abs(np.subtract(*logs[sample.resales]))
     changes = changes[np.isfinite(changes)]
     # Dividing by a price per area gives back the area, as round as it was written.
-    misses = [np.quantile(abs(it - it.round()), 0.75) for it in (quotient, 10 * quotient)]
+    miss = min(np.quantile(abs(it - it.round()), 0.75) for it in (quotient, 10 * quotient))
     median, fit = np.exp(np.median(logs[rows])), correlation(own, price) ** 2
     is_metres, is_feet = (low < median < high for low, high in _FLOOR_AREAS)
-    is_money = slope > _MONEY and fit > 0.3 and not is_metres
+    gives_area = any(low < np.median(quotient) < high for low, high in _FLOOR_AREAS)
+    is_money = slope > _MONEY and fit > _WEAK and not is_metres
     signs = [
         (3, names_a_rate(name)),
-        (3, min(misses) < 0.15 and np.median(quotient) > _FLOOR_AREAS[0][0]),
-        (2, min(links) < -_LINKED),
+        (3, gives_area and miss < 0.15 and len(np.unique(logs[rows])) > FEW_LEVELS),
+        (2, min(links) < -_LINKED and fit > _WEAK / 2),
         (1.5, is_money),
+        (1.5, gives_area and slope < 0.5 and fit > _WEAK),
         (-1.5, (is_metres or is_feet) and not is_money),
-        (-1, fit < 0.2),
+        (-1, fit < _WEAK),
         (-2, max(links) > _LINKED),
         (-3, names_a_size(name)),
         (-3, len(changes) >= ENOUGH and np.median(changes) == 0),  # a home keeps it when resold

@@ -11,7 +11,7 @@ import numpy as np
 
 from hpi_teach.data.screening.model import Appraisal
 from hpi_teach.data.screening.resales import MATERIAL
-from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, SURE, Sample, Scale
+from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, SURE, Column, Sample, Scale
 from hpi_teach.stats.least_squares import robust_scale
 
 _ERRATIC = 2  # times the scatter of the ordinary sales
@@ -29,21 +29,17 @@ def find_marks(
 ) -> Iterator[tuple[str, object, float]]:
     """The column, level and discount of each mark. `without` do not describe a home."""
     sample = appraisal.model.sample
-    columns = {name: sample.columns[name] for name in sample.telling if name not in without}
-    for name in [name for name in may_mark(sample) if name not in without]:
-        column, counts = columns[name], np.bincount(columns[name].codes)
-        ordinary = column.codes == counts.argmax()
+    columns = {name: sample.columns[name] for name in may_mark(sample) if name not in without}
+    for name, column in columns.items():
+        counts = np.bincount(column.codes)
         means = np.bincount(column.codes, sample.excess) / counts
-        for code in np.flatnonzero(
-            (counts >= ENOUGH) & (means < means[counts.argmax()] - MATERIAL)
-        ):
+        ordinary, is_cheap = (
+            column.codes == counts.argmax(),
+            means < means[counts.argmax()] - MATERIAL,
+        )
+        for code in np.flatnonzero(is_cheap & (counts >= ENOUGH)):
             marked = column.codes == code
-            # The same mark may stand in several columns, say as a code and in words.
-            same = [
-                n
-                for n, it in columns.items()
-                if not np.isin(it.codes[~marked], it.codes[marked]).any()
-            ]
+            same = [name, *(other for other in columns if _gives(columns[other], marked))]
             rest = appraisal.residuals + appraisal.effect(same)
             gap = np.median(rest[ordinary]) - np.median(rest[marked])
             # The more sales would go, the more it takes: resales are no fault beside new homes.
@@ -54,6 +50,12 @@ def find_marks(
                 is_shown = _is_erratic(rest, marked, ordinary)
             if is_shown and _are_alike(sample, {*same, *without}, marked, ordinary):
                 yield name, column.levels[code], -np.expm1(-gap)
+
+
+def _gives(column: Column, marked: np.ndarray) -> bool:
+    """Whether a column holds the same mark, say in words. A number that is missing does not."""
+    is_missing = column.numbers is not None and np.isnan(column.numbers[marked]).any()
+    return not (is_missing or np.isin(column.codes[~marked], column.codes[marked]).any())
 
 
 def _comes_and_goes(marked: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool | None:

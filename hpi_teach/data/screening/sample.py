@@ -192,8 +192,8 @@ def spread_evenly(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 def _beyond_chance(fit: float, terms: int, size: int) -> float:
-    """An R² less what chance may give: a chi-square has the mean k and the variance 2k."""
-    chance = (terms + SURE * np.sqrt(2 * terms)) / max(size - terms - 1, 1)
+    """An R² less what chance may give: a chi-square has mean k, variance 2k and a long tail."""
+    chance = (terms + SURE * (np.sqrt(2 * terms) + 1)) / max(size - terms - 1, 1)
     return max(fit - chance * (1 - fit), 0.0) if size >= ENOUGH else 0.0
 
 

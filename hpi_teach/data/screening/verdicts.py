@@ -157,9 +157,8 @@ class Screening:
         self.id_fault = found.why_not_homes(some, robust_scale(sample.excess))
         if self.id_fault:
             return
-        for reason, faulty in found.faults(
-            improvements(pairs, {*sample.telling} - {*marks})
-        ).items():
+        terms = improvements(pairs, {*sample.telling} - {*marks})
+        for reason, faulty in found.faults(terms).items():
             self.unpaired.give(rows[found.pairs[1, faulty]], reason)
         by_home = np.argsort(homes, kind="stable")
         is_new = (np.diff(homes[by_home], prepend=-1) != 0) | ~self.unpaired.clear[rows[by_home]]
