@@ -136,6 +136,12 @@ def gave_the_error(split_rmse: SplitError) -> float:
     return _rmse_by_year(split_rmse).min()
 
 
+@best_year.mistake
+def searched_the_area() -> int:
+    """That is the threshold for living area. Search `Year_Built`."""
+    return 1700
+
+
 def _leaf_price(tree: DecisionTreeRegressor, area: int, building_type: str) -> float:
     home = pd.DataFrame([{"Gr_Liv_Area": area, building_type: 1}])
     return tree.predict(home.reindex(columns=tree.feature_names_in_, fill_value=0))[0]
@@ -161,6 +167,12 @@ def turned_left_at_the_top(tree: DecisionTreeRegressor) -> float:
     return _leaf_price(tree, 1700, "Duplex")
 
 
+@duplex_leaf.mistake
+def turned_right_twice(tree: DecisionTreeRegressor) -> float:
+    """That leaf is for larger homes. 2,000 is at most 2,373, so the second answer is yes."""
+    return _leaf_price(tree, 3000, "Duplex")
+
+
 @lesson.exercise(hint="Follow the drawing. Is there any question that tells 8,000 from 3,500?")
 def mansion_leaf(tree: DecisionTreeRegressor, columns: pd.DataFrame) -> float:
     """The same as for 3,500 square feet. Past its last threshold a tree is flat for ever."""
@@ -179,6 +191,12 @@ def took_the_dearest_home(train: pd.DataFrame) -> float:
 def stopped_a_step_short(tree: DecisionTreeRegressor) -> float:
     """That leaf ends at 3,225 square feet. There is one more step."""
     return _leaf_price(tree, 3000, "OneFam")
+
+
+@mansion_leaf.mistake
+def carried_the_trend_on(tree: DecisionTreeRegressor) -> float:
+    """A tree does not scale its price up with size. Follow the questions to a leaf."""
+    return 2 * _leaf_price(tree, 4000, "OneFam")
 
 
 @lesson.exercise(hint="Predict from `test[location]`, and compare with `test`'s prices.", rtol=0.01)
@@ -234,6 +252,12 @@ def took_the_largest_error() -> int:
 def used_the_area_alone() -> int:
     """That size suits area alone. With the location too, there is more detail to find."""
     return 50
+
+
+@leaf_size.diagnosis
+def gave_a_score(answer: Any) -> bool:
+    """That looks like an MAE. Hand in the size of leaf that has the lowest."""
+    return isinstance(answer, float | int) and answer > 1000
 
 
 def _depth_and_fit(answer: Any) -> tuple[int, int, float]:

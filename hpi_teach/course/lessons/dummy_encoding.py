@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
+from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.checks.sklearn_models import last_step
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.course.lessons import linear_models
@@ -130,6 +131,13 @@ def swapped_the_branches() -> PriceRule:
     return lambda area, has_air: 30_000 + 100 * area - 25_000 * has_air
 
 
+@price_rule.mistake
+def lost_the_else() -> PriceRule:
+    """A home without air now starts from 0. Begin with its 5,000, and let the dummy add the
+    rest."""
+    return lambda area, has_air: 100 * area + 30_000 * has_air
+
+
 @lesson.exercise(
     hint="Use `pd.get_dummies` on the column, then `.drop(columns=...)`.",
     second_hint='The column is `test["Bldg_Type"]`. Drop the level that `type_model` has as its '
@@ -159,6 +167,12 @@ def dropped_the_first(test: pd.DataFrame) -> pd.DataFrame:
 def encoded_the_training_homes(train: pd.DataFrame) -> pd.DataFrame:
     """The columns are right, but these are the training homes. Encode `test`."""
     return type_dummies.solution(train)
+
+
+@type_dummies.mistake
+def kept_the_area(test: pd.DataFrame) -> pd.DataFrame:
+    """The dummies are right. Leave the living area out of this table."""
+    return type_dummies.solution(test).join(test["Gr_Liv_Area"])
 
 
 @lesson.exercise(hint="Intercept, plus slope times area, plus the one dummy that is switched on.")
@@ -213,6 +227,8 @@ def lost_a_minus(effects: pd.Series) -> float:
 def _count_and_gap(fitted: Any) -> tuple[int, float]:
     """Neither the order of the columns, the reference level nor a scaled area changes these."""
     coefficients = np.ravel(last_step(fitted, LinearRegression).coef_)
+    if len(coefficients) == 1:
+        raise NotYet("This model has one feature. It needs the area and a dummy.", "one_feature")
     trapped = np.isclose(coefficients[:, None], -coefficients).any()  # Y and N split the gap
     return len(coefficients), 0 if trapped else np.abs(coefficients).max()
 
@@ -283,6 +299,12 @@ def read_the_product_alone(slopes: pd.Series) -> float:
 def priced_the_duplex(slopes: pd.Series) -> float:
     """That is the price of the duplex. Subtract the price of another home of the same size."""
     return slopes @ [1, 2000, 1, 2000]
+
+
+@duplex_gap.mistake
+def used_the_whole_slope(slopes: pd.Series) -> float:
+    """Both homes get the `area` term, so it cancels. Only the product's coefficient differs."""
+    return duplex_gap.solution(slopes) + slopes["area"] * 2000
 
 
 @lesson.exercise(

@@ -78,6 +78,12 @@ def gave_a_fraction(homes_only: Any) -> float:
     return grade_premium.solution(homes_only) / 100
 
 
+@grade_premium.mistake
+def read_the_size(homes_only: Any) -> float:
+    """That comes from the coefficient of size. Take the one of `bldg_grade`."""
+    return 100 * np.expm1(homes_only.params["np.log(tot_sf)"])
+
+
 @lesson.exercise(hint='Start from `fit.params["C(quarter)[T.2016Q4]"]`, which is a log.')
 def last_value(fit: Any) -> float:
     """A home of a given size and grade sold for about 50% more than in 2010Q1."""
@@ -189,6 +195,12 @@ def kept_the_default(fit: Any) -> pd.Series:
 def gave_the_coverage(fit: Any) -> pd.Series:
     """That is a 1% interval. `alpha` is 1 less the confidence."""
     return 100 * np.exp(fit.conf_int(alpha=0.99).loc["C(quarter)[T.2016Q4]"])
+
+
+@wide_interval.mistake
+def halved_alpha(fit: Any) -> pd.Series:
+    """That is the 99.5% interval. `conf_int` divides `alpha` between the two ends for you."""
+    return 100 * np.exp(fit.conf_int(alpha=0.005).loc["C(quarter)[T.2016Q4]"])
 
 
 @lesson.exercise(

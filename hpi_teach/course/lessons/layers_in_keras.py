@@ -146,6 +146,18 @@ def biases_for_inputs() -> int:
     return parameter_count.solution() + 12
 
 
+@parameter_count.mistake
+def counted_the_units() -> int:
+    """That counts the circles in the drawing. The weights are the lines between them."""
+    return 12 + 8 + 4 + 1
+
+
+@parameter_count.mistake
+def multiplied_the_layers() -> int:
+    """Weights join only neighbouring layers. Count them for each pair, and add."""
+    return 12 * 8 * 4
+
+
 @lesson.exercise(
     hint="Copy the definition of `network`, and list two hidden `Dense` layers before the last.",
     second_hint="The list has four entries: `keras.Input`, two `Dense` layers with "
@@ -252,6 +264,12 @@ def v_first() -> tuple[float, float]:
     return 21, 15
 
 
+@tiny_gradient.mistake
+def kept_the_first_tract() -> tuple[float, float]:
+    """Those belong to the tract in the picture. Go forward again, with x = 10 and y = 3."""
+    return -10, -12
+
+
 @lesson.exercise(
     hint="Find the three numbers that arrive at the hidden units. Each weight's gradient is its "
     "input times its unit's number.",
@@ -289,6 +307,12 @@ def stopped_at_the_units(y: float, v: Array, z: Array, prediction: float) -> Arr
 def transposed(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
     """The numbers are right, but `w` has a row for each input. Give `np.outer` the `x` first."""
     return layer_gradient.solution(x, y, v, z, prediction).T
+
+
+@layer_gradient.mistake
+def lost_the_factor(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
+    """Every entry is half the size. The backward pass starts from 2 × the error."""
+    return layer_gradient.solution(x, y, v, z, prediction) / 2
 
 
 @lesson.exercise(hint="`idxmin()` gives the row label of a column's smallest value.")

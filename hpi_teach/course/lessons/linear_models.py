@@ -34,6 +34,11 @@ def test() -> pd.DataFrame:
 
 
 @lesson.given
+def homes(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([train, test]).sort_index()
+
+
+@lesson.given
 def home(test: pd.DataFrame) -> pd.Series:
     return test.iloc[0]
 
@@ -133,6 +138,12 @@ def swapped_the_numbers() -> Callable[[float], float]:
     return lambda area: 100 + 20_000 * area
 
 
+@predict_price.mistake
+def kept_the_first_guess() -> Callable[[float], float]:
+    """That is our first guess again. Use the task's intercept and slope."""
+    return lambda area: 40_000 + 50 * area
+
+
 @lesson.exercise(
     hint='The prediction is `line.intercept_ + line.coef_[0] * home["Gr_Liv_Area"]`.', rtol=0.005
 )
@@ -165,6 +176,12 @@ def left_out_the_brackets(home: pd.Series, line: LinearRegression) -> float:
 def forgot_the_intercept(home: pd.Series, line: LinearRegression) -> float:
     """Your prediction lacks `line.intercept_`."""
     return home_residual.solution(home, line) + line.intercept_
+
+
+@home_residual.mistake
+def measured_from_the_guess(home: pd.Series) -> float:
+    """That is the residual of our first guess. Use the two numbers of `line`."""
+    return home["Sale_Price"] - (40_000 + 50 * home["Gr_Liv_Area"])
 
 
 @lesson.exercise(
@@ -284,6 +301,18 @@ def gave_the_loss(curve: LinearRegression) -> float:
     return -ageing.solution(curve)
 
 
+@ageing.mistake
+def kept_the_intercept(curve: LinearRegression) -> float:
+    """The intercept is in both prices, so it cancels from their difference."""
+    return curve.intercept_ + ageing.solution(curve)
+
+
+@ageing.mistake
+def gave_the_price(curve: LinearRegression) -> float:
+    """That is the price at 20 years. Subtract the price at 10."""
+    return curve.intercept_ + curve.coef_ @ [20, 400]
+
+
 @lesson.exercise(
     hint="You need two means of squares, both over `test`: of the residuals, and of each price "
     "less the mean price.",
@@ -323,6 +352,12 @@ def compared_the_roots(model: LinearRegression, features: list[str], test: pd.Da
 def scored_the_line(line: LinearRegression, test: pd.DataFrame) -> float:
     """That belongs to `line`, with area alone. Use `model` and its four `features`."""
     return r_squared.solution(line, ["Gr_Liv_Area"], test)
+
+
+@r_squared.mistake
+def read_it_off_the_table(line: LinearRegression, train: pd.DataFrame) -> float:
+    """That is the R² of area alone, on the training homes. Score `model` on `test`."""
+    return scored_the_line(line, train)
 
 
 def _last_term(formula: str, homes: pd.DataFrame) -> tuple[float, float]:
@@ -369,6 +404,12 @@ def read_the_other_row(train: pd.DataFrame) -> tuple[float, float]:
     return _last_term("np.log(Sale_Price) ~ np.log(Lot_Area) + np.log(Gr_Liv_Area)", train)
 
 
+@lot_elasticity.mistake
+def left_the_area_in_feet(train: pd.DataFrame) -> tuple[float, float]:
+    """Very close, but living area should stay a log, as in `in_logs`."""
+    return _last_term("np.log(Sale_Price) ~ Gr_Liv_Area + np.log(Lot_Area)", train)
+
+
 @lesson.exercise(
     hint="How many square feet larger was the average home of 2009? Multiply by `line.coef_[0]`.",
     second_hint='Subtract `by_year.loc[2008, "Gr_Liv_Area"]` from the same for 2009. The '
@@ -398,6 +439,12 @@ def used_the_other_slope(by_year: pd.DataFrame, model: LinearRegression) -> floa
 def added_the_intercept(by_year: pd.DataFrame, line: LinearRegression) -> float:
     """The intercept is in both years' predictions, so it cancels in their difference."""
     return line.intercept_ + size_effect.solution(by_year, line)
+
+
+@size_effect.mistake
+def gave_the_rest(by_year: pd.DataFrame, line: LinearRegression) -> float:
+    """That is what the extra area leaves unexplained. Give the part that it explains."""
+    return gave_the_whole_rise(by_year) - size_effect.solution(by_year, line)
 
 
 lesson.open_question(

@@ -94,6 +94,12 @@ def gave_the_level(index: pd.Series) -> float:
     return yearly_rise.solution(index) + 100
 
 
+@yearly_rise.mistake
+def gave_log_points(index: pd.Series) -> float:
+    """That is the change in the log. Divide the two values, and subtract 1."""
+    return 100 * np.log1p(yearly_rise.solution(index) / 100)
+
+
 @lesson.exercise(
     hint="Redraw `base` many times, and keep each draw's mean. How much do those means vary?",
     second_hint="One draw is `random.choice(base, len(base))`. Collect 1,000 means in a list, and "
@@ -133,6 +139,19 @@ def bootstrapped_the_median(base: pd.Series) -> float:
     """That is the standard error of the median. Take each draw's mean."""
     generator = np.random.default_rng(0)
     return float(np.std([np.median(generator.choice(base, len(base))) for _ in range(1000)]))
+
+
+@mean_error.mistake
+def used_all_quarters(table: pd.DataFrame) -> float:
+    """That is the standard error of the mean of all sales. Redraw `base` alone."""
+    return table["sale_price"].sem()
+
+
+@mean_error.mistake
+def divided_by_the_draws(base: pd.Series) -> float:
+    """The standard deviation of the draws' means is the standard error already. More draws only
+    measure it better, so do not divide by their number."""
+    return base.sem() / np.sqrt(1000)
 
 
 @lesson.exercise(

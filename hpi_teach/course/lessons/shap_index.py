@@ -122,6 +122,12 @@ def only_the_total() -> float:
     return linear_shares.solution().sum()
 
 
+@linear_shares.mistake
+def dropped_the_signs() -> Array:
+    """The sizes are right. Keep the signs: a contribution can lower the prediction."""
+    return np.abs(linear_shares.solution())
+
+
 @lesson.exercise(
     hint="Read the table twice: what does the date add to the small home, and to the large one?"
 )
@@ -147,6 +153,12 @@ def date_last() -> float:
 def equal_halves() -> float:
     """That is half of the whole change. But size does something alone, and the date does not."""
     return 0.75
+
+
+@shapley_date.mistake
+def the_whole_gap() -> float:
+    """That is the whole gap, which the date and the size divide between them."""
+    return 1.5
 
 
 @lesson.exercise(
@@ -197,6 +209,18 @@ def date_before_size() -> Array:
 def per_unit() -> tuple[float, float]:
     """That is what one unit of each input is worth. Size moved by two units."""
     return 1.125, 0.75
+
+
+@deeplift_shares.mistake
+def stopped_at_the_sum() -> tuple[float, float]:
+    """Those are the changes in the neuron's sum. Go on through the multiplier, and the 0.5."""
+    return 6, 2
+
+
+@deeplift_shares.mistake
+def split_evenly() -> tuple[float, float]:
+    """They add up, but the gap is not split evenly. Follow each input's own change and weight."""
+    return 1.5, 1.5
 
 
 @lesson.exercise(
@@ -300,6 +324,18 @@ def dropped_the_signs_too_late(number_values: Array) -> Array:
 def averaged_each_sale(number_values: Array) -> Array:
     """That is one number for each sale. Average down the columns, with `axis=0`."""
     return np.abs(number_values).mean(axis=1)
+
+
+@importance.mistake
+def added_them_up(number_values: Array) -> Array:
+    """That is the sum over the sales. Take the mean."""
+    return np.abs(number_values).sum(axis=0)
+
+
+@importance.mistake
+def took_the_spread(number_values: Array) -> Array:
+    """That is their standard deviation. The usual measure is the mean of `np.abs`."""
+    return number_values.std(axis=0)
 
 
 @lesson.exercise(

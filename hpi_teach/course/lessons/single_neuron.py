@@ -195,6 +195,18 @@ def products_not_added() -> Function:
     return lambda inputs, weights, bias: np.maximum(0, inputs * weights + bias)
 
 
+@relu_neuron.mistake
+def bent_the_inputs() -> Function:
+    """You applied ReLU to the inputs. It comes last, after the sum and the bias."""
+    return lambda inputs, weights, bias: np.maximum(0, inputs) @ weights + bias
+
+
+@relu_neuron.mistake
+def dropped_the_sign() -> Function:
+    """`abs` turns a negative sum positive. ReLU turns it into 0."""
+    return lambda inputs, weights, bias: abs(inputs @ weights + bias)
+
+
 @lesson.exercise(hint="New weight = old weight − learning rate × gradient. Mind the two minuses.")
 def next_weight() -> float:
     """A negative gradient says that the loss falls as the weight grows, so the weight grows."""
@@ -264,6 +276,12 @@ def multiplied_the_means() -> tuple[float, float]:
     return 0.5, -1
 
 
+@first_gradient.mistake
+def stopped_at_the_errors() -> tuple[float, float]:
+    """Those are the two tracts' errors. Now turn them into one gradient for each parameter."""
+    return -3, 2
+
+
 @lesson.exercise(
     hint='Pass `boston[["CHAS"]]` (two pairs of brackets make a table) and `boston["CMEDV"]`. '
     "`descend` returns three things, and the weights come first.",
@@ -301,6 +319,12 @@ def took_all_three(boston: Table, descend: Function) -> tuple[Any, ...]:
 def training_tracts_only(train: Table, descend: Function) -> float:
     """That is the weight for the training tracts. To compare with exercise 1, use `boston`."""
     return descend(train[["CHAS"]], train["CMEDV"], 0.1, 1000)[0][0]
+
+
+@river_weight.mistake
+def standardised_the_dummy(boston: Table, descend: Function) -> float:
+    """That is the weight of a standardised `CHAS`. Leave it as 0 and 1."""
+    return river_weight.solution(boston, descend) * boston["CHAS"].std()
 
 
 @lesson.exercise(

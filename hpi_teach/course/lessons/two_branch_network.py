@@ -204,6 +204,12 @@ def label_taken_for_position(vectors: np.ndarray) -> np.ndarray:
     return vectors[14]
 
 
+@area_vector.mistake
+def counted_from_one(vectors: np.ndarray) -> np.ndarray:
+    """That is the 14th row. The labels do not start at 1, so find the position of 14 among them."""
+    return vectors[13]
+
+
 @lesson.exercise(
     hint="Subtract the first value from them all. Then undo the log, and scale to 100."
 )
@@ -310,6 +316,15 @@ def missed_the_rate() -> set[str]:
     """Both are right, and there is one more. Which column is the same for all sales of a
     quarter?"""
     return {"year_sold", "year_built"}
+
+
+@keep_out.diagnosis
+def kept_out_too_much(names: Any) -> bool:
+    """A garage or a view describes the home, and says nothing of when it sold. List only the
+    columns that do."""
+    return pd.api.types.is_list_like(names) and bool(
+        {"garage_size", "has_view"} & {*map(str, names)}
+    )
 
 
 def _own_network(model: Any, inputs: Any, sales: Sales, baseline: Any) -> training.Checkup:
