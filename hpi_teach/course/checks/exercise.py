@@ -187,7 +187,9 @@ class Exercise:
         return None
 
     def _rounding(self, got: Any) -> float:
-        return min(half_last_digit(got), self.atol)
+        """A few numbers in a pair or a list may have been typed in, as roughly as the task
+        allows."""
+        return self.atol if isinstance(got, tuple | list) else min(half_last_digit(got), self.atol)
 
     def _slipped_results(self, givens: Givens) -> Iterator[tuple[str, str, Any]]:
         """Each slip's name, words and result; then each mistake again, off by a factor of 100."""

@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hpi_teach.course.checks.givens import Givens
@@ -33,6 +34,17 @@ _CONFUSED = [
     {"diff", "pct_change"},
     {"lower", "upper"},
 ]
+_LEARN, _SCORE = "Learn from the training set alone.", "Only unseen data give a fair score."
+_OTHER_ROWS = [
+    ("train", "test", "fitted_on_the_test_set", _LEARN),
+    ("test", "train", "scored_on_the_training_set", _SCORE),
+]
+for _whole in ("homes", "ames", "boston"):  # the lessons' names for all the rows
+    _OTHER_ROWS += [
+        ("train", _whole, "fitted_on_all_rows", _LEARN),
+        ("test", _whole, "scored_on_all_rows", _SCORE),
+        (_whole, "train", "only_the_training_set", "The task asks about all the rows."),
+    ]
 _STEPS = {"abs", "exp", "expm1", "log", "log1p", "sqrt", "square", "clip", "cumsum", "rebase"}
 _STEPS |= {"dropna", "fillna", "pct_change", "diff", "sort_values", "query", "subset", "maximum"}
 _NO_EFFECT = {"verbose", "progress", "random_state", "name"}
@@ -51,6 +63,7 @@ _OPERATORS: dict[type, list[tuple[type, str]]] = {
         (ast.Div, "divide where you should multiply"),
         (ast.Add, "add where you should multiply"),
     ],
+    ast.BitAnd: [(ast.BitOr, "write `|`, which means or, where `&` belongs before")],
     ast.Div: [
         (ast.Mult, "multiply where you should divide"),
         (ast.Sub, "subtract where you should divide"),
@@ -81,7 +94,8 @@ def slips_of(solution: Callable[..., Any], givens: Givens) -> Iterator[Slip]:
     yield from _other_data(solution, definition, needs, {*givens.makers, *givens.known})
     nodes = [node for statement in definition.body for node in ast.walk(statement)]
     yield from _stopped_early(solution, definition)
-    kinds = [_left_out, _misordered, _confused, _misplaced(needs, nodes), _miscounted(nodes)]
+    kinds = [_left_out, _misordered, _confused, _other_score]
+    kinds += [_misplaced(needs, nodes), _miscounted(nodes)]
     for kind in [*kinds, _mislabelled(solution, definition, givens)]:
         for node in nodes:
             for name, words, replacement in kind(node):
@@ -104,7 +118,7 @@ def _definition(solution: Callable[..., Any]) -> ast.FunctionDef | None:
 
 def _compiled(definition: ast.FunctionDef, solution: Callable[..., Any]) -> Callable[..., Any]:
     names = solution.__globals__ | dict(inspect.getclosurevars(solution).nonlocals)
-    names["_alike"] = _alike
+    names |= {"_alike": _alike, "np": np}
     module = ast.fix_missing_locations(ast.Module([definition], []))
     exec(compile(module, "<slip>", "exec"), names)
     return names[definition.name]
@@ -126,11 +140,8 @@ def _other_data(
     needs: list[str],
     givens: Collection[str],
 ) -> Iterator[Slip]:
-    """The test set wherever the training set belongs, and the other way round."""
-    for right, wrong, name, words in [
-        ("train", "test", "fitted_on_the_test_set", "Learn from the training set alone."),
-        ("test", "train", "scored_on_the_training_set", "Only unseen data give a fair score."),
-    ]:
+    """Other rows throughout: the test set wherever the training set belongs, say."""
+    for right, wrong, name, words in _OTHER_ROWS:
         swaps = {need: need.replace(right, wrong) for need in needs if right in need}
         if swaps and set(swaps.values()) <= set(givens):
             edited = copy.deepcopy(definition)
@@ -138,10 +149,8 @@ def _other_data(
             for node in ast.walk(edited):
                 if isinstance(node, ast.Name):
                     node.id = swaps.get(node.id, node.id)
-            found = f"You get that with the {wrong} set where the {right} set belongs. {words}"
-            yield Slip(
-                name, found.replace("train set", "training set"), _compiled(edited, solution)
-            )
+            found = f"You get that with `{wrong}` where `{right}` belongs. {words}"
+            yield Slip(name, found, _compiled(edited, solution))
 
 
 def _left_out(node: ast.AST) -> Iterator[Edit]:
@@ -245,6 +254,29 @@ def _confused(node: ast.AST) -> Iterator[Edit]:
         case ast.keyword("axis", ast.Constant(int(axis))):
             words = f"work along `axis={1 - axis}` where `axis={axis}` belongs"
             yield "wrong_axis", words, ast.keyword("axis", ast.Constant(1 - axis))
+
+
+def _other_score(node: ast.AST) -> Iterator[Edit]:
+    match node:
+        case ast.Call(ast.Name("mean_absolute_error"), [actual, predicted]):
+            errors = f"np.subtract({ast.unparse(actual)}, {ast.unparse(predicted)})"
+            for name, words, code in [
+                ("rmse_for_mae", "take the RMSE, not the MAE", "np.mean({}**2) ** 0.5"),
+                ("mse_for_mae", "square the errors, not drop their signs", "np.mean({}**2)"),
+                ("sum_for_mean", "add the errors up, not average them", "abs({}).sum()"),
+                ("median_for_mean", "take the median error, not the mean", "np.median(abs({}))"),
+            ]:
+                yield name, words, _parsed(code.format(errors))
+        case ast.Call(
+            ast.Attribute(_, "sqrt"),
+            [ast.Call(ast.Attribute(_, "mean"), [ast.BinOp(base, ast.Pow())])],
+        ):
+            mae = _parsed(f"np.mean(np.abs({ast.unparse(base)}))")
+            yield "mae_for_rmse", "take the MAE, not the RMSE", mae
+
+
+def _parsed(code: str) -> ast.AST:
+    return ast.parse(code, mode="eval").body
 
 
 def _misplaced(needs: list[str], nodes: list[ast.AST]) -> Callable[[ast.AST], Iterator[Edit]]:

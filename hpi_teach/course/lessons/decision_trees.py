@@ -30,6 +30,7 @@ def _mae(tree: DecisionTreeRegressor, homes: pd.DataFrame) -> float:
 
 lesson.given(linear_models.train)
 lesson.given(linear_models.test)
+lesson.given(linear_models.homes)
 
 
 @lesson.given

@@ -175,6 +175,13 @@ def kept_the_area(test: pd.DataFrame) -> pd.DataFrame:
     return type_dummies.solution(test).join(test["Gr_Liv_Area"])
 
 
+@type_dummies.diagnosis
+def another_reference(answer: Any) -> bool:
+    """You dropped another level. Our model's reference is `OneFam`, so that column must go."""
+    names = {str(name).rpartition("_")[2] for name in getattr(answer, "columns", [])}
+    return len(names) == 4 and {"OneFam", "Duplex"} <= names
+
+
 @lesson.exercise(hint="Intercept, plus slope times area, plus the one dummy that is switched on.")
 def duplex_price(effects: pd.Series) -> float:
     """The other three dummies are 0 for a duplex, so their coefficients drop out."""

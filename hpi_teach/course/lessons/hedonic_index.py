@@ -319,6 +319,12 @@ def dropped_the_outliers() -> WeightRule:
     return lambda residuals, limit: np.abs(residuals) <= limit
 
 
+@huber_weights.mistake
+def gave_the_limit() -> WeightRule:
+    """Beyond the limit, the weight is the limit divided by the residual's size."""
+    return lambda residuals, limit: np.where(np.abs(residuals) <= limit, 1, limit)
+
+
 lesson.open_question(
     "no_features",
     "Untick everything. What is the index now, and how good is it?",

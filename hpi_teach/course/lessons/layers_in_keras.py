@@ -206,6 +206,24 @@ def no_output_layer() -> Any:
     return _sequential((8, "relu"), (4, "relu"))
 
 
+@deeper.mistake
+def second_layer_linear() -> Any:
+    """Your second hidden layer is linear. Each one needs its own activation."""
+    return _sequential((8, "relu"), (4, "linear"), (1, "linear"))
+
+
+@deeper.mistake
+def layers_swapped() -> Any:
+    """The hidden layers are in the other order. The inputs go to the one of 8 units."""
+    return _sequential((4, "relu"), (8, "relu"), (1, "linear"))
+
+
+@deeper.mistake
+def squeezed_output() -> Any:
+    """A sigmoid output stays between 0 and 1, and our target does not. Leave it linear."""
+    return _sequential((8, "relu"), (4, "relu"), (1, "sigmoid"))
+
+
 @lesson.exercise(
     hint="Go forward first, for z, h and the prediction. Then go back from 2 × (prediction − y).",
     second_hint="z and h are 7, and the prediction is 4.5, so 3 arrives at the output neuron. v "
@@ -378,6 +396,18 @@ def drops_the_prediction() -> Any:
 def drops_the_features() -> Any:
     """`Dropout` acts on the layer before it, so this one silences features. Move it down."""
     return _sequential(0.25, (32, "relu"), (1, "linear"))
+
+
+@with_dropout.mistake
+def nothing_dropped() -> Any:
+    """Nothing is silenced yet. Put a `Dropout` layer after the hidden one."""
+    return _sequential((32, "relu"), (1, "linear"))
+
+
+@with_dropout.mistake
+def linear_hidden_layer() -> Any:
+    """The dropout is right, but the hidden layer needs `activation="relu"`."""
+    return _sequential((32, "linear"), 0.25, (1, "linear"))
 
 
 @lesson.exercise(

@@ -9,6 +9,7 @@ import statsmodels.formula.api as smf
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 
+from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.checks.sklearn_models import last_step, predictions
 from hpi_teach.course.lesson import Lesson
 from hpi_teach.data import datasets
@@ -232,7 +233,8 @@ def gave_the_rmse(model: LinearRegression, features: list[str], test: pd.DataFra
 
 
 def _prices(fitted: Any, train: pd.DataFrame) -> np.ndarray:
-    last_step(fitted, LinearRegression)
+    if (count := last_step(fitted, LinearRegression).n_features_in_) > 2:
+        raise NotYet(f"Your model has {count} features, not 2.", "too_many_features")
     return predictions(fitted, train, ["Gr_Liv_Area", "Bedroom_AbvGr"], "Sale_Price")
 
 
@@ -311,6 +313,12 @@ def kept_the_intercept(curve: LinearRegression) -> float:
 def gave_the_price(curve: LinearRegression) -> float:
     """That is the price at 20 years. Subtract the price at 10."""
     return curve.intercept_ + curve.coef_ @ [20, 400]
+
+
+@ageing.mistake
+def counted_from_new(curve: LinearRegression) -> float:
+    """That is the change from 0 to 20 years. Subtract the change from 0 to 10."""
+    return curve.coef_ @ [20, 400]
 
 
 @lesson.exercise(

@@ -231,6 +231,12 @@ def not_rebased(table: pd.DataFrame) -> pd.Series:
     return _by_type(table, "median") @ table["use_type"].value_counts(normalize=True)
 
 
+@type_index.mistake
+def not_stratified(index: pd.Series) -> pd.Series:
+    """That is the plain median. Take a median for each type first, and then weight them."""
+    return index
+
+
 @lesson.exercise(
     hint="Subtract to get the change in log P. Then undo the log.",
     second_hint="`np.exp` of the change in log P is a ratio, and a ratio of 1.25 is a rise of 25%.",

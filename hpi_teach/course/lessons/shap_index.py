@@ -161,6 +161,12 @@ def the_whole_gap() -> float:
     return 1.5
 
 
+@shapley_date.mistake
+def took_deeplift() -> float:
+    """That is DeepLIFT's approximation. The Shapley value averages over the two orders."""
+    return 0.6
+
+
 @lesson.exercise(
     hint="The sum now goes from −2 to 6, and the ReLU from 0 to 6. Find the multiplier, then "
     "multiply along each path: the input's change, its weight, the multiplier, and 0.5."
@@ -376,6 +382,12 @@ def ratio_of_logs(date_values: Array) -> Array:
 def base_of_one(date_values: Array) -> Array:
     """Nearly: this starts at 1. Multiply by 100."""
     return np.exp(date_values - date_values[0])
+
+
+@my_index.mistake
+def added_them_up_over_time(date_values: Array) -> Array:
+    """Each value is a level already, not a change since the last period. Do not add them up."""
+    return 100 * np.exp(np.cumsum(date_values - date_values[0]))
 
 
 @lesson.exercise(

@@ -48,7 +48,10 @@ def answered(tmp_path_factory):
 def test_an_answered_lesson_runs_and_is_right(release, name, answered, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     notebook = answered[release] / f"{name}.ipynb"
-    notebook.write_text(notebook.read_text("utf-8").replace(*UPGRADE_STEP), "utf-8")
+    text = notebook.read_text("utf-8").replace(*UPGRADE_STEP)
+    if topic(name) == "layers_in_keras":  # its checks ask nothing of how well a network has learned
+        text = text.replace("epochs=30", "epochs=3")
+    notebook.write_text(text, "utf-8")
     verdicts = run_cells(notebook)
     assert {name: text for name, text in verdicts.items() if not text.startswith("Right.")} == {}
     assert verdicts and progress.done(name) == set(verdicts)
