@@ -101,4 +101,4 @@ lesson.open_question(
 )
 
 
-lesson.makers["home_network"] = home_network.solution
+lesson.makers |= {name: stage.solution for name, stage in lesson.exercises.items()}
