@@ -83,7 +83,7 @@ def _gather_manual(source: Path) -> None:
 def _run_sphinx(source: Path, built: Path) -> None:
     options = ["--fail-on-warning", "--quiet", "--no-color", "--doctree-dir", "doctrees"]
     sphinx = subprocess.run(
-        [sys.executable, "-X", "utf8", "-m", "sphinx", *options, source, built],
+        [sys.executable, "-X", "utf8", "-m", "sphinx", *options, source, "html"],
         cwd=source.parent,
         capture_output=True,
         encoding="utf-8",
@@ -91,3 +91,5 @@ def _run_sphinx(source: Path, built: Path) -> None:
     if sphinx.returncode:
         problems = sphinx.stderr.replace(str(source), "").strip()
         raise InputError(f"The site was not built. Mend these pages and try again:\n{problems}")
+    # Not built in place, since MyST-NB leaves a copy of each notebook beside Sphinx's folder.
+    shutil.copytree(source.parent / "html", built, dirs_exist_ok=True)

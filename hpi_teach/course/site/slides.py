@@ -27,7 +27,8 @@ _LAY_OUT = """async ([path, notes]) => {
     const kernelPreference = { shouldStart: false, canStart: false };
     const panel = await jupyterapp.commands.execute("docmanager:open", { path, kernelPreference });
     await Promise.all([panel.revealed, panel.context.ready]);
-    await jupyterapp.commands.execute("hpi-teach:lay-out-slides", { notes });
+    const notebook = panel.content;
+    await jupyterapp.commands.execute("hpi-teach:lay-out-slides", { notebook, notes });
     panel.dispose();
 }"""
 _CLEAR = """() => {

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 import small_lesson
+from nbformat.v4 import new_markdown_cell
 
 from hpi_teach.cli import main
 from hpi_teach.course.lessons.linear_models import lesson
@@ -14,8 +15,12 @@ from hpi_teach.course.site import slides
 @pytest.mark.parametrize("notes", [False, True])
 def test_the_pdf_has_a_page_for_each_slide_and_notes_only_on_request(tmp_path, notes):
     source = small_lesson.write(tmp_path)
-    assert main(["slides", str(source), "--out", str(tmp_path / "out"), *["--notes"] * notes]) == 0
-    [pdf] = (tmp_path / "out").iterdir()
+    first = small_lesson.write(
+        tmp_path, "a", [new_markdown_cell(text) for text in ["<!-- -->", "- A"]]
+    )
+    options = ["--out", str(tmp_path / "out"), *["--notes"] * notes]
+    assert main(["slides", *[str(first)] * notes, str(source), *options]) == 0
+    [pdf] = (tmp_path / "out").glob("small*.pdf")
     text = subprocess.check_output(["pdftotext", "-enc", "UTF-8", pdf, "-"], encoding="utf-8")
     point, exercise, *quiz = (" ".join(page.split()) for page in text.split("\f")[:-1])
     assert "Lines" in point and "tilts a line" in point and "Add two and two" in exercise

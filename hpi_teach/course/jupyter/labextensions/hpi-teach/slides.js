@@ -1,6 +1,7 @@
 // Show a notebook as slides, in place, so that its cells and widgets stay live.
 // This file chooses each slide's cells and slides.css hides the rest. docs/teaching.md has the rules.
 
+import { copyOf, layOut, notesOf } from "./copies.js";
 import { Presenter } from "./presenter.js";
 
 // The stage is laid out in JupyterLab's own 13 px type, then enlarged: to 24 px at 1280 x 720.
@@ -23,7 +24,7 @@ export const plugin = {
     });
     // For `hpi-teach slides`, which prints the page that this leaves.
     app.commands.addCommand("hpi-teach:lay-out-slides", {
-      execute: ({ notes }) => new Show(app.shell.currentWidget.content, app.commands).layOut(notes),
+      execute: ({ notebook, notes }) => layOut(new Show(notebook, app.commands), notes),
     });
   },
 };
@@ -101,7 +102,9 @@ class Show {
     if (this.presenting) {
       const [now, next] = slides.slice(number, number + 2).map((slide) => this.copy(slide));
       const { place } = this;
-      this.notes(slides[number]).then((notes) => place === this.place && this.presenter.show({ count, now, next, notes }));
+      notesOf(slides[number], this.notebook).then((notes) => {
+        if (place === this.place) this.presenter.show({ count, now, next, notes });
+      });
     }
     this.display(slides[number]);
     this.fit();
@@ -119,46 +122,11 @@ class Show {
     this.turn(0);
   }
 
-  // Put a sheet for each slide in the page's place, for printing.
-  async layOut(withNotes) {
-    await drawn(this.notebook);
-    const sheets = [], slides = this.cut();
-    for (const [number, slide] of slides.entries()) {
-      const sheet = Object.assign(document.createElement("section"), { className: "hpi-sheet" });
-      sheet.dataset.count = `${number + 1} / ${slides.length}`;
-      sheet.append(this.copy(slide));
-      if (withNotes) sheet.append(await this.notes(slide));
-      sheets.push(sheet);
-    }
-    this.end();
-    document.body.classList.add("hpi-sheets");
-    document.body.append(...sheets);
-  }
-
   // A slide as it looks, to put elsewhere.
   copy(slide) {
     this.display(slide);
     this.fit();
-    const stage = this.stage.cloneNode(true);
-    for (const node of stage.querySelectorAll(".jp-Cell:not(.hpi-shown), .jp-cell-toolbar, .hpi-slides-bar")) node.remove();
-    const chosen = [...this.stage.querySelectorAll(".hpi-shown select")];
-    stage.querySelectorAll("select").forEach((menu, place) => (menu.value = chosen[place].value));
-    stage.classList.remove("hpi-black");
-    const copy = Object.assign(document.createElement("div"), { className: "hpi-copy", inert: true });
-    copy.style.cssText = `--hpi-width: ${innerWidth}px; --hpi-height: ${innerHeight}px; width: ${innerWidth}px`;
-    copy.append(stage);
-    return copy;
-  }
-
-  async notes(slide) {
-    const { rendermime } = this.notebook, renderer = rendermime.createRenderer("text/markdown");
-    await renderer.renderModel(rendermime.createModel({ data: { "text/markdown": slide.notes.join("\n\n") } }));
-    // Formulas are measured in the page, where the audience must not see them.
-    const wings = document.body.appendChild(Object.assign(document.createElement("div"), { className: "hpi-wings" }));
-    wings.appendChild(renderer.node).classList.add("hpi-notes");
-    await rendermime.latexTypesetter?.typeset(renderer.node);
-    wings.remove();
-    return renderer.node;
+    return copyOf(this.stage);
   }
 
   // Running a cell changes what fits, so the next turn cuts the slides anew.
@@ -228,17 +196,6 @@ class Show {
   spare() {
     return this.stage.clientHeight - this.page.offsetHeight;
   }
-}
-
-// JupyterLab draws a notebook's text, formulas and pictures some time after it has opened it.
-async function drawn({ widgets, node, rendermime }) {
-  const hasText = (cell) => cell.model.type !== "markdown" || cell.node.querySelector(".jp-RenderedMarkdown")?.hasChildNodes();
-  while (!widgets.every((cell) => !cell.isPlaceholder() && hasText(cell))) {
-    await new Promise(requestAnimationFrame);
-  }
-  await rendermime.latexTypesetter?.typeset(node);
-  await Promise.allSettled([...node.querySelectorAll("img")].map((picture) => picture.decode()));
-  await document.fonts.ready;
 }
 
 function fillScreen() {
