@@ -47,7 +47,8 @@ def build_site(folder: Path, address: str | None = None, jobs: int = 1) -> None:
         for lesson, notebook in executed.items():
             page = pages.lesson_page(notebook, lesson, figures)
             links = contents.lesson_links(lesson.name, lesson.name in printed, address)
-            page.cells[0].source += f"\n\n{links}"
+            title, _, opening = page.cells[0].source.partition("\n")
+            page.cells[0].source = f"{title}\n\n{links}\n\n{opening}"
             nbformat.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
         contents.complete_front_page(source, printed)
         _run_sphinx(source, built)

@@ -285,6 +285,7 @@ def test_a_formula_can_break_between_terms_but_not_within_a_number():
     pieces = formulas.mathml(r"y = -12{,}606 + \frac{a + b}{2}").split("<wbr>")
     assert [re.sub("<.*?>", "", piece) for piece in pieces] == ["y", "=−12,606", "+a+b2"]
     assert "<mo>,</mo>" not in pieces[1]
+    assert "<mi>e</mi><mi>x</mi>" in formulas.mathml("2ex")
 
 
 @pytest.mark.parametrize("target", [".", "index.html"])

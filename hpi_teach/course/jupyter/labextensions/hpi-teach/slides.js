@@ -228,7 +228,7 @@ function markUp(cell) {
   }
   const heading = find(":is(h1, h2, h3)");
   return {
-    heading: heading?.textContent.replace("¶", ""),
+    heading: heading?.textContent.replaceAll("¶", ""),
     exercise: Boolean(find(".hpi-exercise")),
     shown: Boolean(find(":is(.hpi-exercise, .hpi-point, [display=true], img, ul, table)")),
   };
