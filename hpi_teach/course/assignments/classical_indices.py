@@ -239,7 +239,10 @@ def last_values(answers: dict[str, Any]) -> dict[str, Any]:
         "Hedonic": "hedonic_levels",
         "Repeat-sales": "repeat_levels",
     }
-    return {f"{name} index then": np.ravel(answers.get(task))[-1] for name, task in tasks.items()}
+    return {
+        f"{name} index then": np.ravel(answers.get(task, np.nan))[-1]
+        for name, task in tasks.items()
+    }
 
 
 @assignment.figures

@@ -255,7 +255,7 @@ def without_the_product(answers: dict[str, Any], inputs: list, true_indices: Any
 @assignment.figures
 def small_homes(answers: dict[str, Any], table: pd.DataFrame, true_indices: Any) -> dict[str, Any]:
     return {
-        "Last quarter, hedonic index": np.ravel(answers.get("hedonic_levels"))[-1],
-        "Last quarter, small homes (task 8)": np.ravel(answers.get("small_levels"))[-1],
+        "Last quarter, hedonic index": np.ravel(answers.get("hedonic_levels", np.nan))[-1],
+        "Last quarter, small homes (task 8)": np.ravel(answers.get("small_levels", np.nan))[-1],
         "Last quarter, their truth": small_levels.solution(true_indices, table)[-1],
     }

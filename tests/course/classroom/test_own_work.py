@@ -76,6 +76,10 @@ def test_the_rule_holds_through_any_sequence_of_mishaps(course, seed):
                 scraps = {mark for (who, text), mark in given.items() if who == student}
                 allowed = latest[0] if latest else {0} | ({1} & scraps)
                 assert now[student] - max(tasks for tasks, _ in work) in allowed
+                if essays := {text for _, text in work if text}:
+                    headings = page(course.folder, "written")("h2")
+                    [heading] = [one for one in headings if one.text.startswith(student)]
+                    assert heading.find_next("blockquote").text in essays
                 assert "copied" not in page(course.folder, f"feedback/{student}").text
             assert essay("1") not in page(course.folder, "written").text  # the lesson's
             old, new = before[student], now[student]

@@ -35,7 +35,7 @@ class Source:
 
 def read_sources(paths: list[Path]) -> list[Source]:
     """Search folders and zip archives, two archives deep. Hidden files and links are left out."""
-    found = []
+    found: list[Source] = []
     for path in paths:
         if not path.exists():
             raise InputError(f"There is no {path}. Name students' folders, or handed-in lessons.")
@@ -86,7 +86,7 @@ def _lesson_in(cells: list[dict[str, Any]], shown: PurePosixPath) -> Iterator[So
     """A notebook shows only the last outcome of each check, and none of the quiz."""
     code = [("".join(one["source"]), one.get("outputs", [])) for one in cells if "outputs" in one]
     if lesson := _LESSON.search("\n".join(text for text, _ in code)):
-        records, unrun = {}, False
+        records, unrun = dict[str, Record](), False
         for text, outputs in code:
             for name in _CHECK.findall(text)[-1:]:
                 unrun |= not outputs and fills_in(name, text)

@@ -41,16 +41,19 @@ def mark(result: Result, assignment: Assignment, format: int, runs: dict[int, Ru
     result.problems, result.own_answers = run.problems, others if format > 1 else answers
 
 
-def figures(assignment: Assignment, answers: dict[str, Any], seed: int, format: int) -> dict:
+def figures(
+    assignment: Assignment, answers: dict[str, Any], seed: int, format: int
+) -> dict[str, str]:
     """What a written answer may quote, by label. Without any named, each task's short answer."""
-    givens, found = assignment.givens_for(seed, format, answers), {}
+    givens, found = assignment.givens_for(seed, format, answers), dict[str, Any]()
     for function in assignment.figure_makers:
         with contextlib.suppress(Exception):  # an answer that it needs is missing or malformed
             found |= givens.call(function)
     shown = {}
     for label, value in (found if assignment.figure_makers else answers).items():
         with contextlib.suppress(TypeError, ValueError):  # not numbers
-            if value is not None and (numbers := np.asarray(value, dtype=float)).size <= 12:
+            numbers = np.asarray(value, dtype=float)  # None becomes NaN
+            if numbers.size <= 12 and np.isfinite(numbers).all():
                 shown[label] = "; ".join(map(_rounded, numbers.flat))
     return shown
 

@@ -97,7 +97,7 @@ def _imports_in(cells: list[str]) -> dict[str, str]:
     >>> _imports_in(["from scipy.stats import norm\\nx = 1", "%magic"])
     {'from scipy.stats import norm': 'scipy'}
     """
-    found = {}
+    found: dict[str, str] = {}
     for cell in cells:
         with contextlib.suppress(SyntaxError):
             for node in ast.parse(cell).body:
