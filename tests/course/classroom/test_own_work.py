@@ -59,7 +59,7 @@ def test_the_rule_holds_through_any_sequence_of_mishaps(course, seed):
         folder[name] = student, holds
 
     for step in range(9):
-        for _ in range(chance.randint(0 if step else 1, 2)):
+        for _ in range(chance.randint(0 if step else 1, 4)):
             hand_in(step)
         if len(folder) > 1 and chance.random() < 0.3:
             (course.inbox / (name := chance.choice(sorted(folder)))).unlink()
