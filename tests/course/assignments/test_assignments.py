@@ -325,7 +325,7 @@ def test_a_plain_network_predicts_as_keras_does(activation):
     assert as_received(model).predict(tracts) == pytest.approx(np.ravel(model(tracts)), abs=1e-5)
 
 
-def test_the_network_of_lesson_13_can_be_handed_in_and_its_faults_are_named():
+def test_the_network_of_lesson_14_can_be_handed_in_and_its_faults_are_named():
     import keras
     from keras.layers import Add, Dense, Multiply
 
