@@ -7,7 +7,7 @@ lesson = Review(
     "Review: from lines to layers",
     [
         *["coefficient_count", "next_weight", "r_squared", "training_rows"],
-        *["parameter_count", "elasticity", "standardised", "hidden_gradient"],
+        *["parameter_count", "interval_top", "standardised", "hidden_gradient"],
     ],
 )
 

@@ -6,7 +6,7 @@ lesson = Review(
     "review_3",
     "Review: the whole course",
     [
-        *["interval_top", "fixed_effects", "embedding_saving", "sales_needed", "leaked_index"],
+        *["elasticity", "fixed_effects", "embedding_saving", "sales_needed", "leaked_index"],
         *["boosted_residual", "ridge_effect", "own_gain", "index_error", "expected_luck"],
         "real_growth",
     ],

@@ -49,7 +49,7 @@ def one_standard_error(slope: float, error: float) -> float:
     "linear_models",
     "In a regression of log price on log floor area, the slope is {slope}. One home is {larger}% "
     "larger than another. By what percentage is its predicted price higher? Do not approximate.",
-    "The slope is an elasticity: a ratio of areas is raised to that power (lesson 1).",
+    "The slope is an elasticity: raise the ratio of areas to that power (lessons 1, 6).",
     1,
     slope=hundredths(55, 80),
     larger=range(40, 101, 5),

@@ -53,6 +53,8 @@ class Drawn:
     @property
     def text(self) -> str:
         wording = self.problem.wording.format(**self.numbers)
+        if not self.problem.digits and self.answer.is_integer():
+            return wording
         return f"{wording} Give your answer to {_DIGITS[self.problem.digits]}."
 
     @property
