@@ -94,7 +94,12 @@ def slips_of(solution: Callable[..., Any], givens: Givens) -> Iterator[Slip]:
     yield from _other_data(solution, definition, needs, {*givens.makers, *givens.known})
     nodes = [node for statement in definition.body for node in ast.walk(statement)]
     yield from _stopped_early(solution, definition)
-    kinds = [_left_out, _misordered, _confused, _other_score]
+    kinds: list[Callable[[ast.AST], Iterator[Edit]]] = [
+        _left_out,
+        _misordered,
+        _confused,
+        _other_score,
+    ]
     kinds += [_misplaced(needs, nodes), _miscounted(nodes)]
     for kind in [*kinds, _mislabelled(solution, definition, givens)]:
         for node in nodes:
@@ -287,7 +292,7 @@ def _misplaced(needs: list[str], nodes: list[ast.AST]) -> Callable[[ast.AST], It
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in variables:
             for other in [name for name in variables if name != node.id]:
                 words = f"use `{other}` in a place where `{node.id}` belongs"
-                both = [ast.Name(other, ast.Load()), node]
+                both: list[ast.expr] = [ast.Name(other, ast.Load()), node]
                 yield "wrong_variable", words, ast.Call(ast.Name("_alike", ast.Load()), both, [])
 
     return misplaced
