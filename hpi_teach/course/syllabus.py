@@ -38,7 +38,7 @@ _PATH = [
     Entry("04_single_neuron", "core", 60, (1, 2)),
     Entry("05_layers_in_keras", "core", 90, (3, 4)),
     Entry("review_1", "review", 20, (5,)),
-    Entry("06_median_misleads", "core", 50, (1,)),
+    Entry("06_median_misleads", "core", 50, (1, 3)),
     Entry("07_hedonic_index", "core", 55, (2, 6)),
     Entry("08_two_branch_network", "core", 60, (5, 7)),
     Entry("09_training", "core", 50, (8,)),

@@ -419,7 +419,7 @@ lesson.question(
     wrong=[
         (
             "No important feature is missing from the model",
-            "Without `area`, 2010Q3 had a narrow interval and was too high.",
+            "Without districts, 2010Q3 had a narrow interval and was too high.",
         ),
         (
             "90% of homes gained an amount inside it",

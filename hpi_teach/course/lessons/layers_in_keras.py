@@ -442,13 +442,6 @@ def no_root(network: Any, test: Table, predict: Function) -> float:
 
 
 lesson.open_question(
-    "no_hidden_layer",
-    "Set Hidden layers to 0. Where does the validation curve end up, and why?",
-    "On the dashed line, at about 5.9. With no hidden layer the network is one linear neuron, and "
-    "lesson 4 showed that this is a regression.",
-    settings={"layers": 0},
-)
-lesson.open_question(
     "linear_depth",
     "Choose three layers and the linear activation. Does depth help?",
     "Not at all: it ends at 5.9 again, and the map is the same tilted plane. A weighted sum of "
@@ -472,15 +465,6 @@ lesson.open_question(
     "calmer. But the validation error is usually no lower: 40 tracts are too few, with or without "
     "it.",
     settings={"layers": 2, "units": 64, "tracts": 40, "dropout": [0, 0.5]},
-)
-lesson.open_question(
-    "beat_it",
-    "Back on all the tracts, get the validation error below 4.2. Does your design survive a "
-    "change of Seed?",
-    "Three tanh layers of 16 units do it. Over six seeds that design scored from about 3.7 to "
-    "4.2, so two designs that differ by 0.2 may differ only by luck. And after many tries on the "
-    "same validation tracts, your best score flatters too.",
-    settings={"layers": 3, "units": 16, "activation": "tanh", "seed": [0, 1, 2]},
 )
 lesson.question(
     "linear_stack",

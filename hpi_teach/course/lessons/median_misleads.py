@@ -199,7 +199,7 @@ def type_index(table: pd.DataFrame) -> pd.Series:
     """It ends at 151, where the plain median ends at 155. But it still shows a boom in 2010: the
     houses that sold were larger too, and these strata do not see that."""
     by_type = table.groupby(["quarter", "use_type"], observed=True)["sale_price"].median().unstack()
-    levels = by_type @ table["use_type"].value_counts(normalize=True)
+    levels = (by_type * table["use_type"].value_counts(normalize=True)).sum(axis=1)
     type_index = 100 * levels / levels.iloc[0]
     return type_index
 

@@ -44,7 +44,7 @@ def _draw_node(ax: Axes, tree: DecisionTreeRegressor, node: int, x: float, depth
             middle = ((x + child_x) / 2, depth + 0.5)
             ax.text(*middle, answer, ha="center", va="center", backgroundcolor="white")
             below.append(f"If {answer}: {_draw_node(ax, tree, child, child_x, depth + 1)}.")
-    box = {"boxstyle": "round,pad=0.25", "facecolor": fill, "edgecolor": GREY}
+    box = {"boxstyle": "round,pad=0.15", "facecolor": fill, "edgecolor": GREY}
     label = f"{text}\n{nodes.n_node_samples[node]:,} homes"
     ax.text(x, depth, label, ha="center", va="center", bbox=box)
     return f"{text} ({' '.join(below)})" if below else f"{text} dollars"

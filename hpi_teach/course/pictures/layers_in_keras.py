@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
 
 from hpi_teach.course.pictures.diagram import arrow, box, canvas, panels
 from hpi_teach.views.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_axes
@@ -95,6 +96,7 @@ def plot_curves(curves: pd.DataFrame, title: str = "", ax: Axes | None = None) -
     ax.plot(curves["validation"], color=RED, label="validation")
     ax.plot(curves["validation"].idxmin(), curves["validation"].min(), "o", color=BLACK, ms=4)
     ax.set(xlabel="Epoch", ylabel="RMSE (1,000 dollars)", ylim=(0, 10))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.set_title(title)
     ax.legend()
     return ax

@@ -81,3 +81,21 @@ def no_biases(network: Any, scaled_train: np.ndarray) -> np.ndarray:
 def relu_twice(network: Any, scaled_train: np.ndarray) -> np.ndarray:
     """You applied ReLU to the output too. The output neuron is linear."""
     return np.maximum(0, by_hand.solution(network, scaled_train))
+
+
+lesson.open_question(
+    "no_hidden_layer",
+    "Set Hidden layers to 0. Where does the validation curve end up, and why?",
+    "On the dashed line, at about 5.9. With no hidden layer the network is one linear neuron, and "
+    "lesson 4 showed that this is a regression.",
+)
+
+
+lesson.open_question(
+    "beat_it",
+    "Back on all the tracts, get the validation error below 4.2. Does your design survive a "
+    "change of Seed?",
+    "Three tanh layers of 16 units do it. Over six seeds that design scored from about 3.7 to "
+    "4.2, so two designs that differ by 0.2 may differ only by luck. And after many tries on the "
+    "same validation tracts, your best score flatters too.",
+)
