@@ -1,9 +1,10 @@
-"""The Keras model, as lessons 9 and 13 build it.
+"""The Keras model, as lessons 8 and 14 build it.
 
     log price = level(period) + quality(home) + exposure(home) · movement(period)
 
-The market branch sees only the period, and the property branch only the home. They meet in the
-last lines. Until the very end, a tensor's shape is (sales, members of the ensemble, numbers).
+The market branch sees only the period, and the property branch only the home. They meet in
+`join`. The members of the ensemble stand side by side in each layer and share no weight, because
+five separate models would take longer to trace than to train.
 """
 
 from typing import Any
@@ -12,79 +13,117 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from hpi_teach.network.layers import Gradual, SideBySide
 from hpi_teach.network.preparing.inputs import Inputs
-from hpi_teach.network.settings import MOVEMENTS, SIGMOIDS, Settings
+from hpi_teach.network.settings import Settings
 
-# What an output of 1 from the hidden layers adds to the quality and to each exposure, in log price.
-UNITS = [0.15, *[0.03] * MOVEMENTS]
-
-
-def build_model(inputs: Inputs, settings: Settings) -> keras.Model:
-    period = keras.Input((1,), dtype="int32", name="period")
-    market = keras.Input((1,), dtype="int32", name="market")
-    numbers = keras.Input((len(inputs.number_kinds),), name="numbers")
-    levels = keras.Input((len(inputs.level_counts),), dtype="int32", name="levels")
-    comparables = keras.Input((1,), name="comparables")
-    given = {tensor.name: tensor for tensor in (period, market, numbers, levels, comparables)}
-
-    # The market branch: the common level, and a few movements that homes follow more or less.
-    periods = inputs.period_count
-    level = _table(periods, 1, "level")(period)
-    movement = _table(periods, MOVEMENTS, "movement", Gradual(periods))(period)
-
-    # The property branch: the linear start as a skip connection, plus what hidden layers add to it.
-    of_numbers = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="linear_numbers")
-    of_levels = _table(sum(inputs.level_counts), 1 + MOVEMENTS, "linear_levels")
-    linear = of_numbers(numbers) + ops.sum(of_levels(levels), axis=1)
-    # One small layer of sigmoids bends its exposures, as the edge of a district needs.
-    sigmoids = layers.Dense(MOVEMENTS * SIGMOIDS, "sigmoid", name="linear_sigmoids")(linear)
-    bends = layers.Dense(1 + MOVEMENTS, use_bias=False, name="linear_bends")(sigmoids)
-    home = linear = layers.Reshape((1, -1), name="linear")(linear + bends)
-    if settings.hidden_dims and inputs.encoder.features.columns:
-        seen = layers.Concatenate(name="seen")([numbers[:, : inputs.seen], linear[:, 0, :1]])
-        home = linear + _hidden_layers(seen, levels, sum(inputs.level_counts), settings)
-    quality = layers.Add(name="quality")([home[:, :, :1], comparables[:, None]])
-    # The average home has no exposure, so the level is its index.
-    average = _table(inputs.market_count, MOVEMENTS, "average_exposure")(market)
-    exposure = layers.Subtract(name="exposure")([home[:, :, 1:], average])
-
-    own_growth = ops.sum(layers.Multiply()([exposure, movement]), axis=2, keepdims=True)
-    members = layers.Add(name="members")([level, quality, own_growth])
-    log_price = layers.GlobalAveragePooling1D(name="ensemble")(members)
-    if inputs.markets:  # each local market also has a path of its own, beside the common one
-        given["market_period"] = keras.Input((1,), dtype="int32", name="market_period")
-        deviation = _table(inputs.market_count * periods, 1, "deviation")(given["market_period"])
-        log_price = layers.Add(name="local")([log_price, deviation[:, 0]])
-    return keras.Model(given, log_price, name="two_branch")
+MOVEMENTS = 6
 
 
-def _hidden_layers(seen: Any, levels: Any, level_count: int, settings: Settings) -> Any:
-    """From numbers and embedded levels to what each member adds to the quality and exposures."""
-    members, (width, *later_widths) = settings.num_models, settings.hidden_dims
+def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float) -> keras.Model:
+    """The hidden layers see those numbers that have a size. `l2` is the exposures' penalty."""
+    given, members = model_inputs(inputs), settings.num_models
+    numbers, levels, level_count = given["numbers"], given["levels"], sum(inputs.level_counts)
+
+    # The warm start is a skip connection: it reaches the quality past the hidden layers.
+    of_numbers = layers.Dense(members, kernel_initializer="zeros", name="linear_numbers")(numbers)
+    of_levels = table(level_count, members, "linear_levels", levels)
+    linear = layers.Add(name="linear")([of_numbers, of_levels])
+    linear = ops.mean(linear, axis=1, keepdims=True)
+
+    both = layers.Concatenate()([numbers, linear])
+    seen = [both[:, start:end] for start, end in _runs(sizes > 0)]
+    seen = (
+        layers.Concatenate(name="seen")(seen)
+        if len(seen) > 1
+        else layers.Identity(name="seen")(*seen)
+    )
+    codes = layers.Identity(name="codes")(levels)
+    hidden = _hidden_layers(seen, sizes[sizes > 0], codes, level_count, settings, l2)
+    votes = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="calibration")(hidden)
+    home = ops.mean(votes, axis=1)
+    # Each member lacks one fold, so their spread is a jackknife estimate of the exposures' error.
+    errors = (votes - home[:, None])[:, :, 1:] * float(np.sqrt(1 - 1 / members))
+    return join(inputs, given, linear + home[:, :1], home[:, 1:], errors)
+
+
+def model_inputs(inputs: Inputs) -> dict[str, Any]:
+    tensors = [
+        keras.Input((1,), dtype="int32", name="period"),
+        keras.Input((1,), dtype="int32", name="market_period"),
+        keras.Input((len(inputs.number_kinds),), name="numbers"),
+        keras.Input((len(inputs.level_counts),), dtype="int32", name="levels"),
+        keras.Input(inputs.cells_shape, name="cells"),
+    ]
+    return {tensor.name: tensor for tensor in tensors}
+
+
+def join(inputs: Inputs, given: dict[str, Any], quality: Any, exposure: Any, errors: Any) -> Any:
+    """Add the cells' effects to the property branch, and join it to the market branch."""
+    cells, size = ops.sum(given["cells"], axis=1), len(inputs.model_periods)
+    quality = layers.Add(name="quality")([quality, cells[:, :1]])
+    exposure = layers.Concatenate(name="exposure")([exposure, cells[:, 1:]])
+
+    # A part of a graph must start from layers alone, or Keras can no longer save the whole.
+    period, pair = (
+        layers.Identity(name=f"{it}_code")(given[it]) for it in ("period", "market_period")
+    )
+    level = table(size, 1, "level", period)
+    deviation = table(inputs.market_count * size, 1, "deviation", pair)
+    movement = table(size, exposure.shape[1], "movement", period)
+
+    own_growth = ops.sum(layers.Multiply()([exposure, movement]), axis=1, keepdims=True)
+    log_price = layers.Add(name="log_price")([level, deviation, quality, own_growth])
+    outputs = {"log_price": log_price, "exposure": exposure, "errors": errors}
+    return keras.Model(given, outputs, name="two_branch")
+
+
+def table(rows: int, width: int, name: str, codes: Any) -> Any:
+    """The sum of a row of weights for each code: the coefficients of dummies, without dummies."""
+    return ops.sum(layers.Embedding(rows, width, "zeros", name=name)(codes), axis=1)
+
+
+def _hidden_layers(
+    seen: Any, sizes: np.ndarray, levels: Any, level_count: int, settings: Settings, l2: float
+) -> Any:
+    """Each member's quality and exposures, with the shape (sales, members, 1 + movements)."""
+    members, penalty = settings.num_models, keras.regularizers.L2(l2)
     seeds = iter(np.random.default_rng(settings.seed).integers(2**30, size=999).tolist())
 
-    def random(inputs: int) -> keras.Initializer:
-        return keras.initializers.RandomNormal(stddev=inputs**-0.5, seed=next(seeds))
+    def random(size: float) -> keras.Initializer:
+        return keras.initializers.RandomNormal(0, size, next(seeds))
 
-    def activate(signal: Any) -> Any:
-        return layers.Dropout(settings.dropout_rate, seed=next(seeds))(layers.ReLU()(signal))
+    def dense(signal: Any, units: int, size: float, name: str, penalty: Any = None) -> Any:
+        """A Dense layer for each member, on an input that they share or on one of its own."""
+        equation = "si,imo->smo" if signal.ndim == 2 else "smi,mio->smo"
+        start = random(size * signal.shape[-1] ** -0.5)
+        return layers.EinsumDense(
+            equation, (members, units), None, "mo", start, kernel_regularizer=penalty, name=name
+        )(signal)
 
-    size = members * settings.emb_size
-    vectors = layers.Embedding(level_count, size, random(100), name="embedding")(levels)
-    vectors = layers.Reshape((members, -1))(layers.Permute((2, 1))(vectors))
-    # The first layer has a part for the numbers, which all members see, and one for the vectors.
-    first = layers.Dense(
-        members * width, None, False, random(seen.shape[-1]), name="hidden_numbers"
-    )
-    hidden = layers.Reshape((members, width))(first(seen))
-    hidden = activate(hidden + SideBySide(width, random(vectors.shape[-1]), "hidden_1")(vectors))
-    for number, width in enumerate(later_widths, start=2):
-        hidden = activate(SideBySide(width, random(hidden.shape[-1]), f"hidden_{number}")(hidden))
-    hidden = SideBySide(1 + MOVEMENTS, "zeros", "hidden_output")(hidden)
-    return layers.Rescaling(UNITS, name="hidden")(hidden)
+    def embedding(units: int, size: float, name: str, penalty: Any = None) -> Any:
+        layer = layers.Embedding(level_count, members * units, random(size), penalty, name=name)
+        return layer(levels)
+
+    vectors = layers.Permute((2, 1))(embedding(settings.emb_size, 0.1, "embedding"))
+    signal = layers.Reshape((members, -1))(vectors)
+    for number, width in enumerate(settings.widths, start=1):
+        signal = dense(signal, width, 1, f"hidden_{number}")
+        if number == 1:
+            signal += dense(seen, width, 1, "hidden_numbers")
+        signal = layers.Activation("relu")(signal)
+        if settings.dropout_rate:
+            signal = layers.Dropout(settings.dropout_rate, seed=next(seeds))(signal)
+
+    # The exposures start small and random. They are linear in the inputs and in the last layer.
+    of_levels = ops.sum(embedding(MOVEMENTS, 0.001, "exposure_of_levels", penalty), axis=1)
+    parts = [
+        layers.Reshape((members, -1))(of_levels),
+        dense(seen * sizes.astype("float32"), MOVEMENTS, 0.01, "exposure_of_numbers", penalty),
+        dense(signal, MOVEMENTS, 0.01, "exposure_of_hidden", penalty),
+    ]
+    return layers.Concatenate(name="hidden")([dense(signal, 1, 0, "added"), layers.Add()(parts)])
 
 
-def _table(rows: int, width: int, name: str, constraint: Any = None) -> keras.Layer:
-    """A row of weights for each code: the coefficients of dummies, without the dummies."""
-    return layers.Embedding(rows, width, "zeros", embeddings_constraint=constraint, name=name)
+def _runs(mask: np.ndarray) -> list[list[int]]:
+    """The start and the end of each run of true values."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()

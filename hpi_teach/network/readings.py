@@ -1,115 +1,173 @@
-"""Read paths of log prices from a fitted network: the average home's, or those of any homes."""
+"""Read indices from a fitted network: the market's, a basket's, and each home's own.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+A path errs by the level, by its market's deviation, by the movements, and by its exposures. Those
+err as far as the members disagree, and as far as its cells' effects are in doubt.
+"""
 
-import keras
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from hpi_teach.network.any_model import input_names
-from hpi_teach.network.fitting import weights
-from hpi_teach.network.fitting.steps import Fitted
-from hpi_teach.network.preparing.inputs import Arrays, blocks
-from hpi_teach.network.settings import MOVEMENTS
-from hpi_teach.stats.design import Design
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.markets import with_markets
+from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.recipe import Recipe
+from hpi_teach.network.cohorts import Cohorts
+from hpi_teach.network.fitted import Fitted
+from hpi_teach.network.homes import Homes
 
-# The linear exposures' posterior takes its own priors and its map's grain as known. This factor on
-# its covariance makes up for that, and was chosen on simulated markets.
-EXPOSURE_INFLATION = 2
-
-
-@dataclass(frozen=True)
-class Basket:
-    """The average of some homes. A path is linear in these, so its own is the mean of theirs.
-
-    Attributes
-    ----------
-    shares : ndarray
-        Of the homes, in each local market.
-    exposures : ndarray
-        A row for each member of the ensemble.
-    traits : ndarray
-        What the linear exposures are made from.
-    """
-
-    shares: np.ndarray
-    exposures: np.ndarray
-    traits: np.ndarray
-
-    @classmethod
-    def of(cls, fitted: Fitted, homes: pd.DataFrame) -> "Basket":
-        exposures = traits = shares = np.zeros(1)
-        for design, arrays in in_blocks(fitted, homes):
-            markets = arrays["market"][:, 0]
-            own = design.predict(fitted.exposures.traits) - fitted.exposures.centres[markets]
-            traits = traits + own.sum(axis=0)
-            shares = shares + np.bincount(markets, minlength=fitted.inputs.market_count)
-            of_members = weights.outputs(fitted.model, "exposure", [arrays])
-            exposures = exposures + of_members.sum(axis=0, dtype=float)
-        return cls(shares / len(homes), exposures / len(homes), traits / len(homes))
-
-    def covariance(self, fitted: Fitted) -> np.ndarray:
-        """Of the basket's path: from the level, the local deviations, movements and exposures."""
-        market, linear = fitted.market, fitted.exposures
-        covariance = market.level_covariance.copy()
-        for share, local in zip(self.shares, market.local_covariances, strict=False):
-            covariance += share**2 * (local - market.level_covariance) if share else 0
-        covariance += np.tensordot(self.exposures.mean(axis=0) ** 2, market.movement_covariances, 1)
-        traits = np.kron(np.eye(MOVEMENTS, linear.slopes.shape[1]), self.traits)
-        of_exposures = EXPOSURE_INFLATION * traits @ linear.covariance @ traits.T
-        of_exposures += np.cov(self.exposures.T, bias=True)  # where the members disagree
-        return covariance + market.movement @ of_exposures @ market.movement.T
+Paths = Callable[[Cohorts], np.ndarray]  # a path for each cohort
+Basket = tuple[Cohorts, list[np.ndarray]]  # some homes, and their cells in each of the effects
 
 
-def in_blocks(
-    fitted: Fitted, homes: pd.DataFrame, periods: np.ndarray | None = None
-) -> Iterator[tuple[Design, Arrays]]:
-    """Any homes, a block at a time: as regressors, and as the model's inputs."""
-    markets, encoded = fitted.inputs.read(homes)
-    periods = 0 * markets if periods is None else periods
-    for rows in blocks(len(markets)):
-        design = fitted.inputs.design(encoded.rows(rows))
-        yield design, fitted.inputs.arrays(periods[rows], markets[rows], design)
+class Readings:
+    """The indices of one fit. They name their sources of error, so a ratio of two cancels those."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted, self.movement = fitted, fitted.table("movement")[:-1]
+        self.level = fitted.covariances.level[:-1, :-1]
+        self.name = zlib.crc32(fitted.table("level").tobytes())  # tells this fit from others
+        centres = fitted.stock.pooled(fitted.stock.markets)
+        self.centres = centres.rows(np.argsort(centres.markets))
+        self._roots: dict[tuple[str, int], np.ndarray] = {}
+
+    def market(
+        self, method: str, paths: Paths, sales: Sales | None, recipe: Recipe | None
+    ) -> PriceIndex:
+        """The whole market's index, with each local market's."""
+        fitted, stock, each = self.fitted, self.fitted.stock, paths(self.fitted.stock)
+        whole = self._index(method, stock.chain(each), fitted.counts.sum(axis=0), {})
+        parts = {}
+        for code, name in enumerate(fitted.inputs.markets):
+            path = stock.rows(inside := stock.markets == code).chain(each[inside])
+            parts[name] = self._index(method, path, fitted.counts[code], {("deviations", code): 1})
+        return with_markets(replace(whole, sales=sales, recipe=recipe), fitted.inputs.by, parts)
+
+    def baskets(self, homes: Homes, groups: np.ndarray) -> Iterator[Basket]:
+        """The homes of each code in `groups`, in order."""
+        parts: list[list[Cohorts]] = [[] for _ in range(groups.max() + 1)]
+        for rows, block in self.fitted.cohorts(homes.encoded, homes.markets):
+            for code, inside in _positions(groups[rows]):
+                parts[code].append(block.rows(inside).pooled())
+        cells = self.fitted.inputs.cells(homes.encoded)
+        for code, inside in _positions(groups):
+            yield Cohorts.joined(parts[code]).pooled(), [its[inside] for its in cells]
+
+    def basket(self, basket: Basket, paths: Paths) -> PriceIndex:
+        """The index of some homes together."""
+        cohorts, cells = basket
+        shares = np.bincount(cohorts.markets, cohorts.counts) / cohorts.counts.sum()
+        mean = self._beside_market(cohorts).pooled(0 * cohorts.markets)
+        learned = mean.errors.shape[2]
+        factors = {("deviations", n): share for n, share in enumerate(shares) if share}
+        factors |= {("movements", n): mean.exposures[0, n] for n in range(learned)}
+        counts = self.fitted.counts[np.flatnonzero(shares)].sum(axis=0)
+        index = self._index("attributional", cohorts.chain(paths(cohorts)), counts, factors)
+
+        of_members = self.movement[:, :learned] @ mean.errors[0].T
+        covariance, cosines = (
+            index.covariance + of_members @ of_members.T,
+            self.movement[:, learned:],
+        )
+        for effect, its in zip(self.fitted.inputs.effects, cells, strict=True):
+            found, counts = np.unique(its, return_counts=True)
+            # Homes outside all known cells are taken to be in different ones.
+            weights = np.where(found < len(effect.keys), counts**2, counts) / len(its) ** 2
+            doubt = np.tensordot(weights, effect.covariances[found, 1:, 1:], 1)
+            covariance += cosines @ doubt @ cosines.T
+        sources = {**index.error_sources, (self.name, "members"): of_members}
+        return replace(index, covariance=covariance, error_sources=sources)
+
+    def changes(
+        self, homes: Homes, start: np.ndarray, ends: np.ndarray, margins: bool = True
+    ) -> Iterator[tuple[np.ndarray, ...]]:
+        """For each block of homes: their first periods, log changes, and the 90% margins of those.
+
+        `start` and each row of `ends` mark some periods, which stand for their mean price. A home
+        that is newer than the start begins in its own first period.
+        """
+        fitted, periods = self.fitted, np.arange(len(start))
+        cells = fitted.inputs.cells(homes.encoded) if margins else []
+        quantile = special.stdtrit(fitted.covariances.degrees_of_freedom, 0.95)
+        for rows, block in fitted.cohorts(homes.encoded, homes.markets):
+            prices = np.exp(fitted.paths(block) - fitted.table("level").mean())
+            changes, variances = np.zeros((2, len(prices), len(ends)))
+            for first, inside in _positions(block.first):
+                exists = periods >= first
+                marks = (
+                    np.vstack([start if start[first:].any() else periods == first, ends]) * exists
+                )
+                weights = marks / np.where(marks.any(axis=1), marks.sum(axis=1), np.nan)[:, None]
+                levels = np.log(prices[inside] @ weights.T)
+                changes[inside] = levels[:, 1:] - levels[:, :1]
+                if margins:
+                    its, contrasts = [c[rows][inside] for c in cells], weights[1:] - weights[0]
+                    variances[inside] = self._variances(block.rows(inside), its, contrasts)
+            yield block.first, changes, quantile * np.sqrt(variances.clip(0))
+
+    def _variances(
+        self, homes: Cohorts, cells: list[np.ndarray], contrasts: np.ndarray
+    ) -> np.ndarray:
+        """Of each contrast of each home's path. This is the diagonal of what `basket` adds up."""
+
+        def diagonal(covariances: np.ndarray, contrasts: np.ndarray = contrasts) -> np.ndarray:
+            return np.sum(contrasts @ covariances * contrasts, axis=-1)
+
+        covariances, homes = self.fitted.covariances, self._beside_market(homes)
+        learned, moved = homes.errors.shape[2], contrasts @ self.movement
+        markets, back = np.unique(homes.markets, return_inverse=True)
+        total = diagonal(self.level) + diagonal(covariances.deviations[markets, :-1, :-1])[back]
+        total += homes.exposures[:, :learned] ** 2 @ diagonal(covariances.movements[:, :-1, :-1])
+        total += diagonal(homes.errors.transpose(0, 2, 1) @ homes.errors, moved[:, :learned])
+        for effect, its in zip(self.fitted.inputs.effects, cells, strict=True):
+            found, back = np.unique(its, return_inverse=True)
+            total += diagonal(effect.covariances[found, 1:, 1:], moved[:, learned:])[back]
+        return total
+
+    def _beside_market(self, cohorts: Cohorts) -> Cohorts:
+        """The average home of a market has that market's index, and no error of its own."""
+        centres = self.centres.rows(cohorts.markets)
+        exposures, errors = cohorts.exposures - centres.exposures, cohorts.errors - centres.errors
+        return replace(cohorts, exposures=exposures, errors=errors)
+
+    def _index(
+        self,
+        method: str,
+        path: np.ndarray,
+        counts: np.ndarray,
+        factors: dict[tuple[str, int], float],
+    ) -> PriceIndex:
+        """Its error is the level's, plus those of some deviations and movements times `factors`."""
+        fitted, covariance = self.fitted, self.level.copy()
+        sources = {(self.name, "level", 0): self._root(("level", 0), self.level)}
+        for key, factor in factors.items():
+            if (part := getattr(fitted.covariances, key[0])[key[1], :-1, :-1]).any():
+                covariance += factor**2 * part
+                sources[self.name, *key] = factor * self._root(key, part)
+        return PriceIndex(
+            method,
+            pd.Series(counts, fitted.inputs.periods),
+            path,
+            covariance,
+            fitted.covariances.degrees_of_freedom,
+            features=fitted.inputs.encoder.features,
+            source=fitted.source,
+            error_sources=sources,
+            _filled=(counts == 0) & np.isfinite(path),
+        )
+
+    def _root(self, key: tuple[str, int], covariance: np.ndarray) -> np.ndarray:
+        """A matrix whose product with its transpose is the covariance."""
+        if key not in self._roots:
+            variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
+            self._roots[key] = axes * np.sqrt(variances.clip(0))
+        return self._roots[key]
 
 
-def market_paths(fitted: Fitted) -> tuple[np.ndarray, np.ndarray]:
-    """The market branch's level, and each local market's deviation from it."""
-    size = len(fitted.inputs.periods)
-    return fitted.market.level[:size], fitted.market.deviation[:, :size]
-
-
-def home_paths(fitted: Fitted, homes: pd.DataFrame) -> np.ndarray:
-    """A row for each home: its log price in each period, less its quality."""
-    level, deviation = market_paths(fitted)
-    markets, exposures = [], []
-    for _, arrays in in_blocks(fitted, homes):
-        markets.append(arrays["market"][:, 0])
-        exposures.append(weights.outputs(fitted.model, "exposure", [arrays]).mean(axis=1))
-    paths = np.concatenate(exposures) @ fitted.market.movement[: len(level)].T
-    paths += (level + deviation)[np.concatenate(markets)] if len(deviation) else level
-    return paths
-
-
-def shap_paths(fitted: Fitted, exposures: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """The same two paths as `market_paths`, as SHAP values of time for a home with these exposures.
-
-    The home is explained against itself in the first period. Against other homes, Shapley values
-    would give half of exposure × movement to its features, and the index would miss that half.
-    The property branch then gives the same on both sides, so DeepExplainer starts from its outputs.
-    """
-    from hpi_teach.network.attribution import attribute  # importing SHAP takes two seconds
-
-    model, inputs, size = fitted.model, fitted.inputs, len(fitted.inputs.periods)
-    markets, periods = np.divmod(np.arange(inputs.market_count * size), size)
-    clock = inputs.clock(periods, markets)
-    home = {"quality": 0.0, "exposure": exposures}
-    top = keras.Model([model.get_layer(name).output for name in [*clock, *home]], model.output)
-    still = [
-        np.broadcast_to(np.float32(value), (len(periods), *tensor.shape[1:]))
-        for value, tensor in zip(home.values(), top.inputs[-2:], strict=True)
-    ]
-    rows = dict(zip(input_names(top), [*clock.values(), *still], strict=True))
-    shares, _ = attribute(top, rows, {name: array[:1] for name, array in rows.items()})
-    of_period, *of_market = (shares[name].astype(float) for name in input_names(top)[:-2])
-    return of_period[:size, 0], np.reshape(of_market, (len(inputs.markets), size))
+def _positions(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each code in order, and where it occurs."""
+    yield from sorted(pd.Series(codes).groupby(codes).indices.items(), key=lambda item: item[0])

@@ -1,10 +1,11 @@
-"""`TwoBranchNetwork`: fit the network, and read the index from it (lessons 9 to 14)."""
+"""`TwoBranchNetwork`: fit the network, and ask it about markets and homes (lessons 8 to 15)."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,15 +16,17 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
 from hpi_teach.data.names import find_column
-from hpi_teach.data.reading import read_values
 from hpi_teach.data.sales import Sales, require_sales
-from hpi_teach.indices.markets import with_markets
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
-from hpi_teach.indices.steps.frequencies import in_base
-from hpi_teach.indices.steps.stock import STOCK, homes_to_price
-from hpi_teach.network.fitting.steps import Fitted, fit_network
-from hpi_teach.network.preparing.inputs import Arrays, require_homes
+from hpi_teach.indices.steps.base import rebase
+from hpi_teach.indices.steps.frequencies import When, as_period, in_base, is_longer
+from hpi_teach.indices.steps.stock import MOST_LEFT_OUT, STOCK
+from hpi_teach.network import gains, valuation
+from hpi_teach.network.fitted import Fitted
+from hpi_teach.network.fitting.steps import fit_network
+from hpi_teach.network.homes import Given, Homes
+from hpi_teach.network.readings import Readings
 from hpi_teach.network.settings import Settings
 from hpi_teach.network.storage import archive
 
@@ -32,25 +35,29 @@ if TYPE_CHECKING:
     import shap
 
 
-class TwoBranchNetwork:
+class TwoBranchNetwork(Settings):
     """log price = level(period) + quality(home) + exposure(home) · movement(period) + noise.
 
     The market branch gives the level and a few movements. The property branch gives a home's
     quality, and how strongly it follows each movement. So every home has an index of its own.
+
+    The settings are attributes, and take effect in the next `fit`. Wherever a method takes `homes`,
+    they may be a DataFrame or a file, and are read as the sales were. A home with a level that
+    never sold gets blanks.
 
     Parameters
     ----------
     features : Features or list of str, optional
         For a plain list the kinds are inferred.
     num_models : int
-        Members of the ensemble of hidden layers. Each leaves out one fold of the sales.
+        Members of the ensemble. Each leaves out one fold of the sales.
     num_epochs : int, optional
-        Passes over the sales. By default about 8 for 40,000 sales or more, and up to 30 for fewer.
+        Passes over the sales. By default about 8 for 40,000 sales, and more for fewer.
     batch_size : int
         Sales in each step of gradient descent.
     hidden_dims : list of int
-        The width of each hidden layer. With none, nothing is trained: the network is its linear
-        start and the smoother.
+        The width of each hidden layer. With none, nothing is trained, which is several times
+        quicker: the network is its warm start and the smoother.
     emb_size : int
         The length of the embedding of each level of a categorical feature.
     dropout_rate : float
@@ -71,148 +78,156 @@ class TwoBranchNetwork:
     True
     """
 
-    def __init__(
-        self,
-        features: Features | Sequence[str] | None = None,
-        num_models: int = 5,
-        num_epochs: int | None = None,
-        batch_size: int = 512,
-        hidden_dims: Sequence[int] = (32, 16),
-        emb_size: int = 8,
-        dropout_rate: float = 0.0,
-        learning_rate: float = 0.01,
-        seed: int = 0,
-        by: str | None = None,
-    ) -> None:
-        self.features = features
-        self.settings = Settings(
-            num_models,
-            num_epochs,
-            batch_size,
-            hidden_dims,
-            emb_size,
-            dropout_rate,
-            learning_rate,
-            seed,
-            by,
-        )
-        self._state: Fitted | None = None
-        self._sales: Sales | None = None
-        self._options: dict[str, Any] = {}
+    _readings: Readings | None = None
+    _market: PriceIndex  # the residual index, with its sales and recipe unless it was loaded
+    _options: dict[str, Any]  # the settings of the last fit
 
-    def fit(self, sales: Sales, progress: bool = True) -> "TwoBranchNetwork":
+    def fit(self, sales: Sales, progress: bool = True) -> Self:
         """Learn from the sales, afresh, and return the network itself."""
         require_sales(sales)
-        features, by = infer_features(sales.table, self.features), self.settings.by
-        if by is not None and (by := find_column(sales.table, by)) not in features.columns:
-            features += Features(categorical=[by])
+        settings, features = (
+            Settings(**self.get_params()),
+            infer_features(sales.table, self.features),
+        )
+        options = settings.get_params() | {"features": features, "hidden_dims": settings.widths}
+        if self.by is not None:
+            settings.by = find_column(sales.table, self.by)
+            if settings.by not in features.columns:
+                options["features"] = features = features + Features(categorical=[settings.by])
+        if not features.columns:  # the hidden layers would have nothing to see
+            settings.hidden_dims = ()
         line = "Training: |{bar:20}| epoch {n}/{total_fmt}{postfix}"
         with (
             tqdm(file=sys.stdout, bar_format=line, disable=not progress) as bar,
             threadpool_limits(1, "blas"),  # on matrices this small, more threads only wait
         ):
-            self._state = fit_network(sales, features, replace(self.settings, by=by), bar)
-        self._sales, self._options = sales, {"features": features, **asdict(self.settings)}
-        return self
+            fitted = fit_network(sales, features, settings, bar)
+        return self._hold(fitted, options, sales)
 
     def residual_index(self) -> PriceIndex:
-        """Read the market branch's level. It is the average home's index, and so the market's."""
-        from hpi_teach.network.readings import market_paths
+        """Read the market branch's level: the index of the homes that sold, while they existed."""
+        self._require_fit()
+        return self._market
 
-        return self._whole_market("residual", *market_paths(self._fitted))
-
-    def attributional_index(self, homes: pd.DataFrame | str | Path | None = None) -> PriceIndex:
+    def attributional_index(self, homes: Given | None = None) -> PriceIndex:
         """Ask SHAP's DeepExplainer what each period adds to the mean log price of some homes.
 
         Parameters
         ----------
         homes : DataFrame or path, optional
             One home, a street, a price tier, or a file of the whole housing stock. They need the
-            features, but no date or price. By default it is the average home, whose attributional
-            index equals the residual index. Up to 5% of them may have a level that never sold, and
-            are then left out with a note.
+            features, but no date or price. By default they are the homes that sold, and the result
+            equals the residual index. Up to 5% of them may have a level that never sold, and are
+            then left out with a note.
         """
-        from hpi_teach.network.readings import Basket, shap_paths
+        from hpi_teach.network.explaining import shap_paths  # importing SHAP takes two seconds
 
-        fitted = self._fitted
+        readings, market = self._require_fit(), self._market
+        paths, recipe = partial(shap_paths, readings.fitted), self._recipe(market.sales)
         if homes is None:
-            return self._whole_market("attributional", *shap_paths(fitted, 0))
+            recipe = recipe and recipe.then("attributional_index")
+            return readings.market("attributional", paths, market.sales, recipe)
+        read = self._read(homes)
+        if np.mean(~read.known) > MOST_LEFT_OUT:
+            raise InputError(f"{read.notes[-1]} That is too many: spell labels as the sales do.")
+        [basket], count = readings.baskets(read, 0 * read.markets), len(read.table)
         is_file = isinstance(homes, str | Path)
-        table: pd.DataFrame = read_values(homes) if is_file else homes
-        require_homes(table)
-        priced, notes = homes_to_price(table, fitted.inputs.encoder)
-        basket = Basket.of(fitted, priced)
-        level, deviation = shap_paths(fitted, basket.exposures)
-        path = level + (basket.shares @ deviation if len(deviation) else 0)
-        counts = fitted.counts[basket.shares > 0].sum(axis=0)
-        index = self._index("attributional", path, basket.covariance(fitted), counts)
-        if is_file:
-            label, given = STOCK, Path(homes)
-        else:
-            label, given = f"{len(priced):,} home{'s' * (len(priced) > 1)}", table.copy()
-        index = replace(index, adjustments=(label,), notes=tuple(notes))
-        return with_markets(self._with_recipe(index, given), None, {})
+        return replace(
+            rebase(readings.basket(basket, paths), market.base),
+            adjustments=(STOCK if is_file else f"{count:,} home{'s' * (count > 1)}",),
+            notes=tuple(read.notes),
+            sales=market.sales,
+            recipe=recipe
+            and recipe.then("attributional_index", Path(homes) if is_file else read.given.copy()),
+        )
 
-    def home_indices(self, homes: pd.DataFrame) -> pd.DataFrame:
-        """The values of each home's own `attributional_index`, with a column for each period."""
-        from hpi_teach.network.readings import home_paths
+    def home_indices(self, homes: Given) -> pd.DataFrame:
+        """The values of each home's own `attributional_index`, with a column for each period.
 
-        paths, market = home_paths(self._fitted, homes), self.residual_index()
-        base = np.exp(paths[:, in_base(market.periods, market.base)])
-        paths -= np.log(base.mean(axis=1, keepdims=True))
-        np.exp(paths, out=paths)  # in place, because a whole stock makes a very large table
-        paths *= 100
-        return pd.DataFrame(paths, homes.index, market.periods, copy=False)
-
-    def value(self, homes: pd.DataFrame) -> pd.DataFrame:
-        """What each home would fetch: a typical ``price``, and a 90% range ``lower`` to ``upper``.
-
-        It is valued at its date, which may lie in the period after the last of the sales. Without
-        a column of dates, it is valued in the last period.
+        A home has none before homes like it first sold. If that is after the base, it is 100 then.
         """
-        from hpi_teach.network.readings import in_blocks
+        return self._home_tables(homes, [0])[0]
 
-        fitted, inputs = self._fitted, self._fitted.inputs
-        if fitted.ranges is None:
-            raise InputError(
-                "This network was saved in format 1, which does not hold how far prices scatter. "
-                "Fit it again for ranges, or take np.exp of its predict for the prices alone."
-            )
-        periods = inputs.read_dates(homes, ahead=True, undated=len(inputs.periods) - 1)
-        logs = []
-        for design, arrays in in_blocks(fitted, homes, periods):
-            variances = fitted.market.variances(arrays["period"][:, 0], arrays["market"][:, 0])
-            margins = fitted.ranges.margins(design, inputs.comparables, variances)
-            logs.append(fitted.model(arrays).numpy() + np.pad(margins, [(0, 0), (1, 0)]))
-        return pd.DataFrame(np.exp(np.concatenate(logs)), homes.index, ["price", "lower", "upper"])
+    def home_intervals(self, homes: Given) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The lower and the upper ends of the 90% intervals of `home_indices`."""
+        lower, upper = self._home_tables(homes, [-1, 1])
+        return lower, upper
 
-    def predict(self, homes: pd.DataFrame) -> pd.Series:
+    def gains(
+        self,
+        homes: Given,
+        by: str | Sequence[str] | None = None,
+        start: When | None = None,
+        end: When | None = None,
+    ) -> pd.DataFrame:
+        """Each home's ``gain`` in percent, with its 90% interval ``lower`` to ``upper``.
+
+        With `by`, one or more of their columns, there is a row for each group, and a count of its
+        ``homes``. The gain runs from the base to the latest period, unless you give others. A year
+        stands for its average. Homes that are newer than the start have a later ``start``.
+        """
+        readings, span = self._require_fit(), gains.span(self._market, start, end)
+        if by is None:
+            return gains.of_homes(readings, self._read(homes), *span)
+        return gains.of_groups(readings, self._read(homes), by, *span)
+
+    def value(self, homes: Given) -> pd.DataFrame:
+        """What each home would fetch at its date: a typical ``price``, in that ``period``.
+
+        Its 90% range runs from ``lower`` to ``upper``.
+        The date may lie in the period after the last of the sales. A home without one is valued in
+        the last period. For today's worth of homes that were bought earlier, see `revalue`.
+        """
+        read, fitted = self._read(homes, date=True), self._fitted
+        periods = read.periods(fitted.inputs, ahead=True)
+        logs, deviations = valuation.price(fitted, read, periods)
+        lower, upper = np.exp(
+            logs + np.outer(valuation.require_ranges(fitted).quantiles, deviations)
+        )
+        when = fitted.inputs.model_periods[periods]
+        return read.frame({"price": np.exp(logs), "lower": lower, "upper": upper, "period": when})
+
+    def revalue(self, homes: Given, period: When | None = None) -> valuation.Valuation:
+        """What homes are worth in the last period, or in another, each and in total.
+
+        Where a home has the date and price of its purchase, these count beside its features, as far
+        as they predicted the resales among the sales.
+        """
+        span = self._fitted.inputs.model_periods
+        when = span[-2] if period is None else as_period(period, span)
+        if is_longer(when, span) or when not in span:
+            raise InputError(f"Give one period from {span[0]} to {span[-1]}, not {when}.")
+        return valuation.revalue(self._fitted, self._read(homes, True, True), span.get_loc(when))
+
+    def predict(self, homes: Given) -> pd.Series:
         """The log price of each home at its date. Take ``np.exp`` of it for a typical price."""
-        parts = [self.keras_model(arrays).numpy()[:, 0] for arrays in self._arrays(homes)]
-        return pd.Series(np.concatenate(parts), homes.index, dtype=float, name="log_price")
+        read, inputs, graph = self._read(homes, date=True), self._fitted.inputs, self._fitted.graph
+        blocks = inputs.in_blocks(read.encoded, read.periods(inputs), read.markets)
+        logs = np.concatenate([graph(arrays)["log_price"] for *_, arrays in blocks], dtype=float)
+        return read.frame(logs)[0].rename("log_price")
 
-    def explain(
-        self, homes: pd.DataFrame, background: pd.DataFrame | None = None
-    ) -> "shap.Explanation":
+    def explain(self, homes: Given, background: Given | None = None) -> "shap.Explanation":
         """Split each home's log price among its date and its features, for SHAP's own plots.
 
         The parts add up to `predict`, starting from the mean prediction for the `background`:
         by default, 100 of the training sales.
         """
-        import shap
+        from hpi_teach.network.explaining import explain_prices
 
-        from hpi_teach.network.attribution import attribute
+        others = None if background is None else self._read(background, date=True)
+        return explain_prices(self._fitted, self._read(homes, date=True), others)
 
-        inputs = self._fitted.inputs
-        reference = self._fitted.background
-        if background is not None:
-            parts = list(self._arrays(background))
-            reference = {name: np.concatenate([part[name] for part in parts]) for name in reference}
-        results = [attribute(self.keras_model, arrays, reference) for arrays in self._arrays(homes)]
-        table = pd.concat([inputs.by_column(shares) for shares, _ in results])
-        colors, shown = inputs.describe(homes)
-        base = np.full(len(homes), results[0][1])
-        return shap.Explanation(table.to_numpy(), base, colors, shown, feature_names=list(table))
+    def explain_gain(
+        self, homes: Given, start: When | None = None, end: When | None = None
+    ) -> "shap.Explanation":
+        """Split each home's gain over the market's among its features, for SHAP's own plots.
+
+        It is in log points, in which 0.05 is about 5%. The base value is the market's gain, and the
+        parts lead from there to the home's. `start` and `end` are as in `gains`.
+        """
+        from hpi_teach.network.explaining import explain_gains
+
+        return explain_gains(self._fitted, self._read(homes), *gains.span(self._market, start, end))
 
     @property
     def history(self) -> pd.DataFrame:
@@ -222,68 +237,52 @@ class TwoBranchNetwork:
     @property
     def keras_model(self) -> "keras.Model":
         """The model itself. Try ``.summary()``."""
-        return self._fitted.model
+        return self._fitted.price_model
 
     def save(self, path: str | Path) -> None:
         """Write the fitted network to one file, which holds numbers and text but no code."""
-        archive.save(path, self.settings, self._fitted)
+        archive.save(path, self._fitted, self._options)
 
     @classmethod
-    def load(cls, path: str | Path) -> "TwoBranchNetwork":
+    def load(cls, path: str | Path) -> Self:
         """Read a file that `save` wrote."""
-        settings, fitted = archive.load(path)
-        network = cls(fitted.inputs.encoder.features, **asdict(settings))
-        network._state = fitted
-        return network
+        fitted, options = archive.load(path)
+        return cls(**options)._hold(fitted, options, None)
 
     def __repr__(self) -> str:
-        if self._state is None:
+        if self._readings is None:
             return f"TwoBranchNetwork({self.features!r}), not fitted yet"
-        count, features = self._state.counts.sum(), self._state.inputs.encoder.features
+        count, features = self._fitted.counts.sum(), self._fitted.inputs.encoder.features
         return f"TwoBranchNetwork fitted to {count:,} sales\n{features!r}"
+
+    def _hold(self, fitted: Fitted, options: dict[str, Any], sales: Sales | None) -> Self:
+        self._readings, self._options = Readings(fitted), options
+        recipe = self._recipe(sales)
+        recipe = recipe and recipe.then("residual_index")
+        self._market = self._readings.market("residual", fitted.paths, sales, recipe)
+        return self
+
+    def _recipe(self, sales: Sales | None) -> Recipe | None:
+        return None if sales is None else Recipe(type(self), self._options, sales.origin)
+
+    def _require_fit(self) -> Readings:
+        if self._readings is None:
+            raise InputError("The network is not fitted yet. Call .fit(sales) first.")
+        return self._readings
 
     @property
     def _fitted(self) -> Fitted:
-        if self._state is None:
-            raise InputError("The network is not fitted yet. Call .fit(sales) first.")
-        return self._state
+        return self._require_fit().fitted
 
-    def _arrays(self, homes: pd.DataFrame) -> Iterator[Arrays]:
-        from hpi_teach.network.readings import in_blocks
+    def _read(self, homes: Given, date: bool = False, price: bool = False) -> Homes:
+        return Homes.read(homes, self._fitted.inputs, date, price)
 
-        periods = self._fitted.inputs.read_dates(homes)
-        return (arrays for _, arrays in in_blocks(self._fitted, homes, periods))
-
-    def _whole_market(self, method: str, level: np.ndarray, deviation: np.ndarray) -> PriceIndex:
-        fitted, market = self._fitted, self._fitted.market
-        overall = self._index(method, level, market.level_covariance, fitted.counts.sum(axis=0))
-        parts = {
-            name: self._index(method, level + deviation[n], market.local_covariances[n], counts)
-            for n, (name, counts) in enumerate(
-                zip(fitted.inputs.markets, fitted.counts, strict=False)
-            )
-        }
-        return with_markets(self._with_recipe(overall), fitted.inputs.by, parts)
-
-    def _index(
-        self, method: str, path: np.ndarray, covariance: np.ndarray, counts: np.ndarray
-    ) -> PriceIndex:
-        fitted = self._fitted
-        return PriceIndex(
-            method,
-            pd.Series(counts, fitted.inputs.periods),
-            path.copy(),
-            covariance[:-1, :-1],  # the period after the last is only for `value`
-            max(fitted.market.degrees_of_freedom, 1),
-            features=fitted.inputs.encoder.features,
-            source=fitted.source,
-            _filled=counts == 0,
-        )
-
-    def _with_recipe(self, index: PriceIndex, *homes: object) -> PriceIndex:
-        if self._sales is None:  # it was loaded from a file
-            return index
-        recipe = Recipe(type(self), self._options, self._sales.origin)
-        return replace(
-            index, sales=self._sales, recipe=recipe.then(f"{index.method}_index", *homes)
-        )
+    def _home_tables(self, homes: Given, sides: list[int]) -> list[pd.DataFrame]:
+        """For each side, the homes' indices moved by so many margins."""
+        read, periods = self._read(homes), self._fitted.inputs.periods
+        base, every = in_base(periods, self._market.base), np.eye(len(periods), dtype=bool)
+        tables, start = np.empty((len(sides), len(read.table), len(periods))), 0
+        for _, changes, margins in self._require_fit().changes(read, base, every, any(sides)):
+            rows = slice(start, start := start + len(changes))
+            tables[:, rows] = 100 * np.exp(changes + np.multiply.outer(sides, margins))
+        return [read.frame(table, periods) for table in tables]

@@ -27,21 +27,27 @@ class Clusters:
 
     @classmethod
     def find(
-        cls, periods: np.ndarray, columns: Sequence[np.ndarray], residuals: np.ndarray
+        cls,
+        periods: np.ndarray,
+        columns: Sequence[np.ndarray],
+        residuals: np.ndarray,
+        markets: np.ndarray | int = 0,
     ) -> "Clusters":
         """Sales of one period that agree on some `columns`. Each may be a cluster of its own.
 
         What such homes also share with their like of some periods before is a fault of the model.
-        It is no error of their period, and does not count.
+        It is no error of their period, and does not count. Nor does what all the sales of one of
+        the local `markets` share.
 
         >>> estates = np.arange(600) // 10
         >>> errors = np.random.default_rng(0).normal(size=60)[estates]
         >>> round(Clusters.find(estates // 20, [estates], errors).weights.sum())
         60
         """
+        lag = 1 + periods.max() // 12
+        periods = periods + markets * (periods.max() + 1 + lag)
         residuals = winsorize(residuals, periods)
         residuals = residuals - pd.Series(residuals).groupby(periods).transform("mean").to_numpy()
-        lag = 1 + periods.max() // 12
         newest = np.argsort(periods, kind="stable")[-MOST_SEARCHED:]
         when, errors = periods[newest], residuals[newest]
 

@@ -48,7 +48,7 @@ class Design:
         dummies.data *= np.repeat(root, np.diff(dummies.indptr))
         return Design(dummies, self.numbers * self._like(root))
 
-    def rows(self, which: np.ndarray) -> "Design":
+    def rows(self, which: np.ndarray | slice) -> "Design":
         return Design(sparse.csr_array(self.dummies[which]), self.numbers[which])
 
     def cross(self, other: "Design", middle: sparse.sparray) -> np.ndarray:

@@ -1,12 +1,18 @@
-"""What the smoother expects of a market before it sees one: gradual parts, and rare events."""
+"""What the smoother expects of a market before it sees one: gradual parts, and rare bursts."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy import linalg
 
 VARIANCE_SPREAD = 3.0  # the prior standard deviation of each part's log variance
+BURSTS_PER_YEAR = 0.5
+BURST_SIZES = (0.08, 0.25)  # standard deviations of a burst's whole change in log price
+# A turn in the newest third of a year has had little time to show, and those are the periods that
+# people read. Better odds for it cost a steady market about 2% more error.
+NEWEST_ODDS = 10
 
 
 def periods_per_year(periods: pd.PeriodIndex) -> float:
@@ -14,8 +20,27 @@ def periods_per_year(periods: pd.PeriodIndex) -> float:
 
 
 @dataclass(frozen=True)
+class Bursts:
+    """Stretches of equal length in which the path may take large steps, of any shape.
+
+    Attributes
+    ----------
+    steps : ndarray
+        A row for each stretch: the periods that its steps lead into. It may outlast the path.
+    covariance : ndarray
+        Of those steps.
+    log_odds : ndarray
+        That each stretch is a burst.
+    """
+
+    steps: np.ndarray
+    covariance: np.ndarray
+    log_odds: np.ndarray
+
+
+@dataclass(frozen=True)
 class PathPrior:
-    """A log price path is a sum of Gaussian processes, plus a few events.
+    """A log price path is a sum of Gaussian processes, plus rare bursts of large steps.
 
     Attributes
     ----------
@@ -23,27 +48,19 @@ class PathPrior:
         For each part, the covariance between any two periods when its variance is 1.
     usual : ndarray
         The centre of the prior for each part's log variance.
-    events : ndarray
-        A column for each event that could happen, at one standard deviation of its size.
-    log_odds : ndarray
-        The prior log odds of each event.
     """
 
     kernels: np.ndarray
     usual: np.ndarray
-    events: np.ndarray
-    log_odds: np.ndarray
+    bursts: list[Bursts]
 
     @classmethod
     def over(cls, periods: pd.PeriodIndex, scale: float = 1.0) -> "PathPrior":
-        """`scale` multiplies the sizes of the parts, and its square the rates of the events."""
+        """`scale` multiplies the sizes of the parts, and the rate of bursts."""
         per_year = periods_per_year(periods)
-        years = np.arange(len(periods)) / per_year
-        sizes, kernels = zip(*_parts(years, per_year), strict=True)
-        yearly_rates, events = zip(*_events(years, per_year), strict=True)
-        rates = np.concatenate(yearly_rates) * scale**2 / per_year
-        usual = 2 * np.log(scale * np.array(sizes))
-        return cls(np.array(kernels), usual, np.hstack(events), np.log(rates))
+        sizes, kernels = zip(*_parts(np.arange(len(periods)) / per_year, per_year), strict=True)
+        bursts = _bursts(len(periods), per_year, scale * BURSTS_PER_YEAR)
+        return cls(np.array(kernels), 2 * np.log(scale * np.array(sizes)), bursts)
 
 
 def _parts(years: np.ndarray, per_year: float) -> list[tuple[float, np.ndarray]]:
@@ -63,18 +80,17 @@ def _parts(years: np.ndarray, per_year: float) -> list[tuple[float, np.ndarray]]
     return [*parts, (0.05, np.outer(years, years))]  # steady growth
 
 
-def _events(years: np.ndarray, per_year: float) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each kind of event and each period that it could start in: its yearly rate and shape."""
-    since = np.arange(len(years))[:, None] - np.arange(len(years) - 1)  # 1 in its first period
-    always = np.ones(len(years) - 1)
-    # A turn in the newest four months has had little time to show, and those are the months that
-    # people read. It gets 30 times the odds, which costs a steady market about 2% more error.
-    turns = np.where(since[-1] / per_year < 0.35, 6, 1 / 5)
-    return [
-        (always / 10, 0.10 * (since >= 1)),  # a jump
-        (always / 30, 0.10 * (since == 1)),  # a spike, over by the next period
-        (turns, 0.15 * (2 * since / per_year).clip(0, 1)),  # a turn that lasts half a year
-    ]
+def _bursts(count: int, per_year: float, yearly_rate: float) -> list[Bursts]:
+    """Lengths double from one period to about two years. Half of a burst's variance is a drift."""
+    lengths, found = 2 ** np.arange(int(np.log2(2 * per_year)) + 1), []
+    for length, size in product(lengths, BURST_SIZES):
+        stride = max(1, length // 4)
+        steps = np.minimum(np.arange(1, count, stride)[:, None] + np.arange(length), count)
+        covariance = size**2 / length * (np.eye(length) + 1 / length) / 2
+        rate = yearly_rate / per_year * stride / len(lengths) / len(BURST_SIZES)
+        is_new = count - steps[:, 0] <= 1 + per_year / 3
+        found.append(Bursts(steps, covariance, np.log(rate * NEWEST_ODDS**is_new)))
+    return found
 
 
 def _from_first(covariance: np.ndarray) -> np.ndarray:

@@ -30,29 +30,24 @@ class Ridge:
 
     Attributes
     ----------
+    penalties, prior_variances : ndarray
+        For each coefficient. A later fit may start from the variances.
     root : ndarray
         ``root @ root.T`` is the inverse of X'WX plus the penalties.
     variance : float
         Of the noise in a row of weight 1.
-    prior_variances : ndarray
-        For each coefficient. A later fit may start from them.
-    determined : ndarray
-        For each coefficient: 0 if it is shrunk to nothing, and 1 if it is left free. The sum is the
-        effective number of parameters.
-    log_evidence : float
-        The log marginal likelihood, less that of a model without columns.
     """
 
     coefficients: np.ndarray
+    penalties: np.ndarray
+    prior_variances: np.ndarray
     root: np.ndarray
     variance: float
-    prior_variances: np.ndarray
-    determined: np.ndarray
-    log_evidence: float
 
-    def solve(self, cross: np.ndarray) -> np.ndarray:
-        """The coefficients for another target, under the same penalties."""
-        return self.root @ (cross @ self.root)
+    def refit(self, moments: Moments) -> np.ndarray:
+        """The coefficients for other rows, under the same penalties."""
+        factor = linalg.cho_factor(moments.gram + np.diag(self.penalties), check_finite=False)
+        return linalg.cho_solve(factor, moments.cross, check_finite=False)
 
     def covariance(self, combinations: np.ndarray) -> np.ndarray:
         """The posterior covariance of ``combinations @ coefficients``."""
@@ -61,37 +56,23 @@ class Ridge:
 
 
 def fit_ridge(
-    moments: Moments,
-    groups: np.ndarray,
-    usual: float,
-    rounds: int,
-    start: np.ndarray | None = None,
-    tails: float | None = None,
+    moments: Moments, groups: np.ndarray, usual: float, rounds: int, start: np.ndarray | None = None
 ) -> Ridge:
-    """`groups` numbers each column's group, and `usual` is the expected size of a coefficient.
-
-    With `tails`, the coefficients follow a Student-t with so many degrees of freedom, and not a
-    normal distribution. That suits a group in which a few are large and the rest are nothing.
-    """
+    """`groups` numbers each column's group, and `usual` is the expected size of a coefficient."""
     gram, cross = moments.gram, moments.cross
     priors = np.full(len(groups), usual**2) if start is None else start
     variance = max(moments.total / max(moments.count, 1), 1e-14)
-    own = np.ones(len(groups))  # each coefficient's prior variance over its group's
     # The least penalty covers the rounding of a gram matrix made from float32, which grows with it.
     least = 1e-5 * np.abs(np.diag(gram)) + 1e-6 * max(moments.count, 1)
     for _ in range(rounds):
-        penalty = np.maximum(variance / priors, least)
-        factor = linalg.cholesky(gram + np.diag(penalty), overwrite_a=True, check_finite=False)
+        penalties = np.maximum(variance / priors, least)
+        factor = linalg.cholesky(gram + np.diag(penalties), overwrite_a=True, check_finite=False)
         root = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
         coefficients = root @ (cross @ root)
-        determined = 1 - penalty * np.einsum("ij,ij->i", root, root)
-        left = moments.total - coefficients @ (cross + penalty * coefficients)
+        # From 0 for a coefficient that is shrunk to nothing, to 1 for one that is left free.
+        determined = 1 - penalties * np.einsum("ij,ij->i", root, root)
+        left = moments.total - coefficients @ (cross + penalties * coefficients)
         variance = max(left / max(moments.count - determined.sum(), 0.5), 1e-14)
-        squares = np.bincount(groups, coefficients**2 / own) + USUAL_WEIGHT * usual**2
-        shared = (squares / (np.bincount(groups, determined) + USUAL_WEIGHT))[groups]
-        if tails:
-            own = (coefficients**2 / shared + tails) / (determined + tails)
-        priors = shared * own
-    occam = np.sum(np.log(np.diag(root) * np.sqrt(penalty)))
-    evidence = 0.5 * coefficients @ cross / variance + occam
-    return Ridge(coefficients, root, variance, priors, determined, evidence)
+        squares = np.bincount(groups, coefficients**2) + USUAL_WEIGHT * usual**2
+        priors = (squares / (np.bincount(groups, determined) + USUAL_WEIGHT))[groups]
+    return Ridge(coefficients, penalties, priors, root, variance)

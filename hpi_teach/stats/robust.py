@@ -19,6 +19,20 @@ def winsorize(
     return residuals.clip(medians - WINSOR_LIMIT * scale, medians + WINSOR_LIMIT * scale)
 
 
+def weighted_medians(
+    values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int
+) -> np.ndarray:
+    """The median of each of `count` groups, or NaN for an empty one.
+
+    >>> weighted_medians(np.array([1.0, 2, 9]), np.array([1, 1, 3]), np.zeros(3, int), 2).tolist()
+    [9.0, nan]
+    """
+    order, totals = np.lexsort((values, groups)), np.bincount(groups, weights, count)
+    so_far, halfway = np.cumsum(weights[order]), np.cumsum(totals) - totals / 2
+    middle = np.searchsorted(so_far, [halfway - 1e-9, halfway + 1e-9]).clip(max=len(values) - 1)
+    return np.where(totals > 0, values[order][middle].mean(axis=0), np.nan)
+
+
 def student_step(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Residuals on which least squares takes one Newton step toward the Student-t fit.
 

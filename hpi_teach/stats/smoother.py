@@ -1,12 +1,13 @@
-"""Tell a market's path from the noise in its measurements (lesson 12).
+"""Tell a market's path from the noise in its measurements (lesson 13).
 
 This is Gaussian process regression (Rasmussen and Williams 2006): given the variance of each part
 of the `PathPrior`, the best path has a closed form (their equations 2.23 and 2.24). The variances
 maximise the marginal likelihood (5.8 and 5.9), so they adapt to each market. Nobody knows whether
-or when an event happened, so the result is an average over the candidates, by their probability.
+or when a burst happened, so the result is an average over the candidates, by their probability.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from hpi_teach.stats.path_prior import VARIANCE_SPREAD, PathPrior
 
-MOST_EVENTS = 5
-DEVIATION = 0.2  # how large a part of a market's own path is expected to be, beside the whole's
+MOST_BURSTS = 5
+DEVIATION = 0.4  # how large a part of a market's own path is expected to be, beside the whole's
 POOLING_BUDGET = 1e8  # the sum of periods cubed, over the markets that choose the variances
-UNUSUAL = (0.05, 16.0)  # the share of markets that stray much further, and their variance
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,13 @@ class Path:
     covariance: np.ndarray
 
 
-Candidate = tuple[float, Path]  # the log probability of a model, and its path
-
-
 @threadpool_limits.wrap(1, "blas")  # on matrices this small, more threads only wait
 def smooth_path(
     measured: np.ndarray, noise: np.ndarray, periods: pd.PeriodIndex, scale: float = 1.0
 ) -> Path:
     """Smooth log prices whose errors have the covariance `noise`. NaN marks an empty period."""
     series = _Series(measured, noise, PathPrior.over(periods, scale))
-    variances = series.prior.usual
-
-    def refitted(events: list[int]) -> np.ndarray:
-        nonlocal variances
-        variances = _best_variances([series], [events], variances)
-        return variances
-
-    return _average(_candidates(series, refitted, estimated=True))
+    return _average_over_bursts(series, _best_variances([series], series.prior.usual), refit=True)
 
 
 def smooth_deviations(
@@ -65,53 +55,36 @@ def smooth_deviations(
     best_first = np.argsort(-np.nansum(1 / noise, axis=1), kind="stable")[:100]
     cost = np.cumsum(np.isfinite(measured[best_first]).sum(axis=1) ** 3.0)
     pool = [series(market) for market in best_first[: max(3, np.sum(cost < POOLING_BUDGET))]]
-    variances = _best_variances(pool, [[]] * len(pool), prior.usual)
-    # One market's event would pass for roughness in all of them, so choose again without events.
-    gains = [member.event_gains(variances, [])[0] for member in pool]
-    events = [[int(gain.argmax())] if special.logsumexp(gain) > 0 else [] for gain in gains]
-    variances = _best_variances(pool, events, variances)
-
-    share, factor = UNUSUAL
-    for own in map(series, range(len(measured))):
-        wide = variances + np.log(factor)
-        unusual = own.log_likelihood(wide, []) + np.log(share), own.posterior(wide, [])
-        yield _average([*_candidates(own, lambda _: variances, estimated=False), unusual])
+    variances = _best_variances(pool, prior.usual)
+    # One market's burst would pass for roughness in all of them, so choose again beside it.
+    bursts = [member.next_burst(variances) for member in pool]
+    pool = [it.given(b) if b.log_odds > 0 else it for it, b in zip(pool, bursts, strict=True)]
+    variances = _best_variances(pool, variances)
+    for market in range(len(measured)):
+        yield _average_over_bursts(series(market), variances, refit=False)
 
 
-def _candidates(
-    series: "_Series", variances_with: Callable[[list[int]], np.ndarray], estimated: bool
-) -> list[Candidate]:
-    """The model with no event, then with one more at a time for as long as that is plausible."""
+def _average_over_bursts(series: "_Series", variances: np.ndarray, refit: bool) -> Path:
+    """Bayesian model averaging: no burst, then one more at a time while that is plausible."""
 
-    def score(variances: np.ndarray, events: list[int]) -> float:
-        prior = _log_prior(variances, series.prior) if estimated else 0
-        return series.log_likelihood(variances, events) + prior
+    def score() -> float:
+        return series.log_likelihood(variances) + _log_prior(variances, series.prior)
 
-    events: list[int] = []
-    variances = variances_with(events)
-    found = [(score(variances, events), series.posterior(variances, events, estimated))]
-    while len(events) < min(MOST_EVENTS, len(series.seen) - 1):
-        likeliest = int(series.event_gains(variances, events)[0].argmax())
-        variances = variances_with([*events, likeliest])
-        gains, sizes, size_variances = series.event_gains(variances, events)
-        chances, evidence = special.softmax(gains), special.logsumexp(gains)
-        without = series.posterior(variances, events, estimated)
-        # What an event of size 1 adds to the path, once the other parts have given way to it.
-        likely = np.flatnonzero(chances > 1e-4 / len(chances))
-        shifts = series.unexplained(variances, events, series.prior.events[:, likely])
-        shift = shifts @ (chances * sizes)[likely]
-        spread = (shifts * (chances * (sizes**2 + size_variances))[likely]) @ shifts.T
-        path = Path(without.mean + shift, without.covariance + spread - np.outer(shift, shift))
-        found.append((score(variances, events) + evidence, path))
-        if found[-1][0] < found[-2][0] + 1:
+    scores, paths = [score()], [series.posterior(variances, refit)]
+    for _ in range(min(MOST_BURSTS, len(series.seen) - 1)):
+        burst = series.next_burst(variances)
+        if refit:
+            variances = _best_variances([series.given(burst)], variances)
+            burst = series.next_burst(variances)
+        # The burst's steps move the path by what the other parts do not explain of them.
+        without, shifts = series.posterior(variances, refit), series.unexplained(variances)
+        shifts = shifts[:, ::-1].cumsum(axis=1)[:, ::-1]
+        spread = shifts @ burst.steps.covariance @ shifts.T
+        paths.append(Path(without.mean + shifts @ burst.steps.mean, without.covariance + spread))
+        scores.append(score() + burst.log_odds)
+        if scores[-1] < scores[-2] + 1:
             break
-        events = [*events, int(gains.argmax())]
-    return found
-
-
-def _average(candidates: list[Candidate]) -> Path:
-    """Bayesian model averaging: the mean and covariance of the mixture of the paths."""
-    scores, paths = zip(*candidates, strict=True)
+        series = series.given(burst)
     chances = special.softmax(scores)
     mean = chances @ [path.mean for path in paths]
     spreads = [path.covariance + np.outer(path.mean - mean, path.mean - mean) for path in paths]
@@ -122,25 +95,36 @@ def _log_prior(log_variances: np.ndarray, prior: PathPrior) -> float:
     return -0.5 * np.sum((log_variances - prior.usual) ** 2) / VARIANCE_SPREAD**2
 
 
-def _best_variances(
-    pool: Sequence["_Series"], events: Sequence[list[int]], start: np.ndarray
-) -> np.ndarray:
+def _best_variances(pool: Sequence["_Series"], start: np.ndarray) -> np.ndarray:
     """The log variances of the parts under which all these series are most probable."""
     prior = pool[0].prior
 
     def loss(variances: np.ndarray) -> tuple[float, np.ndarray]:
         score, slope = _log_prior(variances, prior), (prior.usual - variances) / VARIANCE_SPREAD**2
-        for series, its_events in zip(pool, events, strict=True):
-            score += series.log_likelihood(variances, its_events)
-            slope += series.gradient(variances, its_events)
+        for series in pool:
+            score += series.log_likelihood(variances)
+            slope += series.gradient(variances)
         return -score, -slope
 
     bounds = [(-20, 3)] * len(start)
     return optimize.minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
 
 
+@dataclass(frozen=True)
+class _Burst:
+    """One more burst, anywhere: its posterior log odds, and the step into each period.
+
+    The likeliest place for it adds `covariance` to the path's prior, and has `prior_log_odds`.
+    """
+
+    log_odds: float
+    steps: Path
+    covariance: np.ndarray
+    prior_log_odds: float
+
+
 class _Series:
-    """One series of measurements. Its methods take the parts' log variances, and some events."""
+    """One series of measurements. Its methods take the log variances of the parts."""
 
     def __init__(self, measured: np.ndarray, noise: np.ndarray, prior: PathPrior) -> None:
         self.prior, self.seen = prior, np.flatnonzero(np.isfinite(measured))
@@ -148,63 +132,84 @@ class _Series:
         self.values = measured[self.seen] - self.level
         self.noise = noise[np.ix_(self.seen, self.seen)] + 1e-12 * np.eye(len(self.seen))
         self.kernels = prior.kernels.take(self.seen, 1).take(self.seen, 2)
+        self.bursts: np.ndarray | float = 0.0  # the covariance of those that are taken as given
+        self.log_odds = 0.0
         self._last: tuple[object, np.ndarray, float] = (None, self.noise, 0.0)
 
-    def _covariance(self, variances: np.ndarray, events: list[int]) -> np.ndarray:
-        """The prior covariance of the path. The 1 leaves its overall level free."""
-        shapes = self.prior.events[:, events]
-        return 1 + np.tensordot(np.exp(variances), self.prior.kernels, 1) + shapes @ shapes.T
+    def given(self, burst: _Burst) -> "_Series":
+        series = copy.copy(self)
+        series.bursts, series._last = self.bursts + burst.covariance, (None, self.noise, 0.0)
+        series.log_odds = self.log_odds + burst.prior_log_odds
+        return series
 
-    def _precision(self, variances: np.ndarray, events: list[int]) -> tuple[np.ndarray, float]:
+    def _covariance(self, variances: np.ndarray) -> np.ndarray:
+        """The prior covariance of the path. The 1 leaves its overall level free."""
+        return 1 + np.tensordot(np.exp(variances), self.prior.kernels, 1) + self.bursts
+
+    def _precision(self, variances: np.ndarray) -> tuple[np.ndarray, float]:
         """The inverse of the measurements' covariance, and half its log determinant."""
-        if self._last[0] != (key := (*variances, *events)):
-            total = self._covariance(variances, events)[self.seen][:, self.seen] + self.noise
+        if self._last[0] != (key := tuple(variances)):
+            total = self._covariance(variances)[self.seen][:, self.seen] + self.noise
             root = linalg.cholesky(total, lower=True, check_finite=False)
             inverse_root = linalg.lapack.dtrtri(root, lower=True)[0]
             self._last = key, inverse_root.T @ inverse_root, np.log(np.diag(root)).sum()
         return self._last[1:]
 
-    def log_likelihood(self, variances: np.ndarray, events: list[int]) -> float:
-        """The log probability of the measurements and the events, less a constant."""
-        precision, half_log_determinant = self._precision(variances, events)
-        fit = -0.5 * self.values @ precision @ self.values
-        return fit - half_log_determinant + self.prior.log_odds[events].sum()
+    def log_likelihood(self, variances: np.ndarray) -> float:
+        """The log probability of the measurements and the given bursts, less a constant."""
+        precision, half_log_determinant = self._precision(variances)
+        return -0.5 * self.values @ precision @ self.values - half_log_determinant + self.log_odds
 
-    def gradient(self, variances: np.ndarray, events: list[int]) -> np.ndarray:
-        precision = self._precision(variances, events)[0]
+    def gradient(self, variances: np.ndarray) -> np.ndarray:
+        precision = self._precision(variances)[0]
         weights = precision @ self.values
         slopes = np.tensordot(self.kernels, np.outer(weights, weights) - precision, 2)
         return 0.5 * np.exp(variances) * slopes
 
-    def event_gains(self, variances: np.ndarray, events: list[int]) -> tuple[np.ndarray, ...]:
-        """For each further event: its posterior log odds, its size, and that size's variance."""
-        shapes = self.prior.events[self.seen]
-        weighted = self._precision(variances, events)[0] @ shapes
-        size_variances = 1 / (1 + np.sum(shapes * weighted, axis=0))
-        sizes = self.values @ weighted * size_variances
-        gains = 0.5 * (sizes**2 / size_variances + np.log(size_variances)) + self.prior.log_odds
-        gains[events] = -np.inf
-        return gains, sizes, size_variances
+    def next_burst(self, variances: np.ndarray) -> _Burst:
+        """A Bayesian regression of the measurements on the steps of each possible burst."""
+        size = self.prior.kernels.shape[1]
+        stairs = (np.arange(size)[:, None] >= np.arange(size + 1)).astype(float)
+        weighted = self._precision(variances)[0] @ stairs[self.seen]
+        gram, cross = stairs[self.seen].T @ weighted, self.values @ weighted
+        fits = []
+        for kind in self.prior.bursts:
+            grams = gram[kind.steps[:, :, None], kind.steps[:, None]]
+            growth = np.eye(len(kind.covariance)) + kind.covariance @ grams
+            covariances = np.linalg.solve(growth, kind.covariance)
+            means = np.einsum("bij,bj->bi", covariances, cross[kind.steps])
+            fit = np.sum(means * cross[kind.steps], axis=1) - np.linalg.slogdet(growth)[1]
+            fits.append((kind, fit / 2 + kind.log_odds, means, covariances))
 
-    def unexplained(
-        self, variances: np.ndarray, events: list[int], paths: np.ndarray
-    ) -> np.ndarray:
-        """What is left of each column of `paths` when its smoothed self is taken away."""
-        gain = self._covariance(variances, events)[:, self.seen]
-        return paths - gain @ self._precision(variances, events)[0] @ paths[self.seen]
+        total = special.logsumexp(np.concatenate([log_odds for _, log_odds, *_ in fits]))
+        mean, square = np.zeros(size + 1), np.zeros((size + 1, size + 1))
+        for kind, log_odds, means, covariances in fits:
+            chances = np.exp(log_odds - total)[:, None]
+            np.add.at(mean, kind.steps, chances * means)
+            squares = chances[:, None] * (covariances + means[:, :, None] * means[:, None])
+            np.add.at(square, (kind.steps[:, :, None], kind.steps[:, None]), squares)
+        kind, log_odds, *_ = max(fits, key=lambda fit: fit[1].max())
+        shapes = stairs[:, kind.steps[log_odds.argmax()]]
+        steps = Path(mean[:size], (square - np.outer(mean, mean))[:size, :size])
+        # Its neighbours in time and size would serve almost as well, so it takes their odds too.
+        odds = kind.log_odds[log_odds.argmax()] + total - log_odds.max()
+        return _Burst(total, steps, shapes @ kind.covariance @ shapes.T, odds)
 
-    def posterior(self, variances: np.ndarray, events: list[int], estimated: bool = False) -> Path:
+    def unexplained(self, variances: np.ndarray) -> np.ndarray:
+        """The matrix that gives what is left of a path when its smoothed self is taken away."""
+        covariance = self._covariance(variances)
+        left = np.eye(len(covariance))
+        left[:, self.seen] -= covariance[:, self.seen] @ self._precision(variances)[0]
+        return left
+
+    def posterior(self, variances: np.ndarray, estimated: bool) -> Path:
         """The best path. If the variances were `estimated`, their error is in the covariance."""
-        prior, precision = (
-            self._covariance(variances, events),
-            self._precision(variances, events)[0],
-        )
-        weights = precision @ self.values
-        covariance = self.unexplained(variances, events, prior)
+        prior, precision = self._covariance(variances), self._precision(variances)[0]
+        weights, unexplained = precision @ self.values, self.unexplained(variances)
+        covariance = unexplained @ prior
         if estimated:  # the delta method, with the Fisher information of the log variances
             scales = np.exp(variances)[:, None]
-            pulls = scales * (self.prior.kernels[:, :, self.seen] @ weights)
-            shifts = self.unexplained(variances, events, pulls.T)
+            shifts = unexplained @ (scales * (self.prior.kernels[:, :, self.seen] @ weights)).T
             shares = precision @ self.kernels * scales[:, None]
             information = np.einsum("aij,bji->ab", shares, shares) / 2
             information += np.eye(len(scales)) / VARIANCE_SPREAD**2

@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 import hpi_teach as hpi
-from hpi_teach.network.attribution import attribute
-from hpi_teach.network.readings import in_blocks
 
 FEATURES = hpi.datasets.SEATTLE_FEATURES
 
@@ -50,13 +48,11 @@ def test_a_home_gains_what_its_index_gains_and_what_shap_gives_its_date(market, 
 
 def test_against_another_home_the_date_gets_half_of_what_is_particular(network, unseen):
     growth = np.log(network.home_indices(unseen).iloc[:, -1] / 100)
-    pair = unseen.loc[[growth.idxmax(), growth.idxmin()]]
-    periods = np.array([27, 0])
-    arrays = next(in_blocks(network._fitted, pair, periods))[1]
-    rows, background = ({name: a[[n]] for name, a in arrays.items()} for n in (0, 1))
-    shares, _ = attribute(network.keras_model, rows, background)
+    best = unseen.loc[[growth.idxmax()]].assign(sale_date="2016-12-01")
+    worst = unseen.loc[[growth.idxmin()]].assign(sale_date="2010-01-01")
     assert growth.max() - growth.min() > 0.2
-    assert shares["period"].item() == pytest.approx((growth.max() + growth.min()) / 2, abs=1e-5)
+    of_date = network.explain(best, background=worst).values[0, 0]
+    assert of_date == pytest.approx((growth.max() + growth.min()) / 2, abs=1e-5)
 
 
 def test_the_training_sales_together_are_the_whole_market(market, network):
@@ -80,24 +76,9 @@ def test_a_few_homes_of_a_kind_that_never_sold_are_left_out_of_a_stock(network, 
     stock = unseen.head(100).assign(area=[999, *unseen["area"][1:100]])
     index = network.attributional_index(stock)
     assert index.values.equals(network.attributional_index(unseen[1:100]).values)
-    assert "1 of 100 homes" in index.notes[0] and "area 999" in index.notes[0]
-    with pytest.raises(hpi.InputError, match="area 999"):
+    assert "1 of 100 homes" in index.notes[0] and "999" in index.notes[0]
+    with pytest.raises(hpi.InputError, match=r"area.*999"):
         network.attributional_index(stock.head(1))
-
-
-def test_bends_sharpen_a_blurred_exposure():
-    """Homes on one side of a line gain 30%, and the only feature says where along it they lie."""
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"east": random.normal(size=6_000), "year": random.integers(8, size=6_000)}
-    )
-    gain = 0.3 * (table["east"] > 0.5)
-    table["price"] = np.exp(12 + gain * table["year"] / 7 + random.normal(0, 0.05, 6_000))
-    table["sold"] = pd.to_datetime((2010 + table["year"]).astype(str))
-    sales = hpi.Sales(table, "sold", "price", freq="year")
-    found = np.log(fit(sales, ["east"], hidden_dims=()).home_indices(table).iloc[:, -1] / 100)
-    straight = np.polyval(np.polyfit(table["east"], gain, 1), table["east"])
-    assert (found - gain).abs().mean() < (straight - gain).abs().mean() / 2
 
 
 def test_homes_that_agree_on_two_features_share_their_luck(tmp_path):
@@ -118,7 +99,7 @@ def test_homes_that_agree_on_two_features_share_their_luck(tmp_path):
     new = network.value(homes.assign(built=homes["built"] + 0.5))
     width = np.log(new["upper"] / new["lower"]).median()
     assert width == pytest.approx(2 * 1.645 * np.hypot(0.1, 0.03), rel=0.2)
-    stored = network._fitted.inputs.comparables.keys
+    stored = network._fitted.inputs.effects[-1].keys
     assert len(stored) == (table[:5_000].groupby(["town", "built"]).size() >= 3).sum()
     shares = network.explain(homes.head(50)).abs.mean(axis=0)
     by_name = dict(zip(shares.feature_names, shares.values, strict=True))

@@ -1,7 +1,6 @@
 """`TwoBranchNetwork`: its indices, settings, explanations and files."""
 
 import json
-from unittest.mock import patch
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +10,6 @@ import shap
 from paths import REFERENCE
 
 import hpi_teach as hpi
-from hpi_teach.network.fitting.training import train
 
 FEATURES = hpi.datasets.SEATTLE_FEATURES
 
@@ -47,24 +45,6 @@ def test_seattle_rose_by_about_55_percent_and_shap_agrees(network):
     pd.testing.assert_frame_equal(
         network.attributional_index().to_frame(), residual.to_frame(), rtol=1e-6
     )
-
-
-def test_training_moves_both_branches(tangle):
-    """The level and the movements get a gradient too, before the smoother replaces them."""
-    moved = {}
-
-    def spy(model, *arguments):
-        before = [weights.numpy() for weights in model.weights]
-        history = train(model, *arguments)
-        for weights, was in zip(model.weights, before, strict=True):
-            moved[weights.path] = not np.allclose(weights.numpy(), was)
-        return history
-
-    with patch("hpi_teach.network.fitting.training.train", spy):
-        fit(*tangle, num_epochs=2)
-    solved = {path for path in moved if path.startswith(("linear", "average"))}
-    assert {path for path in moved if not moved[path]} == solved
-    assert moved["level/embeddings"] and moved["movement/embeddings"]
 
 
 def test_explanations_add_up_and_feed_the_plots_of_shap(network, seattle):
@@ -184,7 +164,7 @@ def test_a_saved_network_comes_back_whole(network, seattle, tmp_path):
     loaded, homes = hpi.TwoBranchNetwork.load(tmp_path / "mine"), seattle.table.head(5)
     assert loaded.predict(homes).equals(network.predict(homes))
     assert loaded.residual_index().to_frame().equals(network.residual_index().to_frame())
-    assert loaded.history.equals(network.history) and loaded.settings == network.settings
+    assert loaded.history.equals(network.history) and loaded.get_params() == network.get_params()
     np.testing.assert_array_equal(loaded.explain(homes).values, network.explain(homes).values)
 
 

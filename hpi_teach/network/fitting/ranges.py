@@ -1,61 +1,69 @@
-"""`Ranges`: how far a home's price is likely to lie from the network's value for it."""
+"""How far a home's price is likely to lie from the network's value for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import optimize
 
-from hpi_teach.network.fitting.crossing import LeftOut
-from hpi_teach.network.fitting.linear_start import LinearStart, relative_scatter
-from hpi_teach.network.preparing.comparables import Comparables
 from hpi_teach.stats.design import Design
+
+USUAL_PERSISTENCE = (0.5, 20)  # where no resale says otherwise, and how many resales that is worth
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Some kinds of home vary more in price than others: heteroskedasticity (lesson 7).
+
+    The standard deviation is linear in the regressors, with these `slopes` and this `mean`.
+    `levels` has the variance of each level's coefficient. All is relative to the average home's.
+    """
+
+    slopes: np.ndarray
+    mean: float
+    levels: np.ndarray = field(default_factory=lambda: np.zeros(0))
+
+    def variances(self, homes: Design) -> np.ndarray:
+        own = (1 + homes.predict(self.slopes) - self.mean).clip(0.6, 3) ** 2
+        return own + homes.dummies @ self.levels if len(self.levels) else own
 
 
 @dataclass(frozen=True)
 class Ranges:
-    """A range is the quantiles of held-out residuals, scaled for each home (Lei and others 2018).
+    """A range is two quantiles of held-out residuals, scaled for each home (Lei and others 2018).
 
     Attributes
     ----------
-    scatter, mean_scatter
-        Coefficients that say which homes' prices scatter most, and their mean over the sales.
     variance : float
         Of the average home's log price around its value.
-    level_variances : ndarray
-        What each level adds to it. A street with two sales is known less well than one with fifty.
+    market_variances : ndarray
+        What the doubt about each local market in each period adds to it.
     quantiles : ndarray
         The 5% and 95% points of the residuals, each over its own standard deviation.
+    bias : float
+        The log of the total of held-out prices over that of their values.
+    persistence, resale_scale : float
+        How much of a sale's residual returns when the home sells again, and by what factor the
+        range then narrows.
     """
 
-    scatter: np.ndarray
-    mean_scatter: float
+    noise: Noise
     variance: float
-    level_variances: np.ndarray
+    market_variances: np.ndarray
     quantiles: np.ndarray
+    bias: float = 0.0
+    persistence: float = USUAL_PERSISTENCE[0]
+    resale_scale: float = (1 - USUAL_PERSISTENCE[0] ** 2) ** 0.5
 
-    @classmethod
-    def learn(cls, start: LinearStart, residuals: np.ndarray, left_out: LeftOut) -> "Ranges":
-        ridge, regressors = start.ridge, start.within.regressors
-        levels, count = sum(regressors.inputs.level_counts), len(residuals)
-        precision = np.diag(start.within.gram)[:levels].clip(0) / ridge.variance
-        level_variances = ridge.determined[:levels] / (
-            precision + 1 / ridge.prior_variances[:levels]
-        )
-        standard = (residuals - left_out.guesses) / np.sqrt(
-            1 / start.within.weights + left_out.variances
-        )
-        spread = standard.std() + 1e-9
-        # The linear start saw these sales, so they lie closer to it than new ones will.
-        leverage = min(ridge.determined.sum() / count, 0.5)
-        inflation = (1 + ridge.determined[levels:].sum() / count) / (1 - leverage)
-        mean = float(regressors.times(start.scatter).mean())
-        quantiles = np.quantile(standard / spread, [0.05, 0.95], method="weibull")
-        return cls(start.scatter, mean, spread**2 * inflation, level_variances, quantiles)
 
-    def margins(
-        self, homes: Design, comparables: Comparables, market_variances: np.ndarray
-    ) -> np.ndarray:
-        """For each home, what to add to its log value for the low end and for the high end."""
-        scatter = relative_scatter(homes.predict(self.scatter), self.mean_scatter)
-        variances = self.variance * (scatter**2 + comparables.variances[comparables.cells(homes)])
-        variances += homes.dummies @ self.level_variances
-        return np.outer(np.sqrt(variances + market_variances), self.quantiles)
+def persistence(earlier: np.ndarray, later: np.ndarray) -> tuple[float, float]:
+    """From the standardised residuals of pairs of sales: the two last fields of `Ranges`.
+
+    The slope is that of least absolute deviations, so that renovations do not rule it.
+    """
+    usual, worth = USUAL_PERSISTENCE
+    if len(later) < worth:
+        return Ranges.persistence, Ranges.resale_scale
+    fit = optimize.minimize_scalar(lambda b: np.abs(later - b * earlier).sum(), bounds=(0, 1))
+    slope = (len(later) * fit.x + worth * usual) / (len(later) + worth)
+    before, after = (np.quantile(np.abs(it), 0.9) for it in (later, later - slope * earlier))
+    return float(slope), float(after / (before + 1e-9))

@@ -1,9 +1,11 @@
-"""Save a fitted network as a NumPy ``.npz`` archive of arrays and one JSON text. No pickle."""
+"""Save a fitted network as a NumPy ``.npz`` archive of arrays and one JSON text. No pickle.
+
+The text describes every object by its class and its fields, and the graph by Keras's own
+configuration. So a change to the network's layers needs no new format.
+"""
 
 import json
-import zipfile
-import zlib
-from dataclasses import asdict
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,100 +15,93 @@ import pandas as pd
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
+from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.data.saving import replacing
-from hpi_teach.network.fitting.exposures import Exposures
-from hpi_teach.network.fitting.ranges import Ranges
-from hpi_teach.network.fitting.smoothing import MarketBranch
-from hpi_teach.network.fitting.steps import Fitted
-from hpi_teach.network.preparing.comparables import Comparables
-from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.cohorts import Cohorts
+from hpi_teach.network.fitted import Covariances, Fitted
+from hpi_teach.network.fitting.ranges import Noise, Ranges
+from hpi_teach.network.preparing.cells import CellEffects
+from hpi_teach.network.preparing.inputs import Arrays, Inputs
 from hpi_teach.network.preparing.shapes import Shapes
-from hpi_teach.network.settings import Settings
+from hpi_teach.network.settings import in_float32
 
-FORMAT = 2  # the tests hold a file of each format, which must go on loading
+FORMAT = 3  # the tests hold a file of each format, which must go on loading
+CLASSES = [Fitted, Inputs, Encoder, Features, Shapes, CellEffects, Covariances, Lifetimes, Cohorts]
+CLASSES += [Ranges, Noise]  # a file can make these, and no others
 
 
-def save(path: str | Path, settings: Settings, fitted: Fitted) -> None:
-    inputs = fitted.inputs
-    header = {
-        "format": FORMAT,
-        "settings": asdict(settings),
-        "encoder": asdict(inputs.encoder) | {"means": list(inputs.encoder.means.items())},
-        "shapes": asdict(inputs.shapes),
-        "date": inputs.date,
-        "first_period": str(inputs.periods[0].start_time.date()),
-        "freq": inputs.periods.freqstr,
-        "by": inputs.by,
-        "markets": inputs.markets,
-        "seen": inputs.seen,
-        "source": fitted.source,
-        "history": fitted.history.to_dict("split"),
-    }
-    for part in ("levels", "orders"):  # as pairs, because JSON would turn the name 3 into "3"
-        header["encoder"][part] = list(header["encoder"][part].items())
-    arrays: dict[str, Any] = {"counts": fitted.counts}
-    parts = {"market": fitted.market, "exposures": fitted.exposures, "ranges": fitted.ranges}
-    parts["comparables"] = inputs.comparables
-    named = {part: vars(value) for part, value in parts.items() if value}
-    for part, its_arrays in (named | {"background": fitted.background}).items():
-        arrays |= {f"{part}.{name}": array for name, array in its_arrays.items()}
-    arrays |= {name: weights.numpy() for name, weights in _weights(fitted.model).items()}
+def save(path: str | Path, fitted: Fitted, options: dict[str, Any]) -> None:
+    arrays: dict[str, Any] = {}
+    header = {"format": FORMAT, "contents": _written((fitted, options), arrays)}
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, header=json.dumps(header, default=np.generic.item), **arrays)
 
 
-def load(path: str | Path) -> tuple[Settings, Fitted]:
-    try:
-        with zipfile.ZipFile(path), np.load(path, allow_pickle=False) as archive:
-            header = json.loads(archive["header"].item())
+def load(path: str | Path) -> tuple[Fitted, dict[str, Any]]:
+    with Path(path).open("rb") as file:
+        try:
+            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            header = json.loads(arrays["header"].item())
             if header["format"] > FORMAT:
                 raise InputError(f"{path} was saved by a newer hpi_teach. Upgrade to open it.")
-            return _rebuild(header, dict(archive))
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not a saved network, or it is damaged ({error}).") from error
+            with in_float32():
+                if header["format"] == FORMAT:
+                    return _read(header["contents"], arrays)
+                from hpi_teach.network.storage import older_formats
+
+                return older_formats.convert(header, arrays)
+        except InputError:
+            raise
+        except Exception as error:  # a flipped bit can make the readers raise almost anything
+            raise InputError(
+                f"{path} is not a saved network, or it is damaged ({error})."
+            ) from error
 
 
-def _rebuild(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[Settings, Fitted]:
-    from hpi_teach.network.model import build_model
-    from hpi_teach.network.storage import format_1
+def _written(value: Any, arrays: Arrays) -> Any:
+    """A value as JSON: plain, or a dict from its kind to its parts. Arrays go into `arrays`."""
+    import keras
 
-    if header["format"] == 1:
-        header, arrays = format_1.migrate(header, arrays)
-
-    def part(prefix: str) -> dict[str, Any]:
-        names = [name for name in arrays if name.startswith(f"{prefix}.")]
-        return {name.removeprefix(f"{prefix}."): arrays[name][()] for name in names}
-
-    settings, saved, counts = Settings(**header["settings"]), header["encoder"], arrays["counts"]
-    means, levels, orders = (dict(saved[name]) for name in ("means", "levels", "orders"))
-    encoder = Encoder(Features(**saved["features"]), means, saved["gaps"], levels, orders)
-    periods = pd.period_range(
-        header["first_period"], None, counts.shape[1], header["freq"], "period"
-    )
-    shapes, comparables = Shapes(**header["shapes"]), Comparables(**part("comparables"))
-    date, by, markets, seen = (header[name] for name in ("date", "by", "markets", "seen"))
-    inputs = Inputs(encoder, shapes, date, periods, by, markets, seen, comparables)
-    model = build_model(inputs, settings)
-    for name, weights in _weights(model).items():
-        weights.assign(arrays[name])
-    return settings, Fitted(
-        inputs,
-        model,
-        MarketBranch(**part("market")),
-        Exposures(**part("exposures")),
-        Ranges(**part("ranges")) if part("ranges") else None,
-        counts,
-        pd.DataFrame(**header["history"]).rename_axis("epoch"),
-        part("background"),
-        header["source"],
-    )
+    if isinstance(value, np.ndarray):
+        arrays[name := str(len(arrays))] = value
+        return {"array": name}
+    if isinstance(value, pd.PeriodIndex):
+        return {"periods": [str(value[0].start_time.date()), len(value), value.freqstr]}
+    if isinstance(value, pd.DataFrame):
+        return {"history": value.to_dict("split")}
+    if isinstance(value, keras.Model):
+        weights = {layer.name: layer.get_weights() for layer in value.layers if layer.weights}
+        return {"keras": [keras.saving.serialize_keras_object(value), _written(weights, arrays)]}
+    if is_dataclass(value):
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {type(value).__name__: _written(parts, arrays)}
+    if isinstance(value, dict):  # as pairs, because JSON would turn the name 3 into "3"
+        return {"dict": [[key, _written(part, arrays)] for key, part in value.items()]}
+    if isinstance(value, list | tuple):
+        return {type(value).__name__: [_written(part, arrays) for part in value]}
+    return value
 
 
-def _weights(model: Any) -> dict[str, Any]:
-    return {
-        f"weights.{layer.name}.{weights.name}": weights
-        for layer in model.layers
-        for weights in layer.weights
-    }
+def _read(written: Any, arrays: Arrays) -> Any:
+    import keras
+
+    if not isinstance(written, dict):
+        return written
+    [(kind, parts)] = written.items()
+    match kind:
+        case "array":
+            return arrays[parts]
+        case "periods":
+            return pd.period_range(parts[0], None, *parts[1:], "period")
+        case "history":
+            return pd.DataFrame(**parts).rename_axis("epoch")
+        case "keras":
+            model = keras.saving.deserialize_keras_object(parts[0], safe_mode=True)
+            for name, weights in _read(parts[1], arrays).items():
+                model.get_layer(name).set_weights(weights)
+            return model
+        case "dict":
+            return {key: _read(part, arrays) for key, part in parts}
+        case "list" | "tuple":
+            return (list if kind == "list" else tuple)(_read(part, arrays) for part in parts)
+    return {it.__name__: it for it in CLASSES}[kind](**_read(parts, arrays))

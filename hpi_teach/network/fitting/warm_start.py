@@ -1,0 +1,119 @@
+"""Step 1, the warm start: a ridge regression of log price on the periods and the features.
+
+Gradient descent would need thousands of steps to find what a regression gives at once. The
+coefficients become the network's skip connection, and the hidden layers learn what is left.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from hpi_teach.network.fitting.ranges import Noise
+from hpi_teach.network.fitting.sample import Sample
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.stats.clusters import Clusters
+from hpi_teach.stats.design import Design
+from hpi_teach.stats.ridge import Moments, fit_ridge
+from hpi_teach.stats.robust import winsorize
+
+USUAL_COEFFICIENT = 0.03  # in log price; the first guess at each group's size
+SALES_TO_TRUST_SLOPES = 1_000  # with so many, the slopes of the noise are shrunk by half
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """What the regressions found.
+
+    Attributes
+    ----------
+    sample : Sample
+        The sales, now with their clusters and precisions.
+    coefficients : ndarray
+        A column for each member, from the sales outside its fold.
+    level, level_errors : ndarray
+        Each period's log price. Errors in the coefficients reach it through the period's
+        composition, with this covariance where that of a sale is 1.
+    noise : Noise
+    """
+
+    sample: Sample
+    coefficients: np.ndarray
+    level: np.ndarray
+    level_errors: np.ndarray
+    noise: Noise
+
+
+def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> WarmStart:
+    periods, size, groups = sample.periods, len(inputs.periods), inputs.groups
+
+    # A first fit shows the wild prices, the clusters, and whose prices vary most.
+    plain = _Within(design, periods, sample.weights, _gram(design, periods, sample.weights, size))
+    first = fit_ridge(plain.moments(sample.log_prices), groups, USUAL_COEFFICIENT, rounds=3)
+    quality = design.predict(first.coefficients)
+    prices = quality + winsorize(sample.log_prices - quality, periods)
+    residuals = plain.centred(prices - quality)
+    clusters, sizes = Clusters.find(periods, sample.columns, residuals), np.abs(residuals) + 1e-9
+    slopes = fit_ridge(plain.moments(sizes), groups, USUAL_COEFFICIENT, rounds=3).coefficients
+    slopes *= len(sizes) / (len(sizes) + SALES_TO_TRUST_SLOPES) / sizes.mean()
+    noise = Noise(slopes, float(design.predict(slopes).mean()))
+    precisions = 1 / noise.variances(design)
+    sample = replace(
+        sample, clusters=clusters.codes, shares=clusters.weights, precisions=precisions
+    )
+
+    # Weighted least squares chooses the penalties. Each member then leaves out its fold.
+    weights, folds = sample.weights, sample.folds(members)
+    grams = [
+        _gram(design.rows(inside), periods[inside], weights[inside], size)
+        for inside in (folds == fold for fold in range(max(members, folds.max() + 1)))
+    ]
+    whole = _Within(design, periods, weights, total := sum(grams))
+    ridge = fit_ridge(whole.moments(prices), groups, USUAL_COEFFICIENT, 3, first.prior_variances)
+    rests = (
+        _Within(design, periods, weights * (folds != n), total - grams[n]) for n in range(members)
+    )
+    coefficients = np.column_stack([ridge.refit(rest.moments(prices)) for rest in rests])
+
+    level = whole.means(prices - design.predict(coefficients.mean(axis=1)))
+    composition = whole.columns - np.average(whole.columns, 0, whole.totals)
+    level_errors = ridge.covariance(composition) / ridge.variance
+    # A street with two sales is known less well than one with fifty.
+    of_levels = design.dummies.T @ weights + ridge.penalties[: design.dummies.shape[1]]
+    return WarmStart(
+        sample, coefficients, level, level_errors, replace(noise, levels=1 / of_levels)
+    )
+
+
+def _gram(design: Design, periods: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    """X'WX, where X is a dummy for each of `size` periods and then the design."""
+    dummies = sparse.hstack([sparse.eye_array(size, format="csr")[periods], design.dummies], "csr")
+    return Design(dummies, design.numbers).weighted(weights).gram()
+
+
+class _Within:
+    """A free level for each period is the same as comparing each sale with its period's mean.
+
+    That is the theorem of Frisch, Waugh and Lovell. `gram` comes from `_gram`.
+    """
+
+    def __init__(
+        self, design: Design, periods: np.ndarray, weights: np.ndarray, gram: np.ndarray
+    ) -> None:
+        self.design, self.periods, self.weights = design, periods, weights
+        size = len(gram) - design.width
+        self.totals = np.bincount(periods, weights, size).clip(1e-9)
+        self.columns = gram[:size, size:] / self.totals[:, None]  # their mean in each period
+        self.gram = gram[size:, size:] - gram[size:, :size] @ self.columns
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.periods, self.weights * values, len(self.totals)) / self.totals
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        return values - self.means(values)[self.periods]
+
+    def moments(self, target: np.ndarray) -> Moments:
+        centred = self.centred(target)
+        weighted = self.weights * centred
+        count = np.count_nonzero(self.weights) - np.sum(self.totals > 1e-9)
+        return Moments(self.gram, self.design.moments(weighted), weighted @ centred, count)

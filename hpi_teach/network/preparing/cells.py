@@ -1,0 +1,63 @@
+"""`CellEffects`: what the sales of homes just like this one add to the network's own answer.
+
+The flats of one street share a premium, and good and bad years, that no smooth function of their
+features draws. So homes that agree on some features form a *cell*, which gets a random effect.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpi_teach.stats.design import Design
+
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and with well-mixed bits
+
+
+def cell_keys(homes: Design, columns: Iterable[int], steps: Iterable[float]) -> np.ndarray:
+    """A hash of some columns, each rounded to its step. The codes of levels come before numbers."""
+    levels = homes.codes
+    keys, count = np.zeros(len(levels), np.uint64), levels.shape[1]
+    for column, step in zip(columns, steps, strict=True):
+        values = levels[:, column] if column < count else homes.numbers[:, column - count]
+        keys = (keys + np.rint(values / step).astype(np.int64).view(np.uint64)) * MULTIPLIER
+        keys ^= keys >> np.uint64(32)
+    return keys
+
+
+@dataclass(frozen=True)
+class CellEffects:
+    """One way of dividing homes into cells.
+
+    Attributes
+    ----------
+    columns, steps : ndarray
+        What `cell_keys` crosses.
+    keys : ndarray
+        Of the cells that had enough sales, in order.
+    means, covariances : ndarray
+        For each of those and then for any other cell: what it adds to the quality, and to the
+        exposure to each cosine.
+    """
+
+    columns: np.ndarray
+    steps: np.ndarray
+    keys: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+
+    def cells(self, homes: Design) -> np.ndarray:
+        """Each home's row in `means` and `covariances`."""
+        keys = cell_keys(homes, self.columns, self.steps)
+        found = np.searchsorted(self.keys, keys)
+        return np.where(np.append(self.keys, np.uint64(0))[found] == keys, found, len(self.keys))
+
+    def at(self, homes: Design, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What each home's cell adds to its log price, and the variance of that.
+
+        `basis` has a row for each home: a 1, and the cosines of its period.
+        """
+        cells, variances = self.cells(homes), np.zeros(len(basis))
+        for n in range(basis.shape[1]):
+            variances += basis[:, n] * np.einsum("hj,hj->h", self.covariances[cells, n], basis)
+        return np.einsum("hj,hj->h", self.means[cells], basis), variances

@@ -1,0 +1,131 @@
+"""What homes are worth in one period, each and all together, with 90% ranges."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from hpi_teach.data.errors import InputError
+from hpi_teach.data.saving import write_table
+from hpi_teach.network.fitted import Fitted
+from hpi_teach.network.fitting.ranges import Ranges
+from hpi_teach.network.homes import Homes
+
+WILD = 6  # standard deviations from its value, a price was not the market's, or not for this home
+
+
+@dataclass(frozen=True, repr=False)
+class Valuation:
+    """What `TwoBranchNetwork.revalue` found.
+
+    Attributes
+    ----------
+    table : DataFrame
+        Your own rows and columns, then ``value``, its 90% range ``lower`` to ``upper``, the
+        ``gain`` in percent over the price paid, and the ``period`` of the value.
+    total : Series
+        The ``value`` of all the homes, with a range that allows for the errors that they share.
+    """
+
+    table: pd.DataFrame
+    total: pd.Series
+    period: pd.Period
+    notes: list[str]
+
+    def save(self, path: str | Path) -> None:
+        """Write the table to a ``.csv`` or ``.xlsx`` file."""
+        write_table(self.table, path)
+
+    def __repr__(self) -> str:
+        count, (value, lower, upper) = self.table["value"].count(), self.total
+        homes = "The home is" if count == 1 else f"The {count:,} homes are together"
+        worth = f"{value:,.0f} in {self.period} (90% range {lower:,.0f} to {upper:,.0f})"
+        return "\n".join([f"{homes} worth {worth}.", *self.notes])
+
+
+def price(fitted: Fitted, homes: Homes, periods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log price of each home in its period, and the standard deviation of a sale around it."""
+    inputs, ranges, parts = fitted.inputs, require_ranges(fitted), []
+    for rows, design, arrays in inputs.in_blocks(homes.encoded, periods, homes.markets):
+        variances = ranges.variance * ranges.noise.variances(design)
+        variances += ranges.market_variances[homes.markets[rows], periods[rows]]
+        for effect in inputs.effects:
+            variances += effect.at(design, inputs.cell_basis[periods[rows]])[1]
+        parts.append([np.asarray(fitted.graph(arrays)["log_price"])[:, 0], np.sqrt(variances)])
+    logs, deviations = np.concatenate(parts, axis=1)
+    return logs, deviations
+
+
+def revalue(fitted: Fitted, homes: Homes, period: int) -> Valuation:
+    """The features' value, plus the lasting part of what the price paid lay above their value."""
+    inputs, ranges, notes = fitted.inputs, require_ranges(fitted), list(homes.notes)
+    logs, deviations = price(fitted, homes, np.full(len(homes.table), period))
+    unpriced = pd.Series(np.nan, homes.table.index)
+    paid = homes.table.get(inputs.spelling.get("price") or "price", unpriced).to_numpy(
+        float, na_value=np.nan
+    )
+    bought = inputs.periods.get_indexer(homes.sold(inputs))
+    usable = np.isfinite(paid) & (bought >= fitted.lifetimes.of(homes.encoded)[:, 0])
+    if usable.any():
+        then, spread = price(fitted, homes, bought.clip(0))
+        surprise = (np.log(paid) - then) / spread
+        if (wild := usable & (np.abs(surprise) > WILD)).any():
+            notes.append(f"Prices paid too far from the market's to be used: {wild.sum():,}.")
+        logs += np.where(usable & ~wild, ranges.persistence * surprise * deviations, 0)
+        deviations *= np.where(usable & ~wild, ranges.resale_scale, 1)
+        notes.append(
+            f"A price paid counts for {ranges.persistence:.0%}, and the features for the rest."
+        )
+    if alone := np.sum(~usable):
+        notes.append(
+            f"Valued from the features alone: {alone:,}, with no price and date of purchase within "
+            f"the index of homes like them ({inputs.periods[0]} to {inputs.periods[-1]})."
+        )
+
+    values, when = np.exp(logs), inputs.model_periods[period]
+    lower, upper = values * np.exp(np.outer(ranges.quantiles, deviations))
+    found = {"value": values, "lower": lower, "upper": upper}
+    found = {name: its.round(2 * (values.max() < 1e4)) for name, its in found.items()}
+    added = homes.frame(found | {"gain": (100 * (values / paid - 1)).round(1), "period": when})
+    taken = {name: f"{name} (given)" for name in added if name in homes.given}
+    table = homes.given.rename(columns=taken).assign(**{name: added[name].array for name in added})
+    total = found["value"].sum() * np.exp(
+        [0, *_total_margins(fitted, homes, period, values, deviations)]
+    )
+    return Valuation(table, pd.Series(total, ["value", "lower", "upper"]), when, notes)
+
+
+def _total_margins(
+    fitted: Fitted, homes: Homes, period: int, values: np.ndarray, deviations: np.ndarray
+) -> np.ndarray:
+    """Each home's own error averages out. Those of the market, a level or a cell do not."""
+    inputs, ranges, shares = fitted.inputs, require_ranges(fitted), values / values.sum()
+    own, design = shares**2 @ deviations**2, inputs.plain_design(homes.encoded)
+
+    def between(codes: np.ndarray, variances: np.ndarray) -> float:
+        """The covariances between different homes with the same code."""
+        sums, squares = (np.bincount(codes, it, len(variances)) for it in (shares, shares**2))
+        return (sums**2 - squares) @ variances
+
+    of_market = shares @ np.sqrt(ranges.market_variances[homes.markets, period])
+    shared = between(0 * homes.markets, np.array([of_market**2 + ranges.bias**2]))
+    shared += sum(between(codes, ranges.variance * ranges.noise.levels) for codes in design.codes.T)
+    basis = inputs.cell_basis[period]
+    for effect in inputs.effects:
+        shared += between(
+            effect.cells(design), np.append((basis @ effect.covariances @ basis)[:-1], 0)
+        )
+    # One home has the skewed range of a price. The sum of many has a normal one.
+    normal = special.ndtri([0.05, 0.95])
+    return np.sqrt(own + shared) * (normal + (ranges.quantiles - normal) * np.sum(shares**2))
+
+
+def require_ranges(fitted: Fitted) -> Ranges:
+    if fitted.ranges is None:
+        raise InputError(
+            "This network was saved in format 1, which does not hold how far prices vary. "
+            "Fit it again for ranges, or take np.exp of its predict for the prices alone."
+        )
+    return fitted.ranges
