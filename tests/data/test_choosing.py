@@ -24,6 +24,7 @@ FOLLOWERS = {
     "loan, or none": lambda t, luck: 0.7 * t["price"] * luck * (t.index % 4 > 0),
     "valuation": lambda t, luck: t["value"] * luck,
     "tax on the valuation": lambda t, luck: 0.01 * t["value"] * luck,
+    "duty above a threshold": lambda t, luck: 0.05 * (t["price"] - 300_000).clip(0),
     "price per area": lambda t, luck: (t["price"] / t["x1"]).round(),
     "as text": lambda t, luck: (0.7 * t["price"] * luck).map("${:,.0f}".format),
     "logarithm": lambda t, luck: np.log(t["price"]),
@@ -268,6 +269,11 @@ def test_numberings_and_what_the_date_sets_are_not_suggested():
         kausi=table["sold"].dt.quarter.map("K{}".format),
     )
     assert suggest_features(sales_of(table)) == HOME
+
+
+def test_one_slip_does_not_make_a_count_look_like_house_numbers():
+    table = register(500).assign(x4=lambda t: np.where(t.index == 7, 2031, 1 + t.index % 4))
+    assert "x4" in suggest_features(sales_of(table))
 
 
 def test_a_column_that_some_years_lack_or_spell_anew_is_not_suggested():

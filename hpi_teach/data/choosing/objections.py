@@ -118,11 +118,10 @@ def _is_numbering(name: str, sample: Sample) -> bool:
         return False
     if np.mean(np.diff(values) == 1) > 0.9:
         return True
-    is_long = (
-        values[0] >= 1e6
-    )  # parcels are numbered by district, which tells a little of the price
-    if values[-1] <= FEW_LEVELS or sample.by_line[name] > (0.25 if is_long else 0.01):
+    is_long = values[0] >= 1e6  # parcels are numbered by district, which tells of the price
+    highest = np.quantile(values, 0.99)  # a count of rooms may hold a slip of the keyboard
+    if highest <= FEW_LEVELS or sample.by_line[name] > (0.25 if is_long else 0.01):
         return False
     is_unique = len(values) > _OLDEST and np.diff(values).all()
-    outruns_ages = values[0] == 1 and values[-1] > _OLDEST
+    outruns_ages = values[0] == 1 and highest > _OLDEST
     return bool(is_long or is_unique or outruns_ages or has_word(name, ID_WORDS))

@@ -165,6 +165,7 @@ def _signs(name: str, sample: Sample, logs: np.ndarray) -> float:
         (-1, fit < _WEAK),
         (-2, max(links) > _LINKED),
         (-3, names_a_size(name)),
+        (-3, fit < sample.by_level[name] / 2),  # its levels matter and its size does not: a code
         (-3, len(changes) >= ENOUGH and np.median(changes) == 0),  # a home keeps it when resold
     ]
     return sum(weight for weight, is_seen in signs if is_seen) - 1
