@@ -11,16 +11,8 @@ from collections.abc import Sequence
 from hpi_teach.data.errors import InputError
 
 COMMANDS = (
-    "lab",
-    "index",
-    "edition",
-    "assign",
-    "grade",
-    "progress",
-    "exam",
-    "colab",
-    "site",
-    "slides",
+    *("lab", "index", "value", "edition", "assign", "grade"),
+    *("progress", "exam", "colab", "site", "slides"),
 )
 
 

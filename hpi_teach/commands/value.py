@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
     from hpi_teach.data.encoder import Encoder
     from hpi_teach.data.homes import load_homes, read_homes
     from hpi_teach.data.saving import TABLE_SUFFIXES
+    from hpi_teach.indices.steps.frequencies import as_period
 
     outputs.check_paths(args, {"out": TABLE_SUFFIXES})
     homes, _ = load_homes(args.homes, args.encoding)
@@ -38,11 +39,12 @@ def run(args: argparse.Namespace) -> None:
         raise hpi.InputError(
             f"{args.homes.name} has none of the features of the sales. Name its columns as theirs."
         )
-    # A fault in the homes should not cost a fit.
+    # A fault in the homes or the period should not cost a fit.
+    period = args.period and as_period(args.period, sales.periods)
     read_homes(homes, sales.spelling, Encoder.learn(sales, features), price=True)
 
     network = hpi.TwoBranchNetwork(features, seed=args.seed, by=args.by)
-    valuation = network.fit(sales, progress=sys.stdout.isatty()).revalue(args.homes, args.period)
+    valuation = network.fit(sales, progress=sys.stdout.isatty()).revalue(args.homes, period)
     print(f"\n{valuation}")
     if args.out:
         valuation.save(args.out)

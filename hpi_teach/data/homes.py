@@ -1,8 +1,9 @@
 """`read_homes`: read homes to value or to index, as the sales were read."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,7 +59,7 @@ def read_homes(
     named = {name: _feature(given, name) for name in encoder.features.columns}
     labels = encoder.levels | encoder.orders
     columns = {name: _as_levels(named[name], labels[name]) for name in labels}
-    decimal = _decimal(given, spelling.get("decimal"))
+    decimal = cache(partial(_decimal, given, spelling.get("decimal")))  # only text needs it
     columns |= {name: _as_numbers(it, decimal) for name, it in named.items() if name not in labels}
 
     others = given.drop(columns=[column.name for column in named.values()], errors="ignore")
@@ -142,13 +143,16 @@ def _as_dates(parts: pd.DataFrame, date_format: str | None) -> pd.Series:
     )
 
 
-def _as_numbers(column: pd.Series, decimal: str | None, money: bool = False) -> pd.Series:
+def _as_numbers(
+    column: pd.Series, decimal_of: Callable[[], str | None], money: bool = False
+) -> pd.Series:
     if column.dtype.kind in "iufb":
         return column
     if not money and cells.mostly(column, r"\D*\d+ ?[^\d ,.]\D+\d+ ?\D+"):  # 61 years 4 months
         values = as_years(column)
     else:
         column = column.astype(object) if column.dtype == "category" else column
+        decimal = decimal_of()
         mark = column_types.decimal_for(column, {decimal} if decimal else set())
         values = numbers.parse_numbers(column, mark if decimal or not money else None, money)
     if not (slips := cells.misread(column, values)).empty:

@@ -12,7 +12,7 @@ from traitlets import TraitError
 
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.roles import guess_columns
-from hpi_teach.data.choosing.suggestions import by_reason, review_columns
+from hpi_teach.data.choosing.suggestions import by_reason, review_columns, without_features
 from hpi_teach.data.errors import InputError, listing, reword_options
 from hpi_teach.data.features import Features
 from hpi_teach.data.files.tables import Paths, as_paths, read_table
@@ -99,9 +99,7 @@ class SalesUpload(WithStill, ipywidgets.VBox):
     @property
     def sales(self) -> Sales:
         """The sales as the controls now describe them. Their ``source`` names the files."""
-        if self._sales is None:
-            raise InputError(self._problem)
-        return self._sales
+        return self._require_sales()
 
     @property
     def features(self) -> Features:
@@ -111,7 +109,8 @@ class SalesUpload(WithStill, ipywidgets.VBox):
     @property
     def by(self) -> str | None:
         """The column that divides the sales into local markets, if one is chosen."""
-        return self.sales and self.markets.value
+        self._require_sales()
+        return self.markets.value
 
     @property
     def one_home(self) -> pd.DataFrame:
@@ -121,12 +120,18 @@ class SalesUpload(WithStill, ipywidgets.VBox):
     @property
     def path(self) -> Path:
         """The first of the files behind `sales`. After a refused upload there is none."""
-        return self.sales and self._kept.paths[0]  # type: ignore[return-value]
+        self._require_sales()
+        return self._kept.paths[0]
 
     def still(self) -> dict[str, str]:
         note = '<p class="widget-note">In the notebook, you can upload a file here.</p>'
         page = self.status.value + note
         return {"text/html": page, "text/plain": "Run this cell to use the widget."}
+
+    def _require_sales(self) -> Sales:
+        if self._sales is None:
+            raise InputError(self._problem)
+        return self._sales
 
     def _receive(self, change: Any) -> None:
         if isinstance(change.new, dict):  # ipywidgets 7
@@ -241,7 +246,7 @@ class SalesUpload(WithStill, ipywidgets.VBox):
         kinds = ", ".join(f"{name} ({kind})" for name, kind in self.features.kinds.items())
         copy = f" (a copy stays in {FOLDER} until you start again)" * self._kept.replaces_given
         lines = {"File": f"{self.sales.source}{copy}", **self.sales.summary()}
-        lines["Features"] = kinds or "none"
+        lines["Features"] = kinds or without_features(self.sales)
         left_out = {n: why for n, why in self._reasons.items() if n not in self.chosen.value}
         lines["Not features"] = by_reason(left_out)
         if self.by:

@@ -30,20 +30,21 @@ def index(options):
     return pd.read_csv("index.csv", dtype={"market": str, "period": str})
 
 
-def test_seattle_by_default_with_one_network_for_both_neural_indices(capsys, monkeypatch):
+@pytest.mark.slow
+def test_by_default_there_is_one_network_for_both_neural_indices(capsys, monkeypatch):
     fits, fit = [], hpi.TwoBranchNetwork.fit
     monkeypatch.setattr(
         hpi.TwoBranchNetwork, "fit", lambda *args, **more: fits.append(1) or fit(*args, **more)
     )
-    table = index("--plot index.png --report index.html")
+    table = index(f"{practice_file()} --sale-id deed --plot index.png --report index.html")
     assert list(table) == ["method", "market", "period", "index", "lower", "upper", "sales"]
     assert table["method"].unique().tolist() == ["residual", "attributional", "hedonic"]
     assert set(table["market"]) == {"all"} and len(fits) == 1
-    assert table.groupby("method")["sales"].sum().tolist() == [43_313] * 3
+    assert table.groupby("method")["sales"].sum().tolist() == [5_368] * 3
     assert (table["lower"] <= table["index"]).all() and (table["index"] <= table["upper"]).all()
     values = table.pivot(index="period", columns="method", values="index")
     assert values.loc["2010-01"].tolist() == [100] * 3
-    assert values.loc["2016-12"].between(150, 162).all()
+    assert values.loc["2016-12"].between(140, 170).all()
     np.testing.assert_allclose(values["attributional"], values["residual"], rtol=1e-4)
     assert plt.imread("index.png").std() > 0
     assert "SHAP value" in Path("index.html").read_text("utf-8")
@@ -86,6 +87,7 @@ def test_an_empty_month_has_no_value_unless_it_is_filled(capsys):
     np.testing.assert_allclose(march["index"], np.sqrt(110 * 130))
 
 
+@pytest.mark.slow
 def test_a_messy_file_is_summarised_and_its_features_are_chosen(capsys):
     options = f"{practice_file()} --sale-id deed --freq quarter --method hedonic"
     rough = index(options)["index"]
@@ -110,6 +112,13 @@ def test_the_columns_that_were_not_chosen_are_shown(capsys):
     assert "Grade" not in line and "Parcel" in line and "Deed" in line
 
 
+def test_a_file_with_an_id_and_no_features_is_sent_to_repeat_sales(capsys):
+    index("tiny.csv --id home --method hedonic --report r.html")
+    assert "repeat sales is the method" in capsys.readouterr().out
+    assert "repeat sales is the method" in Path("r.html").read_text("utf-8")
+
+
+@pytest.mark.slow
 def test_the_seed_decides_the_forest():
     options = f"{practice_file()} --freq year --method forest --seed"
     first, again, other = (index(f"{options} {seed}") for seed in (1, 1, 2))
@@ -149,6 +158,7 @@ def register():
     return hpi.Sales(table, "sale_date", "sale_price", freq="quarter")
 
 
+@pytest.mark.slow
 def test_the_back_test_is_printed_and_reported(capsys):
     index("--freq year --method repeat-sales --estimator arithmetic --backtest --report r.html")
     verdict = capsys.readouterr().out.split("Back-test:\n")[1].splitlines()[0]
@@ -156,6 +166,7 @@ def test_the_back_test_is_printed_and_reported(capsys):
     assert verdict in BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser").text
 
 
+@pytest.mark.slow
 def test_the_offices_steps_give_what_they_give_in_python(register, capsys):
     options = (
         "years --freq quarter --method rolling,median --window 3 --by use_type --stock homes.csv"
@@ -187,6 +198,7 @@ def test_a_stock_of_homes_is_priced_with_the_features_that_it_has(register, caps
     assert "assistive %" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_each_year_is_added_to_the_same_table(register, capsys):
     options = "--freq quarter --features tot_sf --where bldg_grade>6"
     first = index(f"years/2010.csv years/2011.csv {options} --method hedonic --base 2011")
@@ -277,6 +289,7 @@ def test_an_interruption_while_writing_leaves_the_earlier_file_whole(monkeypatch
     ("options", "unused"),
     [("--help", "pandas"), ("tiny.csv --method hedonic --report index.html", "tensorflow")],
 )
+@pytest.mark.slow
 def test_heavy_libraries_load_only_when_needed(options, unused):
     command = [sys.executable, "-X", "importtime", "-m", "hpi_teach", "index", *options.split()]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()

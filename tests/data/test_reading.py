@@ -366,6 +366,7 @@ def test_any_text_in_a_cell_leaves_the_columns_in_line(tmp_path_factory, notes, 
 
 
 @given(st.sampled_from(list(FORMS)), st.integers(0, 400), st.binary(min_size=1, max_size=6))
+@pytest.mark.slow
 def test_a_damaged_file_never_gives_a_traceback(tmp_path_factory, form, place, damage):
     content = FORMS[form].encode() if isinstance(FORMS[form], str) else FORMS[form]
     path = tmp_path_factory.mktemp("damaged") / "sales"

@@ -1,5 +1,6 @@
 """The HTML report says what the indices say, and its code makes them again."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ import hpi_teach as hpi
 from hpi_teach.course.practice import practice_file
 from hpi_teach.views.plots import drivers
 from hpi_teach.views.report.findings import findings, subject
+from hpi_teach.views.report.gains import clear_gains
+
+pytestmark = pytest.mark.slow  # each report draws several charts
 
 FEATURES = hpi.datasets.SEATTLE_FEATURES
 
@@ -125,7 +129,7 @@ def test_a_market_is_ranked_only_over_years_in_which_it_had_sales():
     table = known_sales(np.geomspace(100, 150, 37)).table
     months = np.arange(len(table)) // 20
     towns = {"slow": table, "fast": table.assign(price=table["price"] * 1.01**months)}
-    towns |= {"late": towns["fast"][months >= 24], "lone": table[:1]}
+    towns |= {"late": towns["fast"][months >= 24], "lone": table[-50:-49]}
     table = pd.concat(towns, names=["town"]).reset_index("town").reset_index(drop=True)
     table["price"] *= np.random.default_rng(0).lognormal(0, 0.02, len(table))
     sales = hpi.Sales(table, "date", "price", screen=False)
@@ -214,6 +218,23 @@ def test_homes_are_told_apart_only_if_they_gained_differently(differences):
     page = report(network.residual_index(), network=network)
     assert ("no clear difference" in page.find(id="gains").text) == (not differences)
     assert len(page.select(".map img")) == differences
+    assert "by area" not in page.find(id="gains").text  # the table of markets has that
+
+
+def test_gains_are_the_networks_own_with_intervals_and_in_the_headlines_money():
+    sales, _ = hpi.simulate_market(6_000, freq="year", differences=1.5)
+    sales = sales.with_column("lease", sales.table["tot_sf"] / 36)
+    network = hpi.TwoBranchNetwork(["lease", "area"], hidden_dims=[]).fit(sales, progress=False)
+    index = network.residual_index()
+    real = index.deflate(pd.Series(np.geomspace(100, 125, 7), index.periods))
+    gains = clear_gains(network, sales, findings([real]))
+    assert gains.growth.market == pytest.approx(real.values.iloc[-1] - 100)
+    drawn = gains.tables["area"]
+    nominal = network.gains(sales.table, "area").rename(str).loc[drawn.index, drawn.columns]
+    np.testing.assert_allclose(100 + drawn, (100 + nominal.astype(float)) / 1.25, rtol=1e-3)
+    assert all(re.fullmatch(r"\d+ to \d+", label) for label in gains.tables["lease"].index)
+    bars = hpi.plot_gains_by_feature(network, sales.table, "2012", most=1).axes[0].collections[0]
+    assert all(low[0] < high[0] for low, high in bars.get_segments())
 
 
 def test_a_network_from_another_file_is_refused(market):

@@ -30,13 +30,14 @@ def as_years(column: pd.Series) -> pd.Series:
 
 def _read(column: pd.Series) -> tuple[pd.Series, bool]:
     text, positions = cells.distinct_text(column)
-    parts = text.str.lower().str.extract(f"^{_SHAPE}$").iloc[positions].set_axis(column.index)
+    parts = text.str.lower().str.extract(f"^{_SHAPE}$")
     years, months = (pd.to_numeric(parts[name]).astype(float) for name in ("years", "months"))
     year, month = (parts[name].str.strip(" ,.") for name in ("year", "month"))
     only_months = months.isna() & year.isin(month.dropna())
-    values = (years + months.fillna(0) / 12).mask(only_months, years / 12).rename(column.name)
+    each = (years + months.fillna(0) / 12).mask(only_months, years / 12).to_numpy()
+    values = pd.Series(each[positions], column.index, name=column.name)
     # Months spread over the year, where a count of baths or floors is mostly small.
-    are_months = months.max() < 12 and months.quantile(0.75) > 5
+    are_months = months.max() < 12 and months.iloc[positions].quantile(0.75) > 5
     is_alike = max(year[~only_months].nunique(), month.nunique()) <= _WORDINGS
     is_read = cells.unreadable(column, values).sum() <= cells.UNREADABLE_SHARE * values.count()
     return values, are_months and is_alike and is_read

@@ -14,7 +14,7 @@ from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.views.style import BLUE, plain_label
 
-EXPLAINED_HOMES = 200
+EXPLAINED_HOMES, BACKGROUND = 200, 20  # the time goes with their product
 MOST_BARS = 15
 MOST_LEVELS = 6  # of one feature: its cheapest and its dearest
 _NO_EFFECT = {"adds nothing to the other features": np.full(3, np.nan)}
@@ -46,6 +46,8 @@ def _changes(table: pd.DataFrame, column: pd.Series, kind: str) -> dict[str, Any
     if kind == "categorical":
         found = {f"{name} = {level}": level for level in find_levels(column)}
         levels = table[table.index.isin(found)].sort_values("coefficient")
+        widths = levels["upper"] - levels["lower"]
+        levels = levels[~(widths > 5 * widths.median())]  # or a level of one sale would lead
         if len(levels) > MOST_LEVELS:
             levels = pd.concat([levels.head(MOST_LEVELS // 2), levels.tail(MOST_LEVELS // 2)])
         reference = next(iter(found.values()))
@@ -71,7 +73,7 @@ def _step(column: pd.Series) -> float:
 def importance(network: Any, sales: Sales) -> pd.Series:
     """The mean size of each column's SHAP value over a sample of the homes, largest first."""
     homes = sales.table.sample(min(len(sales), EXPLAINED_HOMES), random_state=0)
-    explanation = network.explain(homes)
+    explanation = network.explain(homes, homes[:BACKGROUND])
     sizes = pd.Series(100 * np.abs(explanation.values).mean(axis=0), explanation.feature_names)
     return sizes.nlargest(MOST_BARS)
 

@@ -1,8 +1,8 @@
 """Which homes gained most, on a map and by feature (lesson 14)."""
 
 import math
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,7 +13,11 @@ from matplotlib.figure import Figure
 
 from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.features import Features
+from hpi_teach.data.homes import load_homes
 from hpi_teach.data.levels import label
+from hpi_teach.data.names import find_column
+from hpi_teach.indices.steps.base import reliable_periods
+from hpi_teach.indices.steps.frequencies import When, as_period
 from hpi_teach.views.plots.labels import fitted
 from hpi_teach.views.plots.local_plots import MOST_DOTS, as_map
 from hpi_teach.views.style import BLUE, GREY, plain_label
@@ -22,113 +26,135 @@ if TYPE_CHECKING:
     from hpi_teach.network.two_branch import TwoBranchNetwork
 
 MOST_GROUPS = 8
+_GROUP = "group of homes"
 LEAST_SPREAD = 5.0  # percentage points shown on either side, so that tiny gaps look tiny
 
 
 def plot_gains_map(
     network: "TwoBranchNetwork",
     homes: pd.DataFrame,
-    start: str | None = None,
-    end: str | None = None,
+    start: When | None = None,
+    end: When | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """A dot for each home, coloured by its own growth. Pale homes grew like the whole market.
 
     `start` and `end` are periods, by default the first and the last.
     """
-    location = network.residual_index().features.location  # type: ignore[union-attr]
-    if not location:
-        raise InputError("A map needs a network whose features include a location.")
-    homes, gains, market, caption = home_gains(network, homes, start, end)
-    latitude, longitude = (homes[name].astype(float) for name in location)
-    ax = ax or plt.subplots(figsize=(5, plt.rcParams["figure.figsize"][1]), layout="compressed")[1]
-    norm = CenteredNorm(market, max((gains - market).abs().quantile(0.98), LEAST_SPREAD))
-    size = np.clip(20_000 / len(homes), 3, 30)
-    dots = ax.scatter(longitude, latitude, size, gains, cmap="coolwarm", norm=norm, linewidths=0)
-    ax.figure.colorbar(dots, ax=ax, label=caption.replace(" from", "\nfrom"), extend="both")
-    as_map(ax, latitude)
-    return ax
+    return Growth(network, homes, start, end).plot_map(ax)
 
 
 def plot_gains_by_feature(
     network: "TwoBranchNetwork",
     homes: pd.DataFrame,
-    start: str | None = None,
-    end: str | None = None,
+    start: When | None = None,
+    end: When | None = None,
     most: int = 4,
     columns: int = 2,
 ) -> Figure:
-    """The mean growth of groups of homes, for the `most` features by which it differs most.
+    """The growth of groups of homes, for the `most` features by which it differs most.
 
-    Each bar spans the middle 80% of a group's homes. The dashed line is the whole market.
+    Each bar is a 90% interval. The dashed line is the whole market.
     """
     require_whole(most, "most", at_least=1)
     require_whole(columns, "columns", at_least=1)
-    features = network.residual_index().features
-    if features is None or not features.columns:
+    growth = Growth(network, homes, start, end)
+    if not growth.features.columns:
         raise InputError("The network has no features, so all homes gained the same.")
-    homes, gains, market, caption = home_gains(network, homes, start, end)
-    groups = telling_groups(homes, features, gains)
-    names = list(groups)[:most]
-
-    width, columns = 4 * columns, min(len(names), columns)
-    rows, points = math.ceil(len(names) / columns), plt.rcParams["font.size"]
-    figure = plt.figure(figsize=(width, 0.4 + 2.1 * rows), layout="constrained")
-    for number, name in enumerate(names, start=1):
-        ax = figure.add_subplot(rows, columns, number, sharex=next(iter(figure.axes), None))
-        grouped = gains.groupby(groups[name], observed=True)
-        means = grouped.mean()
-        places = np.arange(len(means))
-        ax.axvline(market, color=GREY, linestyle="--", linewidth=1)
-        ax.hlines(places, grouped.quantile(0.1), grouped.quantile(0.9), BLUE, alpha=0.35, lw=4)
-        ax.plot(means, places, "o", color=BLUE)
-        ax.set_yticks(places, [plain_label(group[:24]) for group in means.index])
-        ax.set_title(plain_label(fitted(name, 2.2, points)), fontsize=points)
-        ax.set_ylim(-0.6, len(means) - 0.4)
-        ax.spines[["top", "right"]].set_visible(False)
-    low, high = ax.get_xlim()
-    ax.set_xlim(min(low, market - LEAST_SPREAD), max(high, market + LEAST_SPREAD))
-    figure.supxlabel(caption, fontsize=points)
-    return figure
+    return growth.plot_groups({name: growth.by(name) for name in growth.telling[:most]}, columns)
 
 
-def home_gains(
-    network: "TwoBranchNetwork",
-    homes: pd.DataFrame,
-    start: str | None = None,
-    end: str | None = None,
-) -> tuple[pd.DataFrame, pd.Series, float, str]:
-    """Enough of the homes to draw, each one's growth and the market's in percent, and a caption."""
-    if isinstance(homes, pd.DataFrame):
+class Growth:
+    """What enough of the homes to draw gained, in percent. Those not yet built are left out.
+
+    Each ratio of prices is multiplied by `scale`, which can take out inflation.
+    """
+
+    def __init__(
+        self,
+        network: "TwoBranchNetwork",
+        homes: pd.DataFrame,
+        start: When | None,
+        end: When | None,
+        scale: float = 1,
+    ) -> None:
+        index, self.network, self.scale = network.residual_index(), network, scale
+        self.features = index.features or Features()
+        self.start, self.end = (
+            default if when is None else as_period(when, index.periods)
+            for when, default in zip((start, end), reliable_periods(index)[[0, -1]], strict=True)
+        )
+        self.market = self._scaled(index.change_between(self.start, self.end)["change"])
+        self.caption = f"Growth from {self.start} to {self.end} (%)"
+        homes = load_homes(homes, None)[0]
         homes = homes.iloc[:: len(homes) // MOST_DOTS + 1].reset_index(drop=True)
-    indices, market = network.home_indices(homes), network.residual_index()
-    span: list[pd.Period] = [
-        market.rebase(when).base if when else default
-        for when, default in [(start, market.base), (end, market.latest)]
-    ]
+        gains = network.gains(homes, start=self.start, end=self.end)
+        existed = gains["gain"].notna() & (gains["start"] == self.start)
+        self.homes, self.gains = homes[existed], self._scaled(gains["gain"][existed])
 
-    def growth(values: pd.DataFrame) -> pd.Series:
-        periods = values.columns
-        before, after = (values.loc[:, periods.asfreq(p.freq) == p].mean(axis=1) for p in span)
-        return 100 * (after / before - 1)
+    @cached_property
+    def groups(self) -> dict[str, pd.Categorical]:
+        """Each feature's groups of homes."""
+        return {
+            name: _groups(
+                self.homes[find_column(self.homes, name)], kind == "categorical", self.gains
+            )
+            for name, kind in self.features.kinds.items()
+        }
 
-    overall = growth(market.values.to_frame().T).item()
-    return homes, growth(indices), overall, f"Growth from {span[0]} to {span[1]} (%)"
+    @property
+    def telling(self) -> list[str]:
+        """The features, from the one by which gains differ most."""
+        means = {
+            n: self.gains.groupby(by, observed=True).transform("mean")
+            for n, by in self.groups.items()
+        }
+        return sorted(means, key=lambda name: -np.nan_to_num(means[name].var()))
 
+    def by(self, feature: str) -> pd.DataFrame:
+        """The ``gain`` of each of a feature's groups, with its interval ``lower`` to ``upper``."""
+        groups = self.groups[feature]
+        homes = self.homes.assign(**{_GROUP: np.asarray(groups)})[groups.notna()]
+        table = self.network.gains(homes, _GROUP, self.start, self.end)
+        return self._scaled(table[["gain", "lower", "upper"]].reindex(groups.categories).dropna())
 
-def telling_groups(
-    homes: pd.DataFrame, features: Features, gains: pd.Series
-) -> dict[str, pd.Categorical]:
-    """Each feature's groups of homes, starting with the feature by which gains differ most."""
-    groups = {
-        name: _groups(homes[name], kind == "categorical", gains)
-        for name, kind in features.kinds.items()
-    }
-    spread = {
-        name: gains.groupby(by, observed=True).transform("mean").var()
-        for name, by in groups.items()
-    }
-    return dict(sorted(groups.items(), key=lambda item: -np.nan_to_num(spread[item[0]])))
+    def plot_map(self, ax: Axes | None = None) -> Axes:
+        if not self.features.location:
+            raise InputError("A map needs a network whose features include a location.")
+        columns = (find_column(self.homes, name) for name in self.features.location)
+        north, east = (self.homes[name].astype(float) for name in columns)
+        height = plt.rcParams["figure.figsize"][1]
+        ax = ax or plt.subplots(figsize=(5, height), layout="compressed")[1]
+        spread = max((self.gains - self.market).abs().quantile(0.98), LEAST_SPREAD)
+        norm, size = CenteredNorm(self.market, spread), np.clip(20_000 / len(north), 3, 30)
+        dots = ax.scatter(east, north, size, self.gains, cmap="coolwarm", norm=norm, linewidths=0)
+        ax.figure.colorbar(
+            dots, ax=ax, label=self.caption.replace(" from", "\nfrom"), extend="both"
+        )
+        as_map(ax, north)
+        return ax
+
+    def plot_groups(self, tables: dict[str, pd.DataFrame], columns: int) -> Figure:
+        width, columns = 4 * columns, min(len(tables), columns)
+        rows, points = math.ceil(len(tables) / columns), plt.rcParams["font.size"]
+        figure = plt.figure(figsize=(width, 0.4 + 2.1 * rows), layout="constrained")
+        for number, (name, table) in enumerate(tables.items(), start=1):
+            ax = figure.add_subplot(rows, columns, number, sharex=next(iter(figure.axes), None))
+            places = np.arange(len(table))
+            ax.axvline(self.market, color=GREY, linestyle="--", linewidth=1)
+            ax.hlines(places, table["lower"], table["upper"], BLUE)
+            ax.plot(table["gain"], places, "o", color=BLUE)
+            ax.set_yticks(places, [plain_label(group[:24]) for group in table.index])
+            ax.set_title(plain_label(fitted(name, 2.2, points)), fontsize=points)
+            ax.set_ylim(-0.6, len(table) - 0.4)
+            ax.spines[["top", "right"]].set_visible(False)
+        low, high = ax.get_xlim()
+        ax.set_xlim(min(low, self.market - LEAST_SPREAD), max(high, self.market + LEAST_SPREAD))
+        figure.supxlabel(f"{self.caption},\nwith 90% intervals", fontsize=points)
+        return figure
+
+    def _scaled(self, percent: Any) -> Any:
+        return (100 + percent) * self.scale - 100
 
 
 def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Categorical:
@@ -143,6 +169,8 @@ def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Cat
     few = values.nunique() <= MOST_GROUPS
     ranks = values.rank(method="dense") if few else np.ceil(5 * values.rank(pct=True))
     form = "{:,.7g}" if values.max() >= 10_000 else "{:.7g}"  # a year has no comma
-    spans = values.groupby(ranks).agg(["min", "max"]).map(form.format)
+    spread = values.quantile(0.9) - values.quantile(0.1)
+    decimals = max(1 - math.floor(math.log10(spread)), 0) if spread > 0 and not few else 2
+    spans = values.groupby(ranks).agg(["min", "max"]).round(decimals).map(form.format)
     names = spans["min"].where(spans["min"] == spans["max"], spans["min"] + " to " + spans["max"])
     return pd.Categorical(ranks.map(names), names.unique())

@@ -51,7 +51,7 @@ class Change:
 def overall_change(index: PriceIndex, like: Change | None = None) -> Change | None:
     """From the first to the last period that it can quote, or those of `like` if it saw them."""
     periods = reliable_periods(index).intersection(_with_sales(index))
-    if periods.empty:
+    if len(periods) < 2:
         return None
     start = like.start if like and _saw(index, like.start) else periods[0]
     end = like.end if like and _saw(index, like.end) else periods[-1]

@@ -28,11 +28,12 @@ class Directory:
             raise InputError(
                 f"To look a home up, give its address or id: {option('property_id', 'id')}."
             )
-        values = network.revalue(homes).table
-        table = values[[sales.price, "value", "lower", "upper"]].round().astype("Int64")
+        valuation = network.revalue(homes)
+        table = valuation.table[["value", "lower", "upper"]].round()
+        table.insert(0, "paid", homes[sales.price].array)
         table.insert(0, "sold", homes[sales.date].dt.strftime("%Y-%m-%d").array)
         table.insert(0, "name", names.array)
-        return cls(table.dropna().astype(object).to_numpy().tolist()[::-1], values["period"].max())
+        return cls(table.dropna().to_numpy(object).tolist()[::-1], valuation.period)
 
     @property
     def digest(self) -> str:

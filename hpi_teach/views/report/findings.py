@@ -8,6 +8,7 @@ import numpy as np
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.hints import names_an_age
+from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import are_twins, distinct_names, lacks_features, most_trusted
 from hpi_teach.indices.methods import METHODS, Method, method_named
 from hpi_teach.indices.price_index import PriceIndex
@@ -17,6 +18,7 @@ from hpi_teach.indices.steps.stock import STOCK
 from hpi_teach.judging.agreement import disagreement
 from hpi_teach.views.report.changes import Change, annual_change, overall_change
 
+_OF_THE_SALES = ("Sudden step", "Mix of homes")  # lines of their summary
 MEANINGS = {
     REAL: "Real prices are divided by consumer prices, so inflation is taken out.",
     ADJUSTED: "Seasonal adjustment takes out the pattern that repeats every year.",
@@ -153,19 +155,20 @@ def subject(index: PriceIndex) -> str:
     return " ".join([*kinds, "prices", *homes]).capitalize()
 
 
-def cautions(found: Sequence[Finding]) -> list[str]:
+def cautions(found: Sequence[Finding], sales: Sales | None) -> list[str]:
     """What a reader must know about the headline. That a median differs is no such thing."""
+    summary = sales.summary() if sales else {}
+    words = [f"{it}: {summary[it].rstrip('.')}." for it in _OF_THE_SALES if it in summary]
     if found[0].ignores_mix:
-        sales = found[0].index.sales
         remedy = "Use a method with features such as floor area, type and district."
         if sales and sales.property_id:
             remedy += " Without features, repeat sales is the method for these sales."
-        return [
+        words.append(
             "No features of the homes are held fixed, so a change in the mix of homes sold will "
             f"pass for a change in prices. {remedy}"
-        ]
+        )
     fair = [it.index for it in found if is_from_sales(it.index) and not it.ignores_mix]
-    return [*filter(None, [disagreement(*fair)])]
+    return [*words, *filter(None, [fair and disagreement(*fair)])]
 
 
 def cross_checks(found: Sequence[Finding]) -> list[Finding]:

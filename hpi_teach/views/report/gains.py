@@ -3,64 +3,64 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import Sales
-from hpi_teach.views.plots.home_plots import home_gains, telling_groups
-from hpi_teach.views.report.changes import Change, overall_change
+from hpi_teach.indices.steps.real_prices import REAL
+from hpi_teach.indices.steps.seasons import ADJUSTED
+from hpi_teach.views.plots.home_plots import Growth
+from hpi_teach.views.report.changes import Change, near
+from hpi_teach.views.report.findings import Finding
 
 if TYPE_CHECKING:
     from hpi_teach.network.two_branch import TwoBranchNetwork
 
-LEAST_DIFFERENCE = 0.01  # in log price: less is not worth a map, however sure
+MOST_FEATURES = 4
+LEAST_DIFFERENCE = 1  # in percentage points: less is not worth a chart, however sure
 
 
 @dataclass(frozen=True)
 class Gains:
-    """How the growth of homes differs.
+    """The growth of groups of homes, and the best and worst group of the most telling feature."""
 
-    Attributes
-    ----------
-    market, most, least : Change
-        Of the average home, and of the tenths of the homes that gained most and least.
-    feature, means
-        The feature by which growth differs most, and the mean growth of its groups in percent.
-    """
-
-    market: Change
-    most: Change
-    least: Change
+    growth: Growth
+    tables: dict[str, pd.DataFrame]
     feature: str
-    means: pd.Series
-    has_map: bool
+    highest: str
+    lowest: str
+
+    def of(self, group: str) -> Change:
+        return Change(self.growth.start, self.growth.end, *self.tables[self.feature].loc[group])
 
 
-def _margin(change: Change) -> float:
-    return np.log((100 + change.upper) / (100 + change.lower)) / 2
-
-
-def clear_gains(network: "TwoBranchNetwork", sales: Sales) -> Gains | None:
-    """None unless the two tenths lie further apart than their own errors can explain."""
-    index = network.residual_index()
+def clear_gains(network: "TwoBranchNetwork", sales: Sales, found: list[Finding]) -> Gains | None:
+    """Over the headline's span and in its money. None unless two groups clearly differ."""
+    index, quoted, span = network.residual_index(), found[0], found[0].overall
     if index.source not in (None, sales.source):
         raise InputError(
             f"The network was fitted to {index.source}, but the indices come from other sales."
         )
-    market = overall_change(index)
-    homes, gains, _, _ = home_gains(network, sales.table)
-    if market is None or index.features is None or np.ptp(gains) < 100 * LEAST_DIFFERENCE:
+    if span is None or not (index.can_be_base(span.start) and index.can_be_base(span.end)):
         return None
-    tenth = len(homes) // 10 + 1
-    most, least = (
-        Change.between(network.attributional_index(homes.loc[some.index]), market.start, market.end)
-        for some in (gains.nlargest(tenth), gains.nsmallest(tenth))
-    )
-    # The error of the market's level moves both tenths alike, so it is taken out of their margins.
-    margins = (np.sqrt(max(_margin(one) ** 2 - _margin(market) ** 2, 0)) for one in (most, least))
-    if np.log((100 + most.percent) / (100 + least.percent)) < max(sum(margins), LEAST_DIFFERENCE):
+    # Inflation and the season are the same for all homes, so the headline's own share is theirs.
+    is_adjusted = quoted.method.reading and {*quoted.index.adjustments} <= {REAL, ADJUSTED}
+    nominal = Change.between(index, span.start, span.end)
+    scale = (100 + span.percent) / (100 + nominal.percent) if is_adjusted else 1
+    growth = Growth(network, sales.table, span.start, span.end, scale)
+    if not growth.gains.max() - growth.gains.min() > LEAST_DIFFERENCE:
         return None
-    feature, groups = next(iter(telling_groups(homes, index.features, gains).items()))
-    means = gains.groupby(groups, observed=True).mean()
-    return Gains(market, most, least, feature, means, bool(index.features.location))
+    sold = pd.PeriodIndex(growth.homes[sales.date].dt.to_period(span.start.freq))
+
+    tables = {}
+    markets = {finding.index.by for finding in found}  # they have a table of their own
+    for name in [name for name in growth.telling if name not in markets][:MOST_FEATURES]:
+        first, last = (set(growth.groups[name][near(it, sold)]) for it in (span.start, span.end))
+        table = growth.by(name)
+        if len(table := table[table.index.isin(first & last)]) > 1:
+            tables[name] = table
+    for name, table in tables.items():
+        gains = Gains(growth, tables, name, table["gain"].idxmax(), table["gain"].idxmin())
+        if gains.of(gains.highest).exceeds(gains.of(gains.lowest)):
+            return gains
+    return None

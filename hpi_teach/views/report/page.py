@@ -42,6 +42,7 @@ CRITERIA = {
 
 
 def _figure(value: float, form: str = ",.1f") -> str:
+    form = re.sub(r"^(\+?)(?=,?\.)", r"\1z", form)  # z: never -0.0
     return "" if pd.isna(value) else f"{value:{form}}".replace("-", "\N{MINUS SIGN}")
 
 
@@ -93,7 +94,7 @@ def write_report(
     require_writable(path, SUFFIXES)
     given = as_indices(indices)
     sales, found = _shared_sales(given), findings(given)
-    if network is not None and not hasattr(network, "home_indices"):
+    if network is not None and not hasattr(network, "gains"):
         network = None  # a user's own model says nothing of single homes
     if look_up and not (network and sales):
         raise InputError("look_up needs a TwoBranchNetwork as network, and an index of the sales.")
@@ -110,13 +111,13 @@ def write_report(
         counts=shown[0].counts if sales is None else sales.counts,
         sales=sales,
         found=found,
-        cautions=cautions(found),
+        cautions=cautions(found, sales),
         cross_checks=cross_checks(found),
         beside=beside,
         backtest=backtest,
         directory=Directory.of(network, sales) if look_up and sales else None,
         network=network if sales else None,
-        gains=clear_gains(network, sales) if network and sales else None,
+        gains=clear_gains(network, sales, found) if network and sales else None,
         importance=drivers.importance(network, sales) if network and sales else None,
         scores=scores.set_axis([finding.name for finding in found]).dropna(axis=1, how="all"),
         criteria=CRITERIA,

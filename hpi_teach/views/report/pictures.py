@@ -9,9 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.views.plots import drivers, home_plots
+from hpi_teach.views.plots import drivers
 from hpi_teach.views.plots.index_plots import date_axis, plot_counts, plot_indices
 from hpi_teach.views.plots.local_plots import plot_markets
+from hpi_teach.views.report.gains import Gains
 from hpi_teach.views.style import as_png, new_axes
 
 WIDE, NARROW = 8.0, 4.0  # inches
@@ -48,14 +49,12 @@ def of_markets(index: PriceIndex) -> Picture:
     return Picture.of(draw)
 
 
-def of_gains_map(network: Any, homes: pd.DataFrame) -> Picture:
-    return Picture(_embedded(lambda: home_plots.plot_gains_map(network, homes), 160))
+def of_gains_map(gains: Gains) -> Picture:
+    return Picture(_embedded(gains.growth.plot_map, 160))
 
 
-def of_gains_by_feature(network: Any, homes: pd.DataFrame) -> Picture:
-    return Picture.of(
-        lambda width: home_plots.plot_gains_by_feature(network, homes, columns=int(width / NARROW))
-    )
+def of_gains_by_feature(gains: Gains) -> Picture:
+    return Picture.of(lambda width: gains.growth.plot_groups(gains.tables, int(width / NARROW)))
 
 
 def of_importance(sizes: pd.Series) -> Picture:
