@@ -37,12 +37,6 @@ def hedonic(sales: Sales, features: list[str]) -> PriceIndex:
     return hpi.hedonic_index(sales, features)
 
 
-@lesson.given
-def home_values(sales: Sales) -> pd.Series:
-    """A stand-in. The notebook passes its network's values."""
-    return sales.table["Grade"] * sales.table["Area m2"].fillna(150)
-
-
 def _as_numbers(answer: Any) -> Any:
     """Digits that are still text would compare equal to the numbers that they spell."""
     values = pd.Series(answer)
@@ -137,6 +131,12 @@ def counted_repeat_sales(raw: pd.DataFrame) -> int:
 
 
 @extra_rows.mistake
+def counted_those_that_stay(raw: pd.DataFrame) -> int:
+    """That is the number of rows that stay. How many go?"""
+    return raw["Deed"].nunique()
+
+
+@extra_rows.mistake
 def counted_both_copies(raw: pd.DataFrame) -> int:
     """That counts the first copy too, which we keep."""
     return raw["Deed"].duplicated(keep=False).sum()
@@ -217,6 +217,12 @@ def last_year(hedonic: PriceIndex) -> tuple[float, float, float]:
 
 
 @last_year.mistake
+def over_a_quarter(hedonic: PriceIndex) -> tuple[float, ...]:
+    """That is the change over one quarter. Pass `"year"` to `change`."""
+    return tuple(hedonic.change(1).iloc[-1, :3])
+
+
+@last_year.mistake
 def did_not_rebase(hedonic: PriceIndex) -> tuple[float, ...]:
     """That is the growth since 2010Q1. Rebase to 2015Q4 first."""
     return tuple(hedonic.to_frame().loc["2016Q4", ["index", "lower", "upper"]] - 100)
@@ -266,45 +272,61 @@ def divided_the_gains() -> float:
 
 
 @real_gain.mistake
+def took_a_fifth_off() -> float:
+    """When prices rise by 20%, a dollar loses a sixth, not a fifth. Divide by 1.2."""
+    return 100 * (1.5 * 0.8 - 1)
+
+
+@real_gain.mistake
+def inflated() -> float:
+    """That adds the inflation a second time. Divide by 1.2."""
+    return 100 * (1.5 * 1.2 - 1)
+
+
+@real_gain.mistake
 def a_level() -> float:
     """That is the real index. Subtract 100 to get the gain."""
     return 125
 
 
+@lesson.given
+def by_district(sales: Sales, features: list[str]) -> PriceIndex:
+    return hpi.hedonic_index(sales, features, by="District")
+
+
 @lesson.exercise(
-    hint="`sales.subset` takes True or False for each sale. An index has `rebase`, and then "
-    "`lower` and `upper`.",
-    second_hint="Start from `sales.subset(home_values < home_values.median())`.",
-    atol=0.3,  # the homes at the median itself may go either way
+    hint="`by_district.local[6].relative_to(by_district)` is an index like any other. Rebase it "
+    'to `"2010"`, and take the last of its `lower` and of its `upper`.',
+    atol=0.06,
 )
-def cheap_half(sales: Sales, features: list[str], home_values: pd.Series) -> tuple[float, float]:
-    """Even half of the sales leave several points of doubt each way, and a third leave more. Do not
-    make a story of a gap between tiers that is smaller than that."""
-    cheap = sales.subset(home_values < home_values.median())
-    index = hpi.hedonic_index(cheap, features).rebase("2010")
-    cheap_half = (index.lower.iloc[-1], index.upper.iloc[-1])
-    return cheap_half
+def district_lead(by_district: PriceIndex) -> tuple[float, float]:
+    """If such an interval holds 100, these sales cannot say that the district left the city's
+    path."""
+    relative = by_district.local[6].relative_to(by_district).rebase("2010")
+    district_lead = (relative.lower.iloc[-1], relative.upper.iloc[-1])
+    return district_lead
 
 
-@cheap_half.mistake
-def cut_by_price(sales: Sales, features: list[str]) -> tuple[float, float]:
-    """You cut by sale price, so the homes that gained most have left. Cut by `home_values`."""
-    return cheap_half.solution(sales, features, sales.table["Price"])
+@district_lead.mistake
+def the_city_over_the_district(by_district: PriceIndex) -> tuple[float, float]:
+    """That is the city relative to the district. Turn the two round."""
+    relative = by_district.relative_to(by_district.local[6]).rebase("2010")
+    return relative.lower.iloc[-1], relative.upper.iloc[-1]
 
 
-@cheap_half.mistake
-def the_dear_half(sales: Sales, features: list[str], home_values: pd.Series) -> tuple[float, float]:
-    """That is the half *above* the median."""
-    return cheap_half.solution(sales, features, -home_values)
+@district_lead.mistake
+def the_district_alone(by_district: PriceIndex) -> tuple[float, float]:
+    """That is the district's own index. Set it against the city's, with `relative_to`."""
+    own = by_district.local[6].rebase("2010")
+    return own.lower.iloc[-1], own.upper.iloc[-1]
 
 
-@cheap_half.mistake
-def first_quarter_as_base(
-    sales: Sales, features: list[str], home_values: pd.Series
-) -> tuple[float, float]:
-    """That has 2010Q1 as its base. `rebase("2010")` makes it the whole year, which is steadier."""
-    index = hpi.hedonic_index(sales.subset(home_values < home_values.median()), features)
-    return index.lower.iloc[-1], index.upper.iloc[-1]
+@district_lead.mistake
+def ends_divided(by_district: PriceIndex) -> tuple[float, float]:
+    """Dividing the ends by the city's value treats the city as certain, though it holds the
+    district's own sales. Use `relative_to`."""
+    city = by_district.rebase("2010").values.iloc[-1]
+    return tuple(100 * end / city for end in the_district_alone(by_district))
 
 
 lesson.open_question(
@@ -382,7 +404,7 @@ lesson.question(
         ("The file was read correctly", "Both got the same dates and prices, right or wrong."),
         (
             "No important feature is missing",
-            "Both got the same features, so both would miss it alike.",
+            "Both got the same features, so both would lack it alike.",
         ),
     ],
 )

@@ -39,9 +39,9 @@ def plot_fan(home_indices: pd.DataFrame, hedonic: PriceIndex) -> Axes:
 def draw_three_terms() -> None:
     """Each branch has a second output, and the two are multiplied."""
     words = (
-        "The market branch turns the period into the level and, through waves, the movement. The "
-        "property branch turns the home, through hidden layers, into its quality and its exposure. "
-        "The log price is the level, plus the quality, plus the exposure times the movement."
+        "The market branch turns the period into the level and, through cosines, the factors. The "
+        "property branch turns the home, through hidden layers, into its quality and its loadings. "
+        "The log price is the level, plus the quality, plus the loadings times the factors."
     )
     ax = canvas(3.2, words)
     ax.axhspan(1.65, 3.15, 0.005, 0.62, color=BLUE, alpha=0.08, lw=0)
@@ -49,14 +49,14 @@ def draw_three_terms() -> None:
     ax.text(0.15, 2.92, "market branch", color=BLUE, weight="bold")
     ax.text(0.15, 1.32, "property branch", color=GREEN, weight="bold")
     period, home = box(ax, 0.7, 2.4, "period"), box(ax, 0.7, 0.8, "home")
-    waves, hidden = box(ax, 2.3, 2.0, "waves", BLUE), box(ax, 2.3, 0.8, "hidden layers", GREEN)
-    level, movement = box(ax, 4.2, 2.75, "level", BLUE), box(ax, 4.2, 2.0, "movement", BLUE)
-    exposure, quality = box(ax, 4.2, 1.2, "exposure", GREEN), box(ax, 4.2, 0.45, "quality", GREEN)
+    cosines, hidden = box(ax, 2.3, 2.0, "cosines", BLUE), box(ax, 2.3, 0.8, "hidden layers", GREEN)
+    level, movement = box(ax, 4.2, 2.75, "level", BLUE), box(ax, 4.2, 2.0, "factors", BLUE)
+    exposure, quality = box(ax, 4.2, 1.2, "loadings", GREEN), box(ax, 4.2, 0.45, "quality", GREEN)
     product = box(ax, 5.4, 1.6, "\N{MULTIPLICATION SIGN}", RED)
     total, price = box(ax, 6.4, 1.6, "+", BLACK), box(ax, 7.4, 1.6, "log price", BLACK)
     for path in [
         (period, level, total, price),
-        (period, waves, movement, product, total),
+        (period, cosines, movement, product, total),
         (home, hidden, exposure, product),
         (hidden, quality, total),
     ]:
