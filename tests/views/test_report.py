@@ -108,6 +108,13 @@ def test_the_finding_is_the_change_that_made_the_prices():
     assert not page(class_="caution")
 
 
+def test_a_thin_start_does_not_rule_the_headline():
+    table = known_sales([50] + [100] * 23 + [120] * 13).table
+    table = pd.concat([table[:10], *[table[20:]] * 3], ignore_index=True)
+    page = report(hpi.hedonic_index(hpi.Sales(table, "date", "price", screen=False), ["size"]))
+    assert words(page.find(id="finding")) == "Prices rose 25.2% from 2020 to January 2023."
+
+
 def test_a_change_within_chance_is_no_rise_and_no_features_is_a_caution():
     page = report(hpi.hedonic_index(known_sales([100, 100, 101]), []))
     assert "showed no clear change" in words(page.find(id="finding"))

@@ -16,7 +16,6 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.homes import load_homes
 from hpi_teach.data.levels import label
 from hpi_teach.data.names import find_column
-from hpi_teach.indices.steps.base import reliable_periods
 from hpi_teach.indices.steps.frequencies import When, as_period
 from hpi_teach.views.plots.labels import fitted
 from hpi_teach.views.plots.local_plots import MOST_DOTS, as_map
@@ -39,7 +38,7 @@ def plot_gains_map(
 ) -> Axes:
     """A dot for each home, coloured by its own growth. Pale homes grew like the whole market.
 
-    `start` and `end` are periods, by default the first and the last.
+    `start` and `end` are periods, by default the base and the latest.
     """
     return Growth(network, homes, start, end).plot_map(ax)
 
@@ -82,7 +81,7 @@ class Growth:
         self.features = index.features or Features()
         self.start, self.end = (
             default if when is None else as_period(when, index.periods)
-            for when, default in zip((start, end), reliable_periods(index)[[0, -1]], strict=True)
+            for when, default in [(start, index.base), (end, index.latest)]
         )
         self.market = self._scaled(index.change_between(self.start, self.end)["change"])
         self.caption = f"Growth from {self.start} to {self.end} (%)"

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.base import reliable_periods
-from hpi_teach.indices.steps.frequencies import frequency_of, one_year
+from hpi_teach.indices.steps.base import first_base, reliable_periods
+from hpi_teach.indices.steps.frequencies import frequency_of, middles, one_year
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,10 @@ def overall_change(index: PriceIndex, like: Change | None = None) -> Change | No
     periods = reliable_periods(index).intersection(_with_sales(index))
     if len(periods) < 2:
         return None
-    start = like.start if like and _saw(index, like.start) else periods[0]
+    wanted = like.start if like else first_base(index)  # a whole year, if the first sales are few
+    start = wanted if wanted is not None and _saw(index, wanted) else periods[0]
     end = like.end if like and _saw(index, like.end) else periods[-1]
-    return Change.between(index, start, end) if start < end else None
+    return Change.between(index, start, end) if start.start_time < end.start_time else None
 
 
 def annual_change(index: PriceIndex, end: pd.Period) -> Change | None:
@@ -65,8 +66,8 @@ def annual_change(index: PriceIndex, end: pd.Period) -> Change | None:
 
 
 def near(period: pd.Period, periods: pd.PeriodIndex) -> np.ndarray:
-    """Which of the periods lie within half a year of this one."""
-    return abs(periods.asi8 - period.ordinal) <= one_year(periods) // 2
+    """Which of the periods lie within half a year of the middle of this one."""
+    return np.asarray(abs(middles(periods) - middles(period)) <= pd.Timedelta(days=186))
 
 
 def _saw(index: PriceIndex, period: pd.Period) -> bool:

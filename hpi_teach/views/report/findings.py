@@ -62,7 +62,8 @@ class Finding:
         """Whether the overall change is unadjusted, and between different times of the year."""
         if self.overall is None or ADJUSTED in self.index.adjustments:
             return False
-        return self.overall.start.month != self.overall.end.month
+        start, end = self.overall.start, self.overall.end
+        return (start.freq, start.month) != (end.freq, end.month)
 
     @property
     def ignores_mix(self) -> bool:

@@ -50,7 +50,7 @@ def clear_gains(network: "TwoBranchNetwork", sales: Sales, found: list[Finding])
     growth = Growth(network, sales.table, span.start, span.end, scale)
     if not growth.gains.max() - growth.gains.min() > LEAST_DIFFERENCE:
         return None
-    sold = pd.PeriodIndex(growth.homes[sales.date].dt.to_period(span.start.freq))
+    sold = pd.PeriodIndex(growth.homes[sales.date].dt.to_period(span.end.freq))
 
     tables = {}
     markets = {finding.index.by for finding in found}  # they have a table of their own
