@@ -90,12 +90,11 @@ def on_market(options: Any, name: str, seed: int) -> dict[str, float]:
         periods = np.tile(np.arange(size), (len(homes), 1))
         found |= ask_rivals(options, (sales, features, area), homes, periods)
     scores = {it: 100 * np.nanstd(logs - true, axis=1).mean() for it, (logs, _) in found.items()}
-    if hasattr(network, "home_intervals"):
-        lower, upper = (np.log(table.to_numpy() / 100) for table in network.home_intervals(homes))
-        base = np.nanargmin(upper - lower + 0 * true, axis=1)
-        true -= np.take_along_axis(true, base[:, None], axis=1)
-        counted = np.isfinite(true) & (upper > lower)
-        scores["homes held"] = ((lower <= true) & (true <= upper))[counted].mean()
+    lower, upper = (np.log(table.to_numpy() / 100) for table in network.home_intervals(homes))
+    base = np.nanargmin(upper - lower + 0 * true, axis=1)
+    true -= np.take_along_axis(true, base[:, None], axis=1)
+    counted = np.isfinite(true) & (upper > lower)
+    scores["homes held"] = ((lower <= true) & (true <= upper))[counted].mean()
 
     hedonic = hpi.hedonic_index(sales, features, by=by).smooth()
     for method, index in {"network": network.residual_index(), "hedonic": hedonic}.items():

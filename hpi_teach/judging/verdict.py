@@ -81,7 +81,7 @@ class Backtest:
             failed = tests[tests["finding"] == NARROW]
             finding = "hold" if (tests["finding"] == "hold").all() else "may be too narrow"
             if len(failed):
-                finding = f"are too narrow, and need {failed['stretch'].max():.1f} times the width"
+                finding = f"are too narrow, and need {failed['stretch'].min():.1f} times the width"
             lines.append(f"{_SUBJECTS[subject]} {finding}: they cover {' and '.join(found)}.")
         return lines if len(lines) > 1 else [*lines, "There are no intervals to test, or too few."]
 
