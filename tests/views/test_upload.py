@@ -59,14 +59,14 @@ def test_a_learner_uploads_files_and_settles_what_they_leave_open(lab, tmp_path)
     shows("<b>size</b> (numeric)")
 
     # Larger than the 10 MiB at which Jupyter would drop the connection by default.
-    seattle = hpi.datasets.seattle()
+    seattle = hpi.datasets.seattle()[::40].assign(remark="x" * 4000)
     seattle.loc[seattle.index.repeat(3)].to_csv(tmp_path / "large.csv", index=False)
     assert (tmp_path / "large.csv").stat().st_size > 10 * 2**20
     widget.get_by_role("button", name="Use another file").click()
     upload(tmp_path / "large.csv")
     shows("File: large.csv")
     widget.get_by_label("Sale id").select_option(label="sale_id")
-    shows("86,626 repeated sale id")
+    shows("2,166 repeated sale id")
     shows("tot_sf (log)")
 
     lab.run_all()

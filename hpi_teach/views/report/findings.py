@@ -169,7 +169,9 @@ def cautions(found: Sequence[Finding], sales: Sales | None) -> list[str]:
             f"pass for a change in prices. {remedy}"
         )
     fair = [it.index for it in found if is_from_sales(it.index) and not it.ignores_mix]
-    return [*words, *filter(None, [fair and disagreement(*fair)])]
+    if fair and (apart := disagreement(*fair)):
+        words.append(apart)
+    return words
 
 
 def cross_checks(found: Sequence[Finding]) -> list[Finding]:
