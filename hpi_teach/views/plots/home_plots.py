@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.homes import load_homes
-from hpi_teach.data.levels import label
+from hpi_teach.data.levels import BLANK, label
 from hpi_teach.data.names import find_column
 from hpi_teach.indices.steps.frequencies import When, as_period
 from hpi_teach.views.plots.labels import fitted
@@ -159,7 +159,7 @@ class Growth:
 def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Categorical:
     """The commonest levels in order of their growth, or a number's fifths in order of size."""
     if is_categorical or column.dtype.kind not in "iuf":
-        labels = column.astype(object).fillna("").map(cache(label))
+        labels = column.astype(object).map(cache(label), na_action="ignore").fillna(BLANK)
         common = labels.value_counts().head(3 * MOST_GROUPS).index
         ranked = gains.groupby(labels).mean()[common].sort_values().index
         ends = [*ranked[: MOST_GROUPS // 2], *ranked[-MOST_GROUPS // 2 :]]
