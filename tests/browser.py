@@ -113,6 +113,9 @@ class Lab:
 
     def start_slides(self):
         """Start from the first cell, and return the number of slides."""
+        # Slides that are cut while the notebook is still being drawn are numbered anew at a turn.
+        drawn = "(await import('/lab/extensions/hpi-teach/copies.js')).drawn"
+        self.page.evaluate(f"async () => {drawn}({NOTEBOOK}.content)")
         self.page.evaluate(f"{NOTEBOOK}.content.activeCellIndex = 0")
         self.page.get_by_role("button", name="Slides", exact=True).click()
         count = self.page.locator(".hpi-slides-bar output", has_text="/")

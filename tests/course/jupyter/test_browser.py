@@ -70,6 +70,7 @@ def shared_lab(chromium, home):
         small_lesson.write(home / "course")
         lab = open_small_lesson(page, server)
         lab.shut_down()
+        lab.command("docmanager:toggle-autosave")  # off: a dialog about a save would take the keys
         page.add_style_tag(
             content=".jupyter-widgets-disconnected::before { display: none !important }"
         )

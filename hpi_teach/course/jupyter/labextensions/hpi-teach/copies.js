@@ -44,7 +44,7 @@ export async function layOut(show, withNotes) {
 }
 
 // JupyterLab draws a notebook's text, formulas and pictures some time after it has opened it.
-async function drawn({ widgets, node, rendermime }) {
+export async function drawn({ widgets, node, rendermime }) {
   await Promise.all(widgets.map((cell) => cell.ready));
   for (const { renderer, model } of widgets.filter((cell) => cell.model.type === "markdown")) {
     while (!renderer.isAttached) await new Promise(requestAnimationFrame);
