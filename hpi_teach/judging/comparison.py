@@ -56,7 +56,7 @@ class Comparison(pd.DataFrame):
         return f"{self.marked().to_string()}\n{self.note}"
 
     def _repr_html_(self) -> str:
-        return f"{self.marked().to_html()}<small>{self.note}</small>"
+        return f"{self.marked().to_html()}<p>{self.note}</p>"
 
 
 def compare(

@@ -117,7 +117,7 @@ def standard_deviation(homes: pd.DataFrame) -> float:
     rtol=1e-4,
 )
 def prd(homes: pd.DataFrame) -> float:
-    """It is above 1, and at about the limit of 1.03. So this measure, too, points to
+    """It is just above the limit of 1.03. So this measure, too, points to
     regressivity."""
     weighted = homes["value"].sum() / homes["price"].sum()
     prd = homes["ratio"].mean() / weighted
@@ -300,14 +300,15 @@ lesson.open_question(
     "Write your memo, and then compare it with this one.",
     "To the council. Our valuations are close to even for most homes, but probably a few percent "
     "too low for the dearest fifth. We tested them on over 20,000 sales that the model had not "
-    "seen. The typical home is valued at 99% of its price, and the typical error of 13% meets the "
-    "professional standard. The newspaper's chart sorts homes by sale price, which makes even a "
-    "perfect valuation look unfair, since a lucky sale both raises a home's rank and lowers its "
-    "ratio. Sorted by our value, there is no tilt. Sorted by the same home's other sale, the "
-    "fairest test that we have, the dearest fifth is about 4% lower than the rest. That test "
-    "covers only homes that sold twice, and may miss run-down ones. I advise against an "
-    "across-the-board correction, which would mostly correct luck. We should record views and "
-    "condition, starting with the dearest homes, and repeat this study each year.",
+    "seen. The typical error of 13% meets the professional standard. We narrowly fail the "
+    "standard for tilt, but that measure, like the newspaper's chart, goes by sale price. This "
+    "makes even a perfect valuation look unfair, since a lucky sale both raises a home's rank and "
+    "lowers its ratio. Sorted by our value, there is no tilt. Sorted by the same home's other "
+    "sale, the fairest test that we have, the dearest fifth is about 4% lower than the rest. That "
+    "test covers only homes that sold twice, so it says little about run-down ones. Some areas "
+    "also differ by more than chance. I advise against an across-the-board correction, which "
+    "would mostly correct luck. We should record views and condition, starting with the dearest "
+    "homes, and repeat this study each year.",
 )
 
 lesson.question(

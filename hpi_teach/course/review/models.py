@@ -115,7 +115,7 @@ def unchanged(terrace: float) -> float:
     "decision_trees",
     "A leaf holds {small} small homes with a mean price of {low} and {large} large ones with a "
     "mean of {high}, in thousands. A split parts the two kinds. By how much does the sum of "
-    "squared residuals fall?",
+    "squared residuals fall? Keep the prices in thousands.",
     "Find the leaf's mean first. Each home's prediction moves from there to its own group's mean "
     "(lesson 3).",
     0,

@@ -91,7 +91,7 @@ def test_on_real_resales_the_blend_clearly_beats_the_city_which_beats_the_areas(
 @pytest.mark.slow
 def test_the_ratio_study_finds_what_its_memo_says():
     by_price = fair_valuation.lesson.givens.call(fair_valuation.sorted_by_price)
-    assert by_price[0] > 1.1 and by_price[9] == pytest.approx(0.93, abs=0.015)
+    assert by_price[0] > 1.1 and by_price[9] == pytest.approx(0.92, abs=0.01)
     assert np.ptp(solved(fair_valuation, "by_value")) < 0.025
     *rest, dearest = solved(fair_valuation, "by_other_sale")
     assert np.ptp(rest) < 0.02 and np.mean(rest) - dearest == pytest.approx(0.04, abs=0.012)
@@ -121,7 +121,7 @@ def test_each_fault_of_the_assessor_tilts_its_own_lines(faults, tilted):
 @pytest.mark.slow
 def test_the_rivals_take_most_of_the_networks_lead(tmp_path_factory):
     cells = kernels.run_lesson("14_every_home", tmp_path_factory)[1].cells
-    [race] = [kernels.shown(cell) for cell in cells if cell.source.startswith("rivals =")]
+    [race] = [kernels.shown(cell) for cell in cells if cell.source.startswith("for name, rival in")]
     hedonic, regression, boosting, network = map(float, re.findall(r"\d\.\d", race))
     assert network < 0.6 * hedonic and abs(boosting - regression) < 0.4
     assert hedonic - regression > 0.7 * (hedonic - network)
