@@ -31,18 +31,15 @@ def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float
     linear = ops.mean(linear, axis=1, keepdims=True)
 
     both = layers.Concatenate()([numbers, linear])
-    seen = [both[:, start:end] for start, end in _runs(sizes > 0)]
-    seen = (
-        layers.Concatenate(name="seen")(seen)
-        if len(seen) > 1
-        else layers.Identity(name="seen")(*seen)
-    )
+    runs = np.flatnonzero(np.diff(sizes > 0, prepend=False, append=False)).reshape(-1, 2).tolist()
+    seen = layers.Identity(name="seen")(ops.concatenate([both[:, a:b] for a, b in runs], axis=1))
     codes = layers.Identity(name="codes")(levels)
     hidden = _hidden_layers(seen, sizes[sizes > 0], codes, level_count, settings, l2)
     votes = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="calibration")(hidden)
     home = ops.mean(votes, axis=1)
-    # Each member lacks one fold, so their spread is a jackknife estimate of the exposures' error.
-    errors = (votes - home[:, None])[:, :, 1:] * float(np.sqrt(1 - 1 / members))
+    # How far the members disagree says how far the exposures may be off.
+    sized = layers.Dense(MOVEMENTS, use_bias=False, kernel_initializer="zeros", name="error_sizes")
+    errors = sized((votes - home[:, None])[:, :, 1:])
     return join(inputs, given, linear + home[:, :1], home[:, 1:], errors)
 
 
@@ -94,10 +91,11 @@ def _hidden_layers(
 
     def dense(signal: Any, units: int, size: float, name: str, penalty: Any = None) -> Any:
         """A Dense layer for each member, on an input that they share or on one of its own."""
-        equation = "si,imo->smo" if signal.ndim == 2 else "smi,mio->smo"
-        start = random(size * signal.shape[-1] ** -0.5)
+        is_shared = signal.ndim == 2
+        equation = "si,imo->smo" if is_shared else "smi,mio->smo"
+        start, bias = random(size * signal.shape[-1] ** -0.5), None if is_shared else "mo"
         return layers.EinsumDense(
-            equation, (members, units), None, "mo", start, kernel_regularizer=penalty, name=name
+            equation, (members, units), None, bias, start, kernel_regularizer=penalty, name=name
         )(signal)
 
     def embedding(units: int, size: float, name: str, penalty: Any = None) -> Any:
@@ -122,8 +120,3 @@ def _hidden_layers(
         dense(signal, MOVEMENTS, 0.01, "exposure_of_hidden", penalty),
     ]
     return layers.Concatenate(name="hidden")([dense(signal, 1, 0, "added"), layers.Add()(parts)])
-
-
-def _runs(mask: np.ndarray) -> list[list[int]]:
-    """The start and the end of each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()

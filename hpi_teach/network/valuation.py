@@ -52,7 +52,7 @@ def price(fitted: Fitted, homes: Homes, periods: np.ndarray) -> tuple[np.ndarray
         variances = ranges.variance * ranges.noise.variances(design)
         variances += ranges.market_variances[homes.markets[rows], periods[rows]]
         for effect in inputs.effects:
-            variances += effect.at(design, inputs.cell_basis[periods[rows]])[1]
+            variances += effect.at(design, inputs.cell_basis, periods[rows])[1]
         parts.append([np.asarray(fitted.graph(arrays)["log_price"])[:, 0], np.sqrt(variances)])
     logs, deviations = np.concatenate(parts, axis=1)
     return logs, deviations

@@ -25,8 +25,9 @@ def fit_random_effects(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray,
     variances = priors / (1 + priors * precisions)
     evidence = np.sum(variances * cross**2 - np.log1p(priors * precisions), axis=2) / 2
     likelihoods = special.softmax(evidence, axis=0)
-    shares = 0.5 ** np.arange(len(SIZES))
-    for _ in range(100):  # expectation maximisation
+    # Expectation maximisation. It starts from small sizes, so that weak evidence leaves them small.
+    shares = 8.0 ** -np.arange(len(SIZES))
+    for _ in range(100):
         shares = shares * (likelihoods @ (1 / (shares @ likelihoods))) / len(gram)
     chances = shares[:, None] * likelihoods / (shares @ likelihoods)
     variance = np.einsum("sc,sci->ci", chances, variances)

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from hpi_teach.stats.path_prior import VARIANCE_SPREAD, PathPrior
 
 MOST_BURSTS = 5
-DEVIATION = 0.4  # how large a part of a market's own path is expected to be, beside the whole's
+DEVIATION = 0.3  # how large a part of a market's own path is expected to be, beside the whole's
 POOLING_BUDGET = 1e8  # the sum of periods cubed, over the markets that choose the variances
 
 

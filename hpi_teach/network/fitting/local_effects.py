@@ -18,7 +18,8 @@ from hpi_teach.stats.robust import winsorize
 GRIDS = (1 / 160, 1 / 40, 1 / 10)  # the sides of squares on the map, in standard deviations
 EXACT = 1e-4  # any other number must agree to within so many standard deviations
 FEWEST_SALES = 3  # in a cell that is kept, so that a saved network gives no single price away
-MOST_SEARCHED = 100_000  # sales
+MOST_SEARCHED = 60_000  # sales
+CLEAR = 1.645  # standard errors by which paths must help
 
 Cross = list[tuple[int, float]]  # the column and the step of each feature that homes must share
 
@@ -33,20 +34,13 @@ def find_effects(
     """
     homes = inputs.plain_design(sample.homes)
     places, others, finest = _parts(inputs)
-    basis, effects, variances = inputs.cell_basis, [], np.zeros(len(sample))
+    effects, variances = [], np.zeros(len(sample))
     for is_label in (True, False):
-        tamed = winsorize(residuals, sample.markets, None)
-        cross = finest if is_label else _comparable(homes, places, others, tamed)
-        if cross:
-            effect = _fit(cross, homes, sample, basis, tamed)
-            added, variance = effect.at(homes, basis[sample.periods])
-            # The leverage says how far a sale pulled its own cell. It has none in an unkept one.
-            noise = np.average(tamed**2 * sample.precisions, weights=sample.shares) + 1e-14
-            leverage = sample.weights * variance / noise * (effect.cells(homes) < len(effect.keys))
-            leverage = leverage.clip(0, 1 / 2)
-            residuals = residuals - (added - leverage * tamed) / (1 - leverage)
-            variances += variance / (1 - leverage)
+        tamed = winsorize(residuals, sample.markets)
+        if cross := finest if is_label else _comparable(homes, places, others, tamed):
+            effect, guesses, doubts = _best_effect(cross, homes, sample, inputs.cell_basis, tamed)
             effects.append(effect)
+            residuals, variances = residuals - guesses, variances + doubts
     return tuple(effects), residuals, variances
 
 
@@ -76,39 +70,47 @@ def _comparable(
     return [feature for n in chosen for feature in parts[n]]
 
 
-def _fit(
+def _best_effect(
     cross: Cross, homes: Design, sample: Sample, basis: np.ndarray, residuals: np.ndarray
-) -> CellEffects:
-    """`basis` has a row for each period: a 1, then its cosines."""
+) -> tuple[CellEffects, np.ndarray, np.ndarray]:
+    """A premium for each cell, and a path too if that clearly predicts left-out sales better.
+
+    `basis` has a row for each period: a 1, then its cosines. Also returns what each sale's cell
+    says without that sale, and the variance of that.
+    """
     columns, steps = map(np.array, zip(*cross, strict=True))
     keys, cells = np.unique(cell_keys(homes, columns, steps), return_inverse=True)
-    kept, size = np.bincount(cells) >= FEWEST_SALES, basis.shape[1]
+    counts, size = np.bincount(cells), basis.shape[1]
+    kept, totals = counts >= FEWEST_SALES, np.bincount(cells, sample.weights)
+    within = residuals - (np.bincount(cells, sample.weights * residuals) / totals)[cells]
+    noise = sample.weights @ within**2 / max(sample.shares @ (1 - 1 / counts[cells]), 1)
+    weights = sample.weights / (noise + 1e-8)
 
     def by_period(values: np.ndarray) -> sparse.csr_array:
-        shape = len(keys), len(basis)
-        return sparse.csr_array((values, (cells, sample.periods)), shape)[kept]
+        return sparse.csr_array((values, (cells, sample.periods)), (len(keys), len(basis)))[kept]
 
-    # The noise is the variance within cells, and the premium is the first coefficient.
-    weights = sample.weights
-    within = (
-        residuals - (np.bincount(cells, weights * residuals) / np.bincount(cells, weights))[cells]
-    )
-    spare = sample.shares @ (1 - 1 / np.bincount(cells)[cells])
-    weights = weights / (weights @ within**2 / max(spare, 1) + 1e-8)
     squares = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1)
     gram = (by_period(weights) @ squares).reshape(-1, size, size)
     crosses = by_period(weights * residuals) @ basis
-    # A path is measured from the cell's own mean date, which makes it independent of the premium.
-    centring = np.tile(np.eye(size), (len(gram), 1, 1))
-    centring[:, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
-    gram = centring.transpose(0, 2, 1) @ gram @ centring
-    crosses = np.einsum("cij,ci->cj", centring, crosses)
+    # A path is measured from its cell's mean date, which makes it independent of the premium.
+    shift = np.tile(np.eye(size), (len(gram) + 1, 1, 1))
+    shift[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
+    gram, crosses = shift[:-1].mT @ gram @ shift[:-1], np.einsum("cij,ci->cj", shift[:-1], crosses)
 
-    means, covariances = np.zeros((len(gram) + 1, size)), np.zeros((len(gram) + 1, size, size))
-    for part in (slice(1), slice(1, size)) if len(gram) else ():
-        means[:, part], covariances[:, part, part] = fit_random_effects(
-            gram[:, part, part], crosses[:, part]
+    means, covariances, fits = np.zeros((len(shift), size)), np.zeros(shift.shape), []
+    for part in slice(1), slice(1, size):
+        if len(gram):
+            found = fit_random_effects(gram[:, part, part], crosses[:, part])
+            means[:, part], covariances[:, part, part] = found
+        shifted = (
+            np.einsum("cij,cj->ci", shift, means),
+            (shift @ covariances @ shift.mT).astype("f"),
         )
-    means[:-1] = np.einsum("cij,cj->ci", centring, means[:-1])
-    covariances[:-1] = centring @ covariances[:-1] @ centring.transpose(0, 2, 1)
-    return CellEffects(columns, steps, keys[kept], means, covariances.astype(np.float32))
+        effect = CellEffects(columns, steps, keys[kept], *shifted)
+        added, variances = effect.at(homes, basis, sample.periods)
+        leverage = (weights * variances * kept[cells]).clip(0, 1 / 2)  # a sale's pull on its cell
+        guesses = (added - leverage * residuals) / (1 - leverage)
+        fits.append((effect, guesses, variances / (1 - leverage)))
+    without, with_path = (weights * (residuals - guesses) ** 2 for _, guesses, _ in fits)
+    gains = np.bincount(cells, without - with_path)
+    return fits[bool(gains.sum() > CLEAR * np.linalg.norm(gains))]

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import optimize
 
+from hpi_teach.data.errors import InputError
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.stats.design import Design
 
 USUAL_PERSISTENCE = (0.5, 20)  # where no resale says otherwise, and how many resales that is worth
@@ -54,16 +57,40 @@ class Ranges:
     persistence: float = USUAL_PERSISTENCE[0]
     resale_scale: float = (1 - USUAL_PERSISTENCE[0] ** 2) ** 0.5
 
+    @classmethod
+    def learn(
+        cls,
+        sales: Sales,
+        noise: Noise,
+        residuals: np.ndarray,
+        variances: np.ndarray,
+        of_cells: np.ndarray,
+        of_markets: np.ndarray,
+    ) -> "Ranges":
+        """For each sale: its held-out residual, its `noise`, and the variance that its cells add."""
+        squares = residuals**2 / variances
+        variance = max(np.mean(squares - of_cells / variances), np.median(squares), 1e-14)
+        standard = residuals / np.sqrt(variance * variances + of_cells)
+        quantiles = np.quantile(standard, [0.05, 0.95], method="weibull")
+        prices = np.exp(sales.log_prices)
+        tamed = residuals.clip(*np.quantile(residuals, [0.005, 0.995]))
+        bias = np.log(prices.sum() / (prices @ np.exp(-tamed)))
+        return cls(noise, variance, of_markets, quantiles, bias, *_persistence(sales, standard))
 
-def persistence(earlier: np.ndarray, later: np.ndarray) -> tuple[float, float]:
-    """From the standardised residuals of pairs of sales: the two last fields of `Ranges`.
 
-    The slope is that of least absolute deviations, so that renovations do not rule it.
+def _persistence(sales: Sales, residuals: np.ndarray) -> tuple[float, ...]:
+    """The slope of a home's residual on its previous one, and how far that narrows a range.
+
+    It is the slope of least absolute deviations, so that renovations do not rule it.
     """
+    try:
+        earlier, later = (residuals[rows] for rows in pair_rows(sales))
+    except InputError:  # no home is known to have sold twice
+        return ()
     usual, worth = USUAL_PERSISTENCE
     if len(later) < worth:
-        return Ranges.persistence, Ranges.resale_scale
+        return ()
     fit = optimize.minimize_scalar(lambda b: np.abs(later - b * earlier).sum(), bounds=(0, 1))
     slope = (len(later) * fit.x + worth * usual) / (len(later) + worth)
-    before, after = (np.quantile(np.abs(it), 0.9) for it in (later, later - slope * earlier))
-    return float(slope), float(after / (before + 1e-9))
+    widths = [np.quantile(np.abs(it), 0.9) for it in (later - slope * earlier, residuals)]
+    return float(slope), float(widths[0] / (widths[1] + 1e-9))

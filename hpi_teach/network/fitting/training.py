@@ -12,9 +12,15 @@ from keras import ops
 from tqdm import tqdm
 
 from hpi_teach.data.errors import InputError
-from hpi_teach.network.settings import Settings
+from hpi_teach.network.fitting.warm_start import WarmStart
+from hpi_teach.network.model import MOVEMENTS, build_model
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.settings import Settings, in_float32
+from hpi_teach.stats.design import Design
+from hpi_teach.stats.least_squares import robust_scale
 
-STEPS = 600  # how long to train if num_epochs is not given
+PENALTY = 5  # on the squared weights of exposures and movements, beside the loss of one sale
+STEPS = 500  # how long to train if num_epochs is not given
 MOST_EPOCHS = 60
 LEAST_EPOCHS = 6
 DECAY_PER_EPOCH = 5  # AdamW's weight decay, shared out over the batches of an epoch
@@ -25,7 +31,39 @@ LOSSES = ["loss", "held_out_loss"]
 logging.getLogger("tensorflow").addFilter(lambda record: "multi_step" not in record.getMessage())
 
 
+@in_float32()
 def train(
+    inputs: Inputs, design: Design, start: WarmStart, settings: Settings, bar: tqdm
+) -> tuple[keras.Model, np.ndarray, pd.DataFrame]:
+    """Build the graph on the warm start, and train it. Also returns the movements and the losses."""
+    sample, linear = start.sample, design.predict(start.coefficients)
+    means, level_count = linear.mean(axis=0), design.dummies.shape[1]
+    residuals = (
+        (sample.log_prices - start.level[sample.periods] - means.mean())[:, None] - linear + means
+    )
+    quality, scale = (linear - means).mean(axis=1, dtype="f"), robust_scale(residuals) + 1e-6
+
+    sizes, l2 = inputs.sizes(design, quality), PENALTY / sample.weights.sum()
+    graph = build_model(inputs, settings, sizes, l2)
+    graph.get_layer("linear_levels").set_weights([start.coefficients[:level_count]])
+    graph.get_layer("linear_numbers").set_weights([start.coefficients[level_count:], -means])
+    cosines = inputs.cell_basis[:, 1:].astype("f")
+    if not settings.widths:
+        return graph, np.zeros((len(cosines), MOVEMENTS)), pd.DataFrame(columns=LOSSES)
+
+    # A target is a residual for each member, its weight in training, and its weight if held out.
+    in_fold = sample.folds(settings.num_models)[:, None] == np.arange(settings.num_models)
+    weights = sample.weights[:, None]
+    targets = np.stack([residuals / scale, weights * ~in_fold, weights * in_fold], 1, dtype="f")
+    seen = np.column_stack([design.numbers[:, sizes[:-1] > 0], quality])
+    given = seen, design.codes.astype(np.int32), cosines[sample.periods]
+    of_cosines, history = _fit(graph, given, targets, l2, settings, bar)
+    added = graph.get_layer("added")
+    added.set_weights([scale * weights for weights in added.get_weights()])
+    return graph, scale * cosines @ of_cosines, history
+
+
+def _fit(
     model: keras.Model,
     given: tuple[np.ndarray, ...],
     targets: np.ndarray,
@@ -33,17 +71,10 @@ def train(
     settings: Settings,
     bar: tqdm,
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """Train the hidden layers, and movements that are weighted sums of cosines.
-
-    `given` has what the hidden layers see of each sale, its levels, and its period's cosines.
-    `targets` has the shape (sales, 3, members): the residual, its weight in training, and its
-    weight as a held-out sale. Returns the weights of the cosines, and the losses in each epoch.
-    """
+    """Train the hidden layers, beside movements that are weighted sums of cosines."""
     hidden, cosines = model.get_layer("hidden").output, keras.Input(given[-1].shape[1:])
-    if not settings.widths:
-        return np.zeros((cosines.shape[1], hidden.shape[-1] - 1)), pd.DataFrame(columns=LOSSES)
     movement = keras.layers.Dense(
-        hidden.shape[-1] - 1,
+        MOVEMENTS,
         use_bias=False,
         kernel_initializer=keras.initializers.RandomNormal(0, 0.3, settings.seed),
         kernel_regularizer=keras.regularizers.L2(l2),
@@ -59,8 +90,8 @@ def train(
     usual = min(max(math.ceil(STEPS / count), LEAST_EPOCHS), MOST_EPOCHS)
     bar.total = epochs = settings.num_epochs or usual
 
-    rate = keras.optimizers.schedules.CosineDecay(settings.learning_rate, epochs * count)
-    optimizer = keras.optimizers.AdamW(rate, min(DECAY_PER_EPOCH / count, 1), beta_2=0.99)
+    rates = settings.learning_rate * np.cos(np.pi / 2 * (np.arange(epochs) + 0.5) / epochs) ** 2
+    optimizer = keras.optimizers.AdamW(rates[0], min(DECAY_PER_EPOCH / count, 1), beta_2=0.99)
     optimizer.exclude_from_weight_decay([w for w in members.trainable_variables if w.regularizer])
     optimizer.build(members.trainable_variables)  # or TensorFlow would trace the training twice
     watch = keras.metrics.MeanMetricWrapper(held_out_loss, "held_out_loss")
@@ -71,7 +102,10 @@ def train(
         steps_per_epoch=count,
         shuffle=False,
         verbose=0,
-        callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: bar.update())],
+        callbacks=[
+            keras.callbacks.LearningRateScheduler(lambda epoch: float(rates[epoch])),
+            keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: bar.update()),
+        ],
     )
     history = pd.DataFrame(fit.history, pd.RangeIndex(1, epochs + 1, name="epoch"))
     if not (history.abs() < 1e6).all(axis=None):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from hpi_teach.stats.design import Design
 
@@ -52,12 +53,14 @@ class CellEffects:
         found = np.searchsorted(self.keys, keys)
         return np.where(np.append(self.keys, np.uint64(0))[found] == keys, found, len(self.keys))
 
-    def at(self, homes: Design, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What each home's cell adds to its log price, and the variance of that.
+    def at(self, homes: Design, basis: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What each home's cell adds to its log price in its period, and the variance of that.
 
-        `basis` has a row for each home: a 1, and the cosines of its period.
+        `basis` has a row for each period: a 1, and its cosines.
         """
-        cells, variances = self.cells(homes), np.zeros(len(basis))
-        for n in range(basis.shape[1]):
-            variances += basis[:, n] * np.einsum("hj,hj->h", self.covariances[cells, n], basis)
-        return np.einsum("hj,hj->h", self.means[cells], basis), variances
+        cells, (added, variances) = self.cells(homes), np.zeros((2, len(periods)))
+        for period, rows in pd.Series(periods).groupby(periods).indices.items():
+            squares = np.outer(basis[period], basis[period]).astype(np.float32)
+            added[rows] = self.means[cells[rows]] @ basis[period]
+            variances[rows] = np.tensordot(self.covariances[cells[rows]], squares)
+        return added, variances

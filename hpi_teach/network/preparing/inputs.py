@@ -14,9 +14,8 @@ from hpi_teach.stats.design import Design
 
 Arrays = dict[str, np.ndarray]
 BLOCK = 16_384  # sales that are worked on at once
-MOST_EFFECTS = 2
-WAVES_SEEN = 64
-SIZE = 1.0
+MOST_EFFECTS = 2  # those of the finest label, and those of comparable homes
+WAVES_SEEN = 40  # of the map's sines and cosines, by the hidden layers
 
 
 def blocks(count: int) -> list[slice]:
@@ -91,7 +90,7 @@ class Inputs:
             True,
         )
         variances = seen * np.append(homes.numbers[:BLOCK].var(axis=0), quality.var())
-        return SIZE * seen / np.sqrt(np.bincount(kinds, variances)[kinds] + 1e-3)
+        return seen / np.sqrt(np.bincount(kinds, variances)[kinds] + 1e-3)
 
     def design(self, encoded: Encoded) -> Design:
         """The homes as the columns of a regression: a dummy for each level, then the numbers."""
