@@ -19,7 +19,7 @@ GRIDS = (1 / 160, 1 / 40, 1 / 10)  # the sides of squares on the map, in standar
 EXACT = 1e-4  # any other number must agree to within so many standard deviations
 FEWEST_SALES = 3  # in a cell that is kept, so that a saved network gives no single price away
 MOST_SEARCHED = 60_000  # sales
-CLEAR = 1.645  # standard errors by which paths must help
+CLEAR = 2  # standard errors by which paths must help
 
 Cross = list[tuple[int, float]]  # the column and the step of each feature that homes must share
 
@@ -34,13 +34,22 @@ def find_effects(
     """
     homes = inputs.plain_design(sample.homes)
     places, others, finest = _parts(inputs)
-    effects, variances = [], np.zeros(len(sample))
-    for is_label in (True, False):
-        tamed = winsorize(residuals, sample.markets)
-        if cross := finest if is_label else _comparable(homes, places, others, tamed):
-            effect, guesses, doubts = _best_effect(cross, homes, sample, inputs.cell_basis, tamed)
-            effects.append(effect)
-            residuals, variances = residuals - guesses, variances + doubts
+    effects, variances, basis = [], np.zeros(len(sample)), inputs.cell_basis
+    if finest:
+        guesses = np.zeros(len(sample))
+        for _ in range(3):  # a level that is far off looks wild at first, so the limits follow it
+            tamed = guesses + winsorize(residuals - guesses, sample.markets)
+            effect, guesses, variances = _fit(finest, homes, sample, basis, tamed)[-1]
+        effects, residuals = [effect], residuals - guesses
+
+    tamed = winsorize(residuals, sample.markets)
+    if cross := _comparable(homes, places, others, tamed):
+        # In so small a cell one odd price can pass for a path, so the paths must prove themselves.
+        fits = _fit(cross, homes, sample, basis, tamed)
+        without, with_paths = (sample.weights * (tamed - guesses) ** 2 for _, guesses, _ in fits)
+        gains = np.bincount(sample.clusters, without - with_paths)
+        effect, guesses, doubts = fits[bool(gains.sum() > CLEAR * np.linalg.norm(gains))]
+        effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
     return tuple(effects), residuals, variances
 
 
@@ -70,13 +79,13 @@ def _comparable(
     return [feature for n in chosen for feature in parts[n]]
 
 
-def _best_effect(
+def _fit(
     cross: Cross, homes: Design, sample: Sample, basis: np.ndarray, residuals: np.ndarray
-) -> tuple[CellEffects, np.ndarray, np.ndarray]:
-    """A premium for each cell, and a path too if that clearly predicts left-out sales better.
+) -> list[tuple[CellEffects, np.ndarray, np.ndarray]]:
+    """The effects with a premium for each cell, and then with a path too.
 
-    `basis` has a row for each period: a 1, then its cosines. Also returns what each sale's cell
-    says without that sale, and the variance of that.
+    `basis` has a row for each period: a 1, then its cosines. Each comes with what each sale's
+    cell says without that sale, and the variance of that.
     """
     columns, steps = map(np.array, zip(*cross, strict=True))
     keys, cells = np.unique(cell_keys(homes, columns, steps), return_inverse=True)
@@ -111,6 +120,4 @@ def _best_effect(
         leverage = (weights * variances * kept[cells]).clip(0, 1 / 2)  # a sale's pull on its cell
         guesses = (added - leverage * residuals) / (1 - leverage)
         fits.append((effect, guesses, variances / (1 - leverage)))
-    without, with_path = (weights * (residuals - guesses) ** 2 for _, guesses, _ in fits)
-    gains = np.bincount(cells, without - with_path)
-    return fits[bool(gains.sum() > CLEAR * np.linalg.norm(gains))]
+    return fits

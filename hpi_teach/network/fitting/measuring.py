@@ -16,7 +16,7 @@ from hpi_teach.stats.least_squares import robust_scale
 from hpi_teach.stats.robust import student_step, weighted_medians
 from hpi_teach.stats.smoother import DEVIATION, Path, smooth_deviations, smooth_path
 
-SALES_TO_TRUST_A_MEDIAN = 10  # a first guess at a local market goes half way to so many sales'
+NEARBY = 11  # periods with sales, in a first guess at a local market; they count as so many sales
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,7 @@ def measure_market(
     medians = weighted_medians(raw, weights, sold_in, size)
     guess = first = smooth_path(medians, of_median * noise, periods).mean[sold_in]
     if count > 1:
-        medians = weighted_medians(raw - first, weights, cells, len(totals))
-        guess = first + (medians * totals / (totals + SALES_TO_TRUST_A_MEDIAN))[cells]
+        guess = first + _local_guesses(sample, raw - first, cells, totals)[cells]
     held_out, of_all = (guess + student_step(it - guess, sample.precisions) for it in (raw, of_all))
 
     # The variance of a sale of weight 1, from the sums of whole clusters.
@@ -97,6 +96,17 @@ def measure_market(
     shifts = centres @ np.array([path.mean for path in movements])
     deviations = [replace(it, mean=it.mean - by) for it, by in zip(deviations, shifts, strict=True)]
     return Market(level, deviations, movements, max(spare, 1), sample, raw - fitted)
+
+
+def _local_guesses(
+    sample: Sample, residuals: np.ndarray, cells: np.ndarray, totals: np.ndarray
+) -> np.ndarray:
+    """Each local market's median in each period, shrunk toward that of its periods nearby."""
+    medians = pd.Series(weighted_medians(residuals, sample.weights, cells, len(totals))).dropna()
+    markets = medians.index // (len(totals) // (sample.markets.max() + 1))
+    nearby = medians.groupby(markets).rolling(NEARBY, 1, center=True).median().to_numpy()
+    trust = totals[medians.index] / (totals[medians.index] + NEARBY)
+    return (nearby + trust * (medians - nearby)).reindex(range(len(totals))).to_numpy()
 
 
 def _movement(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from hpi_teach.data.encoder import Encoder
@@ -63,8 +64,8 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     lifetimes = Lifetimes.learn(
         sales, inputs.encoder, sample.homes.rows(places), market.sample.shares[places]
     )
-    stock = _stock(inputs, sample, lifetimes, votes.mean[:, 1:], votes.spreads * sizes)
-    covariances = _write_market(graph, market, stock, inputs.cell_basis[:, 1:])
+    stocks = _stocks(inputs, market.sample, lifetimes, votes.mean[:, 1:], votes.spreads * sizes)
+    covariances = _write_market(graph, market, stocks, inputs.cell_basis[:, 1:])
     of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
     ranges = Ranges.learn(
         sales, start.noise, *(it[places] for it in (residuals, variances, of_cells)), of_markets
@@ -75,7 +76,7 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     np.add.at(counts, (sample.markets, sample.periods), 1)
     some = sample.rows(slice(BACKGROUND))
     background = inputs.arrays(some.periods, some.markets, inputs.design(some.homes))
-    learned = inputs, graph, covariances, lifetimes, stock, ranges
+    learned = inputs, graph, covariances, lifetimes, stocks[0], ranges
     return Fitted(*learned, counts, history, background, sales.source)
 
 
@@ -113,31 +114,37 @@ def _outputs(
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def _stock(
+def _stocks(
     inputs: Inputs, sample: Sample, lifetimes: Lifetimes, exposures: np.ndarray, errors: np.ndarray
-) -> Cohorts:
-    """The homes that sold, with the weights that they have in the market's index."""
-    of_cells = np.zeros((len(sample), inputs.cosines))
+) -> list[Cohorts]:
+    """The homes that sold, with their weights in the market's index: all, then less each fold."""
+    of_cells = np.zeros((len(sample), inputs.cosines), np.float32)
     for effect, cells in zip(inputs.effects, inputs.cells(sample.homes), strict=True):
         of_cells += effect.means[cells, 1:]
     ones, exposures = np.ones(len(sample)), np.hstack([exposures, of_cells])
     homes = Cohorts(ones, sample.markets, *lifetimes.of(sample.homes).T, exposures, errors)
-    return homes.pooled().at_their_rates(np.bincount(sample.periods))
+    folds, sales = sample.folds(5), np.bincount(sample.periods)
+    parts = [homes.rows(folds == fold).pooled() for fold in np.unique(folds)]
+    rests = [parts[:n] + parts[n + 1 :] or parts for n in range(len(parts))]
+    return [Cohorts.joined(some).pooled().at_their_rates(sales) for some in [parts, *rests]]
 
 
 def _write_market(
-    graph: "keras.Model", market: Market, stock: Cohorts, cosines: np.ndarray
+    graph: "keras.Model", market: Market, stocks: list[Cohorts], cosines: np.ndarray
 ) -> Covariances:
     """Fill the market branch's tables. What the whole stock gains belongs in the level."""
     movement = np.column_stack([*(path.mean for path in market.movements), cosines])
     deviation = np.array([path.mean for path in market.deviations])
-    beside = (deviation[stock.markets] + stock.exposures @ movement.T)[:, :-1]
-    shared = np.pad(np.nan_to_num(stock.chain(beside)), (0, 1), "edge")
+    paths = [it.chain((deviation[it.markets] + it.exposures @ movement.T)[:, :-1]) for it in stocks]
+    shared, *rests = np.pad(pd.DataFrame(paths).bfill(axis=1), [(0, 0), (0, 1)], "edge")
     graph.get_layer("level").set_weights([(market.level.mean + shared)[:, None]])
     graph.get_layer("deviation").set_weights([(deviation - shared).reshape(-1, 1)])
     graph.get_layer("movement").set_weights([movement])
+    # Where a few large clusters rule the weights, other sales would have given another index.
+    jackknife = (len(rests) - 1) * np.cov(np.transpose(rests), bias=True)
     deviations, movements = (
         np.array([centred(path.covariance) for path in paths], np.float32)
         for paths in (market.deviations, market.movements)
     )
-    return Covariances(market.level.covariance, deviations, movements, market.degrees_of_freedom)
+    level = market.level.covariance + centred(jackknife)
+    return Covariances(level, deviations, movements, market.degrees_of_freedom)

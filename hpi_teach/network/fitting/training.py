@@ -35,7 +35,7 @@ logging.getLogger("tensorflow").addFilter(lambda record: "multi_step" not in rec
 def train(
     inputs: Inputs, design: Design, start: WarmStart, settings: Settings, bar: tqdm
 ) -> tuple[keras.Model, np.ndarray, pd.DataFrame]:
-    """Build the graph on the warm start, and train it. Also returns the movements and the losses."""
+    """Build the graph on the warm start and train it. Also returns the movements and losses."""
     sample, linear = start.sample, design.predict(start.coefficients)
     means, level_count = linear.mean(axis=0), design.dummies.shape[1]
     residuals = (

@@ -51,9 +51,11 @@ def calibrate(
     factors, slopes = np.insert(movement, 0, 1, axis=1)[sample.periods], np.zeros(len(matrix))
     for n, column in enumerate(matrix.T):
         own, of_all = (sample.centred(votes @ column * factors[:, n]) for votes in (held_out, mean))
-        products = np.bincount(sample.clusters, sample.weights * own * residuals)
-        if products.sum() > CLEAR * (n > 0) * np.linalg.norm(products):
-            slopes[n] = min(products.sum() / (sample.weights @ of_all**2), STEEPEST)
+        weighted = sample.weights * own
+        left = residuals - own * (weighted @ residuals) / (weighted @ own + 1e-18)
+        error = np.linalg.norm(np.bincount(sample.clusters, weighted * left))
+        if weighted @ residuals > CLEAR * (n > 0) * error:
+            slopes[n] = min(weighted @ residuals / (sample.weights @ of_all**2), STEEPEST)
             residuals = residuals - slopes[n] * own
     matrix *= [slopes[0], *(slopes[1:] > 0)]
     graph.get_layer("calibration").set_weights([matrix, -centres.mean(axis=0) @ matrix])
