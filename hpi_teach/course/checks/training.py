@@ -190,7 +190,7 @@ def uncentred(checkup: Checkup) -> str | bool:
     """The target is uncentred. A new network predicts about 0, so this one spent its training on
     the climb. Subtract the mean log price from the target, and build and train afresh."""
     found = abs(checkup.climb) > 1 and not checkup.fits
-    return found and f"{checkup.ends} It has climbed to outputs near {checkup.climb:.0f}."
+    return found and f"{checkup.ends} The network's outputs are near {checkup.climb:.0f}."
 
 
 def rescaled(checkup: Checkup) -> str | bool:
@@ -204,10 +204,12 @@ def undertrained(checkup: Checkup) -> str | bool:
     """It is undertrained: it does not yet fit the sales that it was shown. Give it more steps,
     at a learning rate that starts near 0.01 and falls to 0."""
     ours, theirs = checkup.errors["training"]
-    return not checkup.fits and (
-        f"{checkup.ends} Its training error is {ours:.3f}, against a regression's {theirs:.3f}, "
-        f"and in one period its mean residual is {checkup.period_residuals.abs().max():.2f}."
+    symptom = (
+        f"In one period it is off by {checkup.period_residuals.abs().max():.2f} on average."
+        if checkup.prices_well
+        else f"Its training error is {ours:.3f}, against a regression's {theirs:.3f}."
     )
+    return not checkup.fits and f"{checkup.ends} {symptom}"
 
 
 def leaking_time(checkup: Checkup) -> str | bool:

@@ -86,7 +86,7 @@ def _pair(answer: Any) -> Any:
     remark=lambda sales: f"Your town has {len(sales.periods)} quarters.",
 )
 def sales(records: pd.DataFrame) -> Sales:
-    """Print `sales`, and read its summary."""
+    """`sales.table` holds its rows, and `sales.period_codes` numbers their quarters."""
     sales = hpi.Sales(records, date="sold", price="price", freq="quarter")
     return sales
 

@@ -98,7 +98,8 @@ def _residuals(model: Any, inputs: Inputs, target: Array) -> Array:
     **training.BY_BEHAVIOUR,
 )
 def fitted(inputs: Inputs, seen: Inputs, seen_target: Array, build: Any) -> Any:
-    """What counts is the number of steps times their size, and small steps at the end."""
+    """What counts is the number of steps times their size. A rate that falls to 0 makes the index
+    steadier."""
     import keras
 
     fitted = build(inputs)
