@@ -11,7 +11,7 @@ from scipy import sparse
 
 from hpi_teach.network.fitting.ranges import Noise
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.preparing.inputs import Inputs, blocks
 from hpi_teach.stats.clusters import Clusters
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.ridge import Moments, fit_ridge
@@ -66,10 +66,7 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
 
     # Weighted least squares chooses the penalties. Each member then leaves out its fold.
     weights, folds = sample.weights, sample.folds(members)
-    grams = [
-        _gram(design.rows(inside), periods[inside], weights[inside], size)
-        for inside in (folds == fold for fold in range(max(members, folds.max() + 1)))
-    ]
+    grams = [_gram(design, periods, weights * (folds == n), size) for n in range(max(members, 5))]
     whole = _Within(design, periods, weights, total := sum(grams))
     ridge = fit_ridge(whole.moments(prices), groups, USUAL_COEFFICIENT, 3, first.prior_variances)
     rests = (
@@ -89,8 +86,12 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
 
 def _gram(design: Design, periods: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     """X'WX, where X is a dummy for each of `size` periods and then the design."""
-    dummies = sparse.hstack([sparse.eye_array(size, format="csr")[periods], design.dummies], "csr")
-    return Design(dummies, design.numbers).weighted(weights).gram()
+    gram, rows = np.zeros((size + design.width,) * 2), np.flatnonzero(weights)
+    for some in (rows[block] for block in blocks(len(rows))):
+        part, of_periods = design.rows(some), sparse.eye_array(size, format="csr")[periods[some]]
+        part = Design(sparse.hstack([of_periods, part.dummies], "csr"), part.numbers)
+        gram += part.weighted(weights[some]).gram()
+    return gram
 
 
 class _Within:
