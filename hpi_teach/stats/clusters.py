@@ -47,26 +47,31 @@ class Clusters:
         lag = 1 + periods.max() // 12
         periods = periods + markets * (periods.max() + 1 + lag)
         residuals = winsorize(residuals, periods)
-        residuals = residuals - pd.Series(residuals).groupby(periods).transform("mean").to_numpy()
         newest = np.argsort(periods, kind="stable")[-MOST_SEARCHED:]
-        when, errors = periods[newest], residuals[newest]
+        when, values = periods[newest], residuals[newest]
 
-        def guesses(cells: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
-            """The mean of each sale's like in its own period, and `lag` periods before."""
+        def guesses(cells: np.ndarray, shrinkage: float) -> tuple[np.ndarray, ...]:
+            """Each sale's error, and the mean of its like's: in its period, and `lag` before."""
             keys = cells * (when.max() + 1 + lag) + when
             now, before = pd.factorize(np.concatenate([keys, keys - lag]))[0].reshape(2, -1)
-            sums, counts = (np.bincount(now, w, 2 * len(now)) for w in (errors, None))
-            earlier = sums[before] / (counts[before] + shrinkage)
-            return left_out_means(now, errors, shrinkage), earlier
+            counts = np.bincount(now, None, 2 * len(now))
+            # A cluster that ruled its period's mean would hide in it, so it counts by its root.
+            votes = counts[now] ** -0.5
+            errors = (
+                values - np.bincount(when, votes * values)[when] / np.bincount(when, votes)[when]
+            )
+            earlier = np.bincount(now, errors, len(counts))[before] / (counts[before] + shrinkage)
+            return errors, left_out_means(now, errors, shrinkage), earlier
 
         def gains(cells: np.ndarray) -> np.ndarray:
-            now, before = (errors**2 - (errors - mean) ** 2 for mean in guesses(cells, SHRINKAGE))
+            errors, *means = guesses(cells, SHRINKAGE)
+            now, before = (errors**2 - (errors - mean) ** 2 for mean in means)
             return now - before * (before.sum() > 0)
 
         chosen = best_cross([column[newest] for column in columns], gains)
         if not chosen:
             return cls(np.arange(len(periods)), 0.0)
-        now, before = guesses(cross([columns[n][newest] for n in chosen]), 1e-9)
+        errors, now, before = guesses(cross([columns[n][newest] for n in chosen]), 1e-9)
         lasting = max(errors @ before, 0)
         correlation = (errors @ now - lasting) / (errors**2 @ (now != 0) - lasting)
         codes = cross([periods, *(columns[n] for n in chosen)])

@@ -6,26 +6,12 @@ import pytest
 
 import hpi_teach as hpi
 
+pytestmark = pytest.mark.slow
 FEATURES = hpi.datasets.SEATTLE_FEATURES
 
 
 def fit(sales, features=FEATURES, **settings):
     return hpi.TwoBranchNetwork(features, **settings).fit(sales, progress=False)
-
-
-@pytest.fixture(scope="module")
-def market():
-    return hpi.simulate_market(15_000, differences=1, freq="quarter", seed=7)
-
-
-@pytest.fixture(scope="module")
-def network(market):
-    return fit(market.sales.subset(np.arange(15_000) >= 2_000))
-
-
-@pytest.fixture(scope="module")
-def unseen(market):
-    return market.sales.table.head(2_000)
 
 
 def test_own_indices_have_under_half_the_error_of_the_common_one(market, network, unseen):
@@ -129,14 +115,6 @@ def test_the_period_after_the_last_is_valued_less_surely_and_no_later_one(networ
     assert ahead["upper"] / ahead["lower"] > last["upper"] / last["lower"]
     with pytest.raises(hpi.InputError, match="2010Q1 to 2017Q1"):
         network.value(home.assign(sale_date="2017-04"))
-
-
-def test_a_saved_network_keeps_its_homes_and_ranges(network, unseen, tmp_path):
-    network.save(tmp_path / "mine.npz")
-    loaded, homes = hpi.TwoBranchNetwork.load(tmp_path / "mine.npz"), unseen.head(3)
-    assert loaded.value(homes).equals(network.value(homes))
-    frames = [each.attributional_index(homes).to_frame() for each in (loaded, network)]
-    pd.testing.assert_frame_equal(*frames)
 
 
 @pytest.mark.parametrize("months", [1, 99], ids=["brief", "lasting"])

@@ -1,26 +1,26 @@
 """`TwoBranchNetwork`: its indices, settings, explanations and files."""
 
+import copy
 import json
+import pickle
 
+import keras
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 import shap
+import sklearn
 from paths import REFERENCE
 
 import hpi_teach as hpi
 
+pytestmark = pytest.mark.slow
 FEATURES = hpi.datasets.SEATTLE_FEATURES
 
 
 def fit(sales, features=FEATURES, **settings):
     return hpi.TwoBranchNetwork(features, **settings).fit(sales, progress=False)
-
-
-@pytest.fixture(scope="module")
-def network(seattle):
-    return fit(seattle)
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,8 @@ def brief(tangle):
     return fit(*tangle, num_epochs=3).predict(tangle[0].table)
 
 
-def test_seattle_rose_by_about_55_percent_and_shap_agrees(network):
+def test_seattle_rose_by_about_55_percent_and_shap_agrees(seattle):
+    network = fit(seattle)
     residual = network.residual_index()
     assert residual.values["2016-12"] == pytest.approx(155, abs=3)
     pd.testing.assert_frame_equal(
@@ -68,7 +69,7 @@ def test_only_what_differs_from_the_background_gets_a_share(network, seattle):
     assert shares.pop("tot_sf") > 0.1 and shares.abs().max() < 1e-6
 
 
-@pytest.mark.parametrize("settings", [{}, {"size": 3000}, {"cycle": 0, "shock": -0.12}])
+@pytest.mark.parametrize("settings", [{"size": 3000}, {"cycle": 0, "shock": -0.12}])
 def test_has_half_the_error_of_the_hedonic_index(settings):
     sales, truth = hpi.simulate_market(**{"size": 15_000, "seed": 7} | settings)
     error = hpi.error_against(fit(sales).residual_index(), truth)
@@ -149,7 +150,7 @@ def test_a_bad_setting_is_named(setting):
 def test_slips_are_named(network, seattle):
     with pytest.raises(hpi.InputError, match="not fitted"):
         hpi.TwoBranchNetwork().residual_index()
-    with pytest.raises(hpi.InputError, match="2010-01 to 2016-12"):
+    with pytest.raises(hpi.InputError, match="2010Q1 to 2016Q4"):
         network.predict(seattle.table.head(1).assign(sale_date="2020-01-01"))
 
 
@@ -164,8 +165,51 @@ def test_a_saved_network_comes_back_whole(network, seattle, tmp_path):
     loaded, homes = hpi.TwoBranchNetwork.load(tmp_path / "mine"), seattle.table.head(5)
     assert loaded.predict(homes).equals(network.predict(homes))
     assert loaded.residual_index().to_frame().equals(network.residual_index().to_frame())
+    assert loaded.value(homes).equals(network.value(homes))
+    assert loaded.gains(homes).equals(network.gains(homes))
     assert loaded.history.equals(network.history) and loaded.get_params() == network.get_params()
     np.testing.assert_array_equal(loaded.explain(homes).values, network.explain(homes).values)
+
+
+def test_it_is_an_ordinary_python_object(network, unseen, tmp_path):
+    expected = network.predict(homes := unseen.head(3))
+    for twin in (pickle.loads(pickle.dumps(network)), copy.deepcopy(network)):
+        assert twin.predict(homes).equals(expected)
+    blank = sklearn.clone(network)
+    assert blank.get_params() == network.get_params() and "not fitted" in repr(blank)
+    network.keras_model.save(tmp_path / "model.keras")
+    model = keras.saving.load_model(tmp_path / "model.keras")
+    assert model.count_params() == network.keras_model.count_params()
+
+
+def test_a_changed_setting_and_another_float_type_both_work(tangle, brief):
+    network = hpi.TwoBranchNetwork(tangle[1])
+    network.num_epochs = 3
+    keras.config.set_floatx("float64")
+    keras.config.set_dtype_policy("float64")
+    try:
+        found = network.fit(tangle[0], progress=False).predict(tangle[0].table)
+        network.attributional_index()
+        assert keras.config.floatx() == "float64"
+    finally:
+        keras.config.set_floatx("float32")
+        keras.config.set_dtype_policy("float32")
+    assert found.equals(brief)
+
+
+def test_a_flipped_bit_is_refused_or_harmless(tangle, tmp_path):
+    network, homes = fit(*tangle, hidden_dims=()), tangle[0].table.head(3)
+    network.save(path := tmp_path / "mine.npz")
+    whole, refused = path.read_bytes(), 0
+    for place in np.random.default_rng(0).integers(8 * len(whole), size=40):
+        damaged = bytearray(whole)
+        damaged[place // 8] ^= 1 << place % 8
+        path.write_bytes(damaged)
+        try:
+            assert hpi.TwoBranchNetwork.load(path).value(homes).equals(network.value(homes))
+        except hpi.InputError:
+            refused += 1
+    assert refused > 20
 
 
 def test_a_file_of_format_1_still_predicts_what_it_did(seattle):

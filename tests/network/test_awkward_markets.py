@@ -1,0 +1,108 @@
+"""Markets that gave a wrong index with a narrow interval."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from paths import CASES
+
+import hpi_teach as hpi
+
+pytestmark = pytest.mark.slow
+FEATURES = hpi.Features(log=["size"], categorical=["estate"])
+
+
+def fit(table, features=FEATURES, **settings):
+    sales = hpi.Sales(table, "sold", "price")
+    return hpi.TwoBranchNetwork(features, **{"hidden_dims": ()} | settings).fit(sales, False)
+
+
+def town(seed, size=3_000, months=36, estates=12, noise=0.1):
+    """Prices rise by half a percent a month."""
+    random = np.random.default_rng(seed)
+    month, estate = random.integers(months, size=size), random.integers(estates, size=size)
+    area = random.lognormal(4.4, 0.3, size).round(1)
+    logs = 8 + 0.8 * np.log(area) + 0.03 * estate + 0.005 * month + random.normal(0, noise, size)
+    sold = pd.period_range("2015-01", periods=months, freq="M")[month].to_timestamp()
+    return pd.DataFrame(
+        {"month": month, "estate": estate, "size": area, "sold": sold, "price": np.exp(logs)}
+    )
+
+
+def test_a_month_ruled_by_one_cheap_estate_is_no_crash():
+    table = town(0, size=1_500)
+    batch = table[table["month"] == 20].iloc[[0] * 200]
+    wobble = np.random.default_rng(0).normal(1, 0.01, 200)
+    index = fit(pd.concat([table, batch.assign(price=0.55 * batch["price"] * wobble)]))
+    change = index.residual_index().change()["change"]
+    assert change.iloc[19:23].abs().max() < 2.5
+
+
+def test_identical_units_sold_thirty_at_a_time_count_once():
+    held = []
+    for seed in range(8):
+        table = town(seed)
+        index = fit(pd.concat([table, table.iloc[np.arange(33).repeat(29)]])).residual_index()
+        change = index.change(6).dropna()
+        held.append((change["lower"] < 100 * np.expm1(0.03)) & (change["upper"] > 3.045))
+    assert np.mean(held) > 0.85
+
+
+def test_a_file_pasted_twice_gives_the_same_interval():
+    table = town(0)
+    once, twice = (fit(pd.concat([table] * n)).residual_index() for n in (1, 2))
+    widths = [np.log(it.upper / it.lower).iloc[-1] for it in (once, twice)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.1)
+
+
+@pytest.mark.parametrize("shape", ["heals", "vee", "step"])
+def test_a_local_interval_holds_a_plain_event_of_any_shape(shape):
+    table = town(1, size=12_000, months=48)
+    since = np.arange(48) - 20
+    event = {
+        "heals": -0.16 * (since >= 0) * (1 - since / 12).clip(0),
+        "vee": -0.16 * (1 - abs(since) / 6).clip(0),
+        "step": 0.08 * (since >= 0),
+    }[shape]
+    table["price"] *= np.exp(event[table["month"]] * (table["estate"] == 3))
+    local = fit(table, by="estate").residual_index().local
+    for estate, true in [(3, event[20:23].mean()), (4, 0)]:
+        path = local[estate].log_path - 0.005 * np.arange(48)
+        contrast = np.r_[np.full(12, -1 / 12), np.zeros(8), np.full(3, 1 / 3), np.zeros(25)]
+        margin = 3 * np.sqrt(contrast @ local[estate].covariance @ contrast)
+        assert abs(contrast @ path - true) < margin < 0.05
+
+
+@pytest.fixture(scope="module")
+def harbour():
+    sales = hpi.read_sales(CASES / "estate_built_later.csv", freq="year")
+    network = hpi.TwoBranchNetwork(["floor_area", "year_built", "district"])
+    return network.fit(sales, progress=False), sales.table
+
+
+def test_an_estate_shapes_the_index_only_once_it_is_built(harbour):
+    index = harbour[0].residual_index()
+    assert index.lower["2006"] < 173.3 < index.upper["2006"] < 180
+    assert index["2018"] == pytest.approx(403, rel=0.07)  # as the hedonic index has it
+
+
+def test_a_home_has_no_index_and_no_gain_before_it_was_built(harbour):
+    network, table = harbour
+    homes = table[table["district"] == "Harbour"].sort_values("year_built").iloc[[0, -1]]
+    indices = network.home_indices(homes)
+    assert indices.iloc[0].first_valid_index() == pd.Period("2007")
+    assert indices.iloc[1].first_valid_index().year >= homes["year_built"].iloc[1]
+    assert indices.iloc[0]["2007"] == 100
+    own = network.attributional_index(homes.head(1)).values
+    np.testing.assert_allclose(own, indices.iloc[0], rtol=1e-5)
+    starts = network.gains(table, by="district")["start"].astype(str)
+    assert starts.to_dict() == dict.fromkeys(starts.index, "1995") | {"Harbour": "2007"}
+    explained = network.explain_gain(homes)
+    whole = explained.base_values + explained.values.sum(axis=1)
+    np.testing.assert_allclose(100 * np.expm1(whole), network.gains(homes)["gain"], atol=0.02)
+
+
+def test_homes_keep_their_own_path_where_shops_rule_the_early_sales():
+    sales = hpi.read_sales(CASES / "shops_then_homes.csv")
+    network = hpi.TwoBranchNetwork(["sqft"], by="PropType", hidden_dims=()).fit(sales, False)
+    homes = network.residual_index().local["Residential"]
+    assert homes.lower.iloc[-1] < 117.2 < homes.upper.iloc[-1]
