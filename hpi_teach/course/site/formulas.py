@@ -35,6 +35,8 @@ def mathml(latex: str, block: bool = False) -> str:
         if node.name != "mspace":
             after_term = node.name != "mo" or node.text in ")]%"
         parts.append(str(node))
+        if node.name == "mi" and node.text in ("log", "exp"):
+            parts.append('<mspace width="0.17em"></mspace>')
     return f"<span>{opening}{''.join(parts)}{closing}</span>"
 
 
