@@ -25,7 +25,7 @@ from hpi_teach.views.widget import Explorer, as_png
 MOST_FRAMES, MOST_SLOW_FRAMES = 40, 8  # to which a panel's whole ranges are thinned
 Option = tuple[str, Any]  # a label and a value
 Grid = dict[str, list[int]]  # each control's stops, as places among its options
-Settings = Mapping[str, Any]  # as `Lesson.open_question` takes them
+Settings = dict[str, Any]  # as `Lesson.open_question` takes them
 
 
 def display_frames(outputs: Mapping[int, Any], lesson: Lesson) -> None:

@@ -100,7 +100,7 @@ def with_stills(executed: NotebookNode) -> NotebookNode:
 
 
 def _still_cells(cell: NotebookNode) -> Iterator[NotebookNode]:
-    questions = []
+    questions: list[str] = []
     for output in cell.get("outputs", []):
         if output.get("data", {}).pop(WIDGET, None):
             page = BeautifulSoup(output.data.get("text/html", ""), "html.parser")
