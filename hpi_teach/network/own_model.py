@@ -1,4 +1,4 @@
-"""Read an index from a Keras model that you built yourself (lessons 9 to 11)."""
+"""Read an index from a Keras model that you built yourself (lessons 8 to 11)."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -33,6 +33,6 @@ def fit_random_effects(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray,
     variance = np.einsum("sc,sci->ci", chances, variances)
     spread = np.einsum("sc,sci->ci", chances, (variances - variance) ** 2) * cross**2
     means = np.einsum("cij,cj->ci", axes, variance * cross)
-    covariances = axes * (variance + spread)[:, None] @ axes.transpose(0, 2, 1)
+    covariances = axes * (variance + spread).astype(axes.dtype)[:, None] @ axes.mT
     prior = shares @ SIZES**2 * np.eye(cross.shape[1])
-    return np.pad(means, [(0, 1), (0, 0)]), np.concatenate([covariances, [prior]])
+    return np.pad(means, [(0, 1), (0, 0)]), np.concatenate([covariances, [prior]], dtype=axes.dtype)

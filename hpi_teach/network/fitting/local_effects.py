@@ -99,22 +99,19 @@ def _fit(
         return sparse.csr_array((values, (cells, sample.periods)), (len(keys), len(basis)))[kept]
 
     squares = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1)
-    gram = (by_period(weights) @ squares).reshape(-1, size, size)
+    gram = (by_period(weights) @ squares).astype(np.float32).reshape(-1, size, size)
     crosses = by_period(weights * residuals) @ basis
     # A path is measured from its cell's mean date, which makes it independent of the premium.
-    shift = np.tile(np.eye(size), (len(gram) + 1, 1, 1))
+    shift = np.tile(np.eye(size, dtype=np.float32), (len(gram) + 1, 1, 1))
     shift[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
     gram, crosses = shift[:-1].mT @ gram @ shift[:-1], np.einsum("cij,ci->cj", shift[:-1], crosses)
 
-    means, covariances, fits = np.zeros((len(shift), size)), np.zeros(shift.shape), []
+    means, covariances, fits = np.zeros((len(shift), size)), 0 * shift, []
     for part in slice(1), slice(1, size):
         if len(gram):
             found = fit_random_effects(gram[:, part, part], crosses[:, part])
             means[:, part], covariances[:, part, part] = found
-        shifted = (
-            np.einsum("cij,cj->ci", shift, means),
-            (shift @ covariances @ shift.mT).astype("f"),
-        )
+        shifted = np.einsum("cij,cj->ci", shift, means), shift @ covariances @ shift.mT
         effect = CellEffects(columns, steps, keys[kept], *shifted)
         added, variances = effect.at(homes, basis, sample.periods)
         leverage = (weights * variances * kept[cells]).clip(0, 1 / 2)  # a sale's pull on its cell

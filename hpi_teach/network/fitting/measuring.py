@@ -80,22 +80,19 @@ def measure_market(
         of_cells = variance / totals.reshape(count, size).clip(1e-9)
         deviations = list(smooth_deviations(measured, of_cells, periods))
     local = np.concatenate([path.mean for path in deviations])[cells]
+    raw, held_out, of_all, movements = raw - local, held_out - local, of_all - local, []
+    for own, mean, trained in zip(*(it.T for it in exposures), votes.movement.T, strict=True):
+        movements.append(_movement(sample, held_out, own, mean, trained, variance, periods))
+        change = (movements[-1].mean - trained)[sold_in]
+        raw, held_out, of_all = raw - own * change, held_out - own * change, of_all - mean * change
     # One member's own errors would change with every fit, and so revise the past. None of them
     # sees the date, so none can take up the level, and all together can measure it.
-    level = smooth_path(means(of_all - local, sold_in, size), variance * noise, periods)
+    level = smooth_path(means(of_all, sold_in, size), variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
         level = Path(level.mean, level.covariance * np.nan)
-
-    fitted, movements = local + level.mean[sold_in], []
-    for own, mean, trained in zip(*(it.T for it in exposures), votes.movement.T, strict=True):
-        own, mean = sample.centred(own), sample.centred(mean)
-        movements.append(
-            _movement(sample, held_out - fitted, own, mean, trained, variance, periods)
-        )
-        fitted = fitted + own * (movements[-1].mean - trained)[sold_in]
     shifts = centres @ np.array([path.mean for path in movements])
     deviations = [replace(it, mean=it.mean - by) for it, by in zip(deviations, shifts, strict=True)]
-    return Market(level, deviations, movements, max(spare, 1), sample, raw - fitted)
+    return Market(level, deviations, movements, max(spare, 1), sample, raw - level.mean[sold_in])
 
 
 def _local_guesses(
@@ -121,6 +118,7 @@ def _movement(
     """In each period, the slope of prices on one exposure. It is a calibration slope, too."""
     if not trained.any():
         return Path(trained, np.zeros((len(periods), len(periods))))
+    held_out, mean = sample.centred(held_out), sample.centred(mean)
     prices = residuals + held_out * trained[sample.periods]
     cross, squares, own_squares = (
         np.bincount(sample.periods, sample.weights * product, len(periods))

@@ -1,8 +1,8 @@
 """Turn a latitude and a longitude into columns, so that a weighted sum can draw a map.
 
-*Waves* (Fourier features) cross the whole map in all directions, and suit the fine pattern of
-prices. *Patches* (normalised radial basis functions) each cover one neighbourhood, and suit what
-happens in one district alone.
+Fourier features, here *waves*, cross the whole map in all directions, and suit the fine pattern of
+prices. Normalised radial basis functions, here *patches*, each cover one neighbourhood, and suit
+what happens in one district alone.
 """
 
 import numpy as np

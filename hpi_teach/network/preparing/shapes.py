@@ -1,7 +1,7 @@
 """`Shapes`: give a linear layer the columns that it needs to bend with a number and with place.
 
-Each number also becomes a few *ramps*, which climb from 0 to 1 between two of its values. A
-weighted sum of ramps is any broken line. A location becomes the waves and patches of ``places.py``.
+Each number also becomes a linear spline: a few *ramps*, each of which climbs from 0 to 1 between
+two knots. A weighted sum of them is any broken line. For a location, see ``places.py``.
 """
 
 from dataclasses import dataclass
