@@ -19,7 +19,7 @@ from hpi_teach.stats.bootstrap import bootstrap, interval
 
 MARKET, LOCAL, HOMES, VALUES = "whole market", "local markets", "each home", "value ranges"
 SPLIT, HELD_OUT = "split", "held out"
-NARROW = "too narrow"
+NARROW, DISAGREE = "too narrow", "disagree"
 LEAST_COVERAGE = 0.85  # that still passes for 90%
 MOST_MARKETS = 40  # the largest are checked
 ERAS = 6  # homes' gains are checked between the middles of so many equal stretches of time
@@ -114,9 +114,9 @@ def summarise(checks: pd.DataFrame) -> pd.DataFrame:
             continue
         share, draws = bootstrap(lambda b: b[:, 0].sum() / b[:, 1].sum(), blocks, in_time=True)
         lower, upper = interval(draws)
-        finding = (
-            "hold" if share >= LEAST_COVERAGE else NARROW if upper < LEAST_COVERAGE else "unclear"
-        )
+        finding = "hold" if share >= LEAST_COVERAGE else "unclear"
+        if upper < LEAST_COVERAGE:  # against a hedonic index, the fault may be that index's
+            finding = DISAGREE if name in [(MARKET, HELD_OUT), (LOCAL, HELD_OUT)] else NARROW
         needed = stretch.quantile(0.9, interpolation="higher")
         rows[name] = [100 * share, 100 * lower, 100 * upper, needed, finding]
     order = [(s, t) for s in (MARKET, LOCAL, HOMES, VALUES) for t in (SPLIT, HELD_OUT)]

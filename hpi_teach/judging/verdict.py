@@ -6,7 +6,16 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from hpi_teach.judging.coverage import HELD_OUT, HOMES, LOCAL, MARKET, NARROW, SPLIT, VALUES
+from hpi_teach.judging.coverage import (
+    DISAGREE,
+    HELD_OUT,
+    HOMES,
+    LOCAL,
+    MARKET,
+    NARROW,
+    SPLIT,
+    VALUES,
+)
 from hpi_teach.stats.bootstrap import bootstrap, interval
 
 HEDONIC = "smoothed hedonic"
@@ -80,6 +89,8 @@ class Backtest:
             ]
             failed = tests[tests["finding"] == NARROW]
             finding = "hold" if (tests["finding"] == "hold").all() else "may be too narrow"
+            if (tests["finding"] == DISAGREE).any():
+                finding = "exclude what a plain hedonic index shows, though either may be at fault"
             if len(failed):
                 finding = f"are too narrow, and need {failed['stretch'].min():.1f} times the width"
             lines.append(f"{_SUBJECTS[subject]} {finding}: they cover {' and '.join(found)}.")

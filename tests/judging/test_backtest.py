@@ -78,7 +78,7 @@ def test_an_interval_that_excludes_what_the_sales_show_is_caught_by_them(sales):
         return replace(hedonic(sales), log_path=np.zeros(len(sales.periods)))
 
     findings = run(flat, sales).intervals.loc["whole market", "finding"]
-    assert findings.to_dict() == {"split": "hold", "held out": "too narrow"}
+    assert findings.to_dict() == {"split": "hold", "held out": "disagree"}
 
 
 def test_local_indices_are_worth_having_only_where_markets_differ(local):

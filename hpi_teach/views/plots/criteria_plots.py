@@ -12,7 +12,7 @@ from hpi_teach.indices.lineup import as_indices, distinct_names
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging import criteria
 from hpi_teach.judging.comparison import Comparison, paired
-from hpi_teach.judging.coverage import NARROW
+from hpi_teach.judging.coverage import DISAGREE, NARROW
 from hpi_teach.judging.verdict import Backtest
 from hpi_teach.views.plots.index_plots import dates_of, draw_line, label_over_time, line_styles
 from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREY, new_axes, plain_label
@@ -78,9 +78,9 @@ def plot_backtest(result: Backtest) -> Figure:
     if len(intervals):
         table = intervals[["coverage", "lower", "upper"]] - 90
         table = table.assign(score=intervals["coverage"], difference=table["coverage"])
-        table = table.assign(clear=intervals["finding"] == NARROW)
+        table = table.assign(clear=intervals["finding"].isin([NARROW, DISAGREE]))
         _dots(table.set_axis([", ".join(name) for name in table.index]), bottom)
-        bottom.set_xlabel("Coverage of 90% intervals (%). Filled: too narrow")
+        bottom.set_xlabel("Coverage of 90% intervals (%). Filled: clearly too low")
     top.set_visible(not gains.empty)
     bottom.set_visible(not intervals.empty)
     return figure
