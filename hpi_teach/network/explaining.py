@@ -35,7 +35,8 @@ def shap_paths(fitted: Fitted, cohorts: Cohorts) -> np.ndarray:
     top = keras.Model(cut, graph.output["log_price"])
     rows = dict(zip(input_names(top), (clock | home).values(), strict=True))
     found, _ = attribute_against(top, rows, rows, size * cohort[:, None], 1.0)
-    return sum(found[name] for name in input_names(top)[: len(clock)]).reshape(-1, size)
+    of_period, of_market = (found[name] for name in input_names(top)[:2])
+    return (of_period + of_market).reshape(-1, size)
 
 
 @in_float32()

@@ -143,7 +143,7 @@ class Readings:
     ) -> PriceIndex:
         """Its error is the level's, plus those of some deviations and movements times `factors`."""
         fitted, covariance = self.fitted, self.level.copy()
-        sources = {(self.name, "level", 0): self._root(("level", 0), self.level)}
+        sources: dict = {(self.name, "level", 0): self._root(("level", 0), self.level)}
         for key, factor in factors.items():
             if (part := getattr(fitted.covariances, key[0])[key[1], :-1, :-1]).any():
                 covariance += factor**2 * part

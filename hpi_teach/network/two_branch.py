@@ -174,18 +174,16 @@ class TwoBranchNetwork(Settings):
     def value(self, homes: Given) -> pd.DataFrame:
         """What each home would fetch at its date: a typical ``price``, in that ``period``.
 
-        Its 90% range runs from ``lower`` to ``upper``.
-        The date may lie in the period after the last of the sales. A home without one is valued in
-        the last period. For today's worth of homes that were bought earlier, see `revalue`.
+        Its 90% range is ``lower`` to ``upper``. The date may lie in the period after the last of
+        the sales. A home without one is valued in the last. For today's worth, see `revalue`.
         """
-        read, fitted = self._read(homes, date=True), self._fitted
-        periods = read.periods(fitted.inputs, ahead=True)
-        logs, deviations = valuation.price(fitted, read, periods)
-        lower, upper = np.exp(
-            logs + np.outer(valuation.require_ranges(fitted).quantiles, deviations)
-        )
-        when = fitted.inputs.model_periods[periods]
-        return read.frame({"price": np.exp(logs), "lower": lower, "upper": upper, "period": when})
+        read, inputs = self._read(homes, date=True), self._fitted.inputs
+        periods = read.periods(inputs, ahead=True)
+        logs, deviations = valuation.price(self._fitted, read, periods)
+        margins = np.outer([0, *valuation.require_ranges(self._fitted).quantiles], deviations)
+        table = dict(zip(["price", "lower", "upper"], np.exp(logs + margins), strict=True))
+        table["period"] = inputs.model_periods[periods]
+        return read.frame(table).astype({"period": object})  # or pandas would warn of rounding it
 
     def revalue(self, homes: Given, period: When | None = None) -> valuation.Valuation:
         """What homes are worth in the last period, or in another, each and in total.

@@ -82,7 +82,7 @@ def _parts(years: np.ndarray, per_year: float) -> list[tuple[float, np.ndarray]]
 
 def _bursts(count: int, per_year: float, yearly_rate: float) -> list[Bursts]:
     """Lengths double from one period to about two years. Half of a burst's variance is a drift."""
-    lengths, found = 2 ** np.arange(int(np.log2(2 * per_year)) + 1), []
+    lengths, found = [2**n for n in range(int(np.log2(2 * per_year)) + 1)], []
     for length, size in product(lengths, BURST_SIZES):
         stride = max(1, length // 4)
         steps = np.minimum(np.arange(1, count, stride)[:, None] + np.arange(length), count)

@@ -128,7 +128,7 @@ def _factors_of_price(sample: Sample, amounts: dict[str, np.ndarray]) -> list[tu
 
 def _logs(column: Column) -> np.ndarray | None:
     """The logarithms of what could be amounts of money. A cash buyer's loan of 0 is missing."""
-    if column.numbers is None or min(len(column.levels), np.sum(column.numbers > 0)) < ENOUGH:
+    if column.numbers is None or min(len(column.levels), int(np.sum(column.numbers > 0))) < ENOUGH:
         return None
     logs = np.log(np.where(column.numbers > 0, column.numbers, np.nan))
     is_amount = np.nanstd(logs) > 5 * _ROUNDING and np.mean(column.numbers < 0) < _ROUNDING

@@ -71,7 +71,7 @@ def measure_market(
 
     # The variance of a sale of weight 1, from the sums of whole clusters.
     sums = np.bincount(clusters.codes, weights * (held_out - means(held_out, cells, 0)[cells]))
-    spare = len(sums) - np.count_nonzero(totals)
+    spare = len(sums) - int(np.count_nonzero(totals))
     variance = max(sums @ sums / weights.sum() * len(sums) / max(spare, 0.5), 1e-14)
 
     deviations = [Path(np.zeros(size), np.zeros((size, size)))]

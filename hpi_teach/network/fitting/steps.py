@@ -61,15 +61,13 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     # Write down what was measured: the market branch, and the doubt about it and about a price.
     sizes = error_sizes(start, design, votes, residuals)
     graph.get_layer("error_sizes").set_weights([np.diag(sizes)])
-    lifetimes = Lifetimes.learn(
-        sales, inputs.encoder, sample.homes.rows(places), market.sample.shares[places]
-    )
+    homes, shares = sample.homes.rows(places), market.sample.shares[places]
+    lifetimes = Lifetimes.learn(sales, inputs.encoder, homes, shares)
     stocks = _stocks(inputs, market.sample, lifetimes, votes.mean[:, 1:], votes.spreads * sizes)
     covariances = _write_market(graph, market, stocks, inputs.cell_basis[:, 1:])
     of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
-    ranges = Ranges.learn(
-        sales, start.noise, *(it[places] for it in (residuals, variances, of_cells)), of_markets
-    )
+    by_sale = residuals[places], variances[places], of_cells[places]
+    ranges = Ranges.learn(sales, start.noise, *by_sale, of_markets)
     bar.set_postfix_str("done")
 
     counts = np.zeros((inputs.market_count, len(inputs.periods)), int)
@@ -122,7 +120,8 @@ def _stocks(
     for effect, cells in zip(inputs.effects, inputs.cells(sample.homes), strict=True):
         of_cells += effect.means[cells, 1:]
     ones, exposures = np.ones(len(sample)), np.hstack([exposures, of_cells])
-    homes = Cohorts(ones, sample.markets, *lifetimes.of(sample.homes).T, exposures, errors)
+    first, last = lifetimes.of(sample.homes).T
+    homes = Cohorts(ones, sample.markets, first, last, exposures, errors)
     folds, sales = sample.folds(5), np.bincount(sample.periods)
     parts = [homes.rows(folds == fold).pooled() for fold in np.unique(folds)]
     rests = [parts[:n] + parts[n + 1 :] or parts for n in range(len(parts))]

@@ -5,6 +5,7 @@ coefficients become the network's skip connection, and the hidden layers learn w
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -67,7 +68,7 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     # Weighted least squares chooses the penalties. Each member then leaves out its fold.
     weights, folds = sample.weights, sample.folds(members)
     grams = [_gram(design, periods, weights * (folds == n), size) for n in range(max(members, 5))]
-    whole = _Within(design, periods, weights, total := sum(grams))
+    whole = _Within(design, periods, weights, total := reduce(np.add, grams))
     ridge = fit_ridge(whole.moments(prices), groups, USUAL_COEFFICIENT, 3, first.prior_variances)
     rests = (
         _Within(design, periods, weights * (folds != n), total - grams[n]) for n in range(members)
@@ -118,5 +119,5 @@ class _Within:
     def moments(self, target: np.ndarray) -> Moments:
         centred = self.centred(target)
         weighted = self.weights * centred
-        count = np.count_nonzero(self.weights) - np.sum(self.totals > 1e-9)
+        count = int(np.count_nonzero(self.weights) - np.sum(self.totals > 1e-9))
         return Moments(self.gram, self.design.moments(weighted), weighted @ centred, count)

@@ -85,10 +85,8 @@ class Inputs:
         layers do without them.
         """
         kinds = np.unique([*self.number_kinds, "quality"], return_inverse=True)[1]
-        seen = np.append(
-            (self.number_kinds != "wave") | ((self.number_kinds == "wave").cumsum() <= WAVES_SEEN),
-            True,
-        )
+        is_wave = np.append(self.number_kinds == "wave", False)
+        seen = ~is_wave | (is_wave.cumsum() <= WAVES_SEEN)
         variances = seen * np.append(homes.numbers[:BLOCK].var(axis=0), quality.var())
         return seen / np.sqrt(np.bincount(kinds, variances)[kinds] + 1e-3)
 
