@@ -72,7 +72,9 @@ def with_markets(index: PriceIndex, by: str | None, parts: Mapping[str, PriceInd
     if (base := first_base(index)) is not None and base != index.base:
         index = rebase(index, base)
         if base.freq != index.periods.freq:
-            index = index.noting(f"The first periods have few sales, so the base is all of {base}.")
+            index = index.noting(
+                f"The first periods have few sales, so all of {base} is a safer base."
+            )
     local = {
         market: replace(
             as_local(_on_base(part, index.base), str(by), market),

@@ -154,7 +154,7 @@ def _line_up(given: dict[str, ArrayLike]) -> pd.DataFrame:
     shapes = {name: np.shape(column) for name, column in given.items()}
     if len(set(shapes.values())) > 1 or len(shapes["values"]) != 1:
         raise InputError(
-            "Expected columns of one length, such as table['price'], and not their names. "
+            "Expected columns of one length, such as table['price'], not names or whole tables. "
             f"The shapes are {shapes}."
         )
     rows = [column.index for column in given.values() if isinstance(column, pd.Series)]

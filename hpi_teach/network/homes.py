@@ -1,5 +1,6 @@
 """`Homes`: a user's table or file of homes, read as the sales were."""
 
+import difflib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -39,7 +40,7 @@ class Homes:
                 found = np.array(find_levels(table[name]))
                 is_seen = np.isin(found, levels)
                 known &= is_seen[level_codes(table[name], list(found))]
-                unseen += [f"{name!r} is {str(level)!r}" for level in found[~is_seen]]
+                unseen += [_with_nearest(name, str(it), levels) for it in found[~is_seen][:7]]
         if unseen:
             note = f"{np.sum(~known):,} of {len(known):,} homes are of a kind that never sold"
             if not known.any():
@@ -74,3 +75,9 @@ class Homes:
             frame = frame.reindex(range(len(self.known)))
         frame.index, frame.attrs["notes"] = self.given.index, self.notes
         return frame
+
+
+def _with_nearest(name: str, level: str, levels: list[str]) -> str:
+    nearest = [it for it in levels if level.casefold() in it.casefold()]
+    nearest = nearest or difflib.get_close_matches(level, levels)
+    return f"{name!r} is {level!r}" + "".join(f" (the sales have {it!r})" for it in nearest[:1])

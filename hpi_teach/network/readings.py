@@ -17,7 +17,7 @@ from hpi_teach.indices.markets import with_markets
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
 from hpi_teach.network.cohorts import Cohorts
-from hpi_teach.network.fitted import Fitted
+from hpi_teach.network.fitted import Fitted, centred
 from hpi_teach.network.homes import Homes
 
 Paths = Callable[[Cohorts], np.ndarray]  # a path for each cohort
@@ -152,7 +152,7 @@ class Readings:
             method,
             pd.Series(counts, fitted.inputs.periods),
             path,
-            covariance,
+            centred(covariance).astype("f") if factors else covariance,
             fitted.covariances.degrees_of_freedom,
             features=fitted.inputs.encoder.features,
             source=fitted.source,
@@ -164,7 +164,8 @@ class Readings:
         """A matrix whose product with its transpose is the covariance."""
         if key not in self._roots:
             variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
-            self._roots[key] = axes * np.sqrt(variances.clip(0))
+            kept = variances > 1e-4 * variances.max()  # the rest counts as the index's own error
+            self._roots[key] = axes[:, kept] * np.sqrt(variances[kept])
         return self._roots[key]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from hpi_teach.network.fitted import centred
 from hpi_teach.network.fitting.sample import Sample
 from hpi_teach.network.fitting.votes import Votes
 from hpi_teach.stats.clusters import Clusters
@@ -78,7 +79,8 @@ def measure_market(
     if count > 1:
         measured = means(held_out - first, cells, len(totals)).reshape(count, size)
         of_cells = variance / totals.reshape(count, size).clip(1e-9)
-        deviations = list(smooth_deviations(measured, of_cells, periods))
+        paths = smooth_deviations(measured, of_cells, periods)
+        deviations = [Path(it.mean, centred(it.covariance).astype(np.float32)) for it in paths]
     local = np.concatenate([path.mean for path in deviations])[cells]
     raw, held_out, of_all, movements = raw - local, held_out - local, of_all - local, []
     for own, mean, trained in zip(*(it.T for it in exposures), votes.movement.T, strict=True):

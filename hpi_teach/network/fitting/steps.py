@@ -30,7 +30,8 @@ from hpi_teach.stats.path_prior import periods_per_year
 if TYPE_CHECKING:
     import keras
 
-MOST_TRAINED_ON = 200_000  # sales, in steps 1 and 2; step 3 uses them all
+# Steps 1 and 2 take at most so many sales, and so many numbers in all. Step 3 takes every sale.
+MOST_SALES, MOST_NUMBERS = 200_000, 36_000_000
 COSINES_PER_YEAR = 2
 MOST_COSINES = 32
 BACKGROUND = 100  # sales that SHAP compares with
@@ -41,8 +42,9 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
 
     # 1. The warm start. TensorFlow loads only after it, once the sales are known to be usable.
     bar.set_postfix_str("the warm start")
-    design = inputs.design(sample.homes.rows(slice(MOST_TRAINED_ON)))
-    start = warm_start(sample.rows(slice(MOST_TRAINED_ON)), design, inputs, settings.num_models)
+    some = sample.rows(slice(min(MOST_SALES, MOST_NUMBERS // len(inputs.number_kinds))))
+    design = inputs.design(some.homes)
+    start = warm_start(some, design, inputs, settings.num_models)
     from hpi_teach.network.fitting.training import train
 
     # 2. Each member learns what its warm start left, without one fold.
@@ -105,7 +107,7 @@ def _outputs(
     members = type(graph)(graph.input, [graph.get_layer(it).output for it in ("linear", "hidden")])
     parts = []
     for rows in blocks(len(sample)):
-        some, is_kept = sample.rows(rows), min(rows.stop, len(sample)) <= MOST_TRAINED_ON
+        some, is_kept = sample.rows(rows), min(rows.stop, len(sample)) <= len(trained_on.numbers)
         design = trained_on.rows(rows) if is_kept else inputs.design(some.homes)
         arrays = inputs.arrays(some.periods, some.markets, design)
         parts.append([*members(arrays), noise.variances(design)])

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from hpi_teach.data.features import Features
-from hpi_teach.data.levels import find_levels
+from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.price_index import PriceIndex
@@ -17,6 +17,7 @@ from hpi_teach.views.style import BLUE, plain_label
 EXPLAINED_HOMES, BACKGROUND = 200, 20  # the time goes with their product
 MOST_BARS = 15
 MOST_LEVELS = 6  # of one feature: its cheapest and its dearest
+FEWEST_SALES = 30  # of a level that is shown
 _NO_EFFECT = {"adds nothing to the other features": np.full(3, np.nan)}
 
 
@@ -46,8 +47,9 @@ def _changes(table: pd.DataFrame, column: pd.Series, kind: str) -> dict[str, Any
     if kind == "categorical":
         found = {f"{name} = {level}": level for level in find_levels(column)}
         levels = table[table.index.isin(found)].sort_values("coefficient")
-        widths = levels["upper"] - levels["lower"]
-        levels = levels[~(widths > 5 * widths.median())]  # or a level of one sale would lead
+        counts = pd.Series(np.bincount(level_codes(column, [*found.values()])), [*found])
+        counts = counts[levels.index]  # unless the rare levels go, one of a single sale will lead
+        levels = levels[counts >= min(FEWEST_SALES, counts.max())]
         if len(levels) > MOST_LEVELS:
             levels = pd.concat([levels.head(MOST_LEVELS // 2), levels.tail(MOST_LEVELS // 2)])
         reference = next(iter(found.values()))

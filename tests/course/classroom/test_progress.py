@@ -103,6 +103,12 @@ def test_the_folders_of_earlier_releases_are_read(tmp_path, show):
     assert all(row[4][0] != "0" and row[4] for row in where)  # lesson 1
 
 
+def test_lessons_as_handed_out_hold_no_answers(tmp_path):
+    assert main(["lab", str(tmp_path / "fresh"), "--copy-only"]) == 0
+    assert main(["progress", str(tmp_path / "fresh"), "--out", str(tmp_path / "p.html")]) == 0
+    assert "were not run" not in (tmp_path / "p.html").read_text("utf-8")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no named pipes")
 def test_one_students_damaged_files_do_not_stop_the_class(tmp_path, show, capsys):
     for name in ("ann", "bo"):

@@ -7,9 +7,11 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from hpi_teach.course import notebooks
 from hpi_teach.course.checks import progress
 from hpi_teach.course.checks.progress import Record
 from hpi_teach.course.classroom.grading.submissions import MAX_BYTES, fills_in
@@ -89,12 +91,19 @@ def _lesson_in(cells: list[dict[str, Any]], shown: PurePosixPath) -> Iterator[So
         records, unrun = dict[str, Record](), False
         for text, outputs in code:
             for name in _CHECK.findall(text)[-1:]:
-                unrun |= not outputs and fills_in(name, text)
+                unrun |= not outputs and fills_in(name, text) and text not in _as_handed_out()
                 record = _outcome(name, text, outputs)
                 if record and not records.get(name, Record()).done:
                     records[name] = record
         problem = "has answers whose checks were not run and saved" if unrun else ""
         yield Source(shown, {lesson[1]: records}, is_notebook=True, problem=problem)
+
+
+@cache
+def _as_handed_out() -> set[str]:
+    """The text of every cell of the lessons. Some exercises begin with part of their answer."""
+    lessons = (json.loads(path.read_bytes()) for path in notebooks.FOLDER.glob("*.ipynb"))
+    return {"".join(cell["source"]) for lesson in lessons for cell in lesson["cells"]}
 
 
 def _outcome(name: str, code: str, outputs: list[dict[str, Any]]) -> Record | None:
