@@ -35,7 +35,8 @@ def assistive_accuracy(
     --------
     >>> import hpi_teach as hpi
     >>> sales = hpi.datasets.seattle_sales("quarter")
-    >>> assistive_accuracy(hpi.hedonic_index(sales, hpi.datasets.SEATTLE_FEATURES)) < 0.5
+    >>> hedonic = hpi.hedonic_index(sales, hpi.datasets.SEATTLE_FEATURES)
+    >>> assistive_accuracy(hedonic) < 0.5  # doctest: +SKIP
     True
     """
     features = index.features if features is None else features

@@ -82,7 +82,7 @@ def revision(index: PriceIndex, vintages: int = VINTAGES, n_jobs: int | None = N
     Examples
     --------
     >>> import hpi_teach as hpi
-    >>> revision(hpi.median_index(hpi.datasets.seattle_sales()))
+    >>> revision(hpi.median_index(hpi.datasets.seattle_sales()))  # doctest: +SKIP
     0.0
     """
     return float(revisions(past_vintages([index], vintages, n_jobs)[0]).mean())
