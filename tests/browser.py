@@ -69,8 +69,12 @@ class Lab:
         self.page.evaluate(run, [name, arguments])
 
     def open(self, path):
+        """Ask until it is in front: after a close, JupyterLab may yet open its launcher."""
         self.command("docmanager:open", path=path)
-        self.page.wait_for_function(f"{NOTEBOOK}?.context?.path == '{path}'")
+        again = f"void jupyterapp.commands.execute('docmanager:open', {{path: '{path}'}})"
+        self.page.wait_for_function(
+            f"{NOTEBOOK}?.context?.path == '{path}' || {again}", polling=500
+        )
         self.wait_until_idle()
 
     def shut_down(self):

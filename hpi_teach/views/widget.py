@@ -61,6 +61,7 @@ class Explorer(WithStill, ipywidgets.VBox):
     Examples
     --------
     >>> import matplotlib.pyplot as plt
+    >>> import matplotlib.pyplot as plt
     >>> def plot_line(slope):
     ...     plt.axline((0, 0), slope=slope)
     >>> explorer = Explorer(plot_line, {"slope": ipywidgets.FloatSlider(1, description="Slope")})

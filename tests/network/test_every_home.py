@@ -92,9 +92,12 @@ def test_homes_that_agree_on_two_features_share_their_luck(tmp_path):
     assert min(by_name["town"], by_name["built"]) > 10 * by_name["size"]
 
 
-def test_where_homes_share_one_path_all_get_the_same_index():
-    sales = hpi.simulate_market(8_000, freq="quarter", seed=7).sales
-    assert fit(sales).home_indices(sales.table).std().max() < 1e-6
+def test_where_homes_share_one_path_their_own_indices_cost_little():
+    sales, truth = hpi.simulate_market(8_000, freq="quarter", seed=7)
+    network = fit(sales)
+    own = 100 * (np.log(network.home_indices(sales.table)) - truth.log_path).std(axis=1, ddof=0)
+    assert own.mean() < 1.2 * hpi.error_against(network.residual_index(), truth)
+    assert own.groupby(sales.table["area"], observed=True).std().max() < 0.01  # no exposure is kept
 
 
 def test_ranges_hold_nine_prices_in_ten_and_widen_for_hard_homes(network, unseen):
