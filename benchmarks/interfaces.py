@@ -24,7 +24,7 @@ from hpi_teach.course.site import pages
 from hpi_teach.course.syllabus import all_lessons
 from hpi_teach.views.widget import as_png
 
-SIZES = (2_000, 500_000)
+SIZES = (2_000, 200_000)
 COMMANDS = {
     "--help": ["--help"],
     "index (both neural indices and the hedonic)": [],
@@ -70,6 +70,7 @@ def time_functions(size: int, folder: Path) -> dict[str, float]:
     timed("forest_index", hpi.forest_index, sales, TOWN)
     timed("rolling_index", hpi.rolling_index, sales, TOWN)
     timed("imputation_index", hpi.imputation_index, sales, ["size", "built", "kind"])
+    timed("stratified_index", hpi.stratified_index, sales, ["zip", "kind"])
     timed("smooth", hedonic.smooth)
     timed("seasonally_adjusted", hedonic.seasonally_adjusted)
     network = timed("network: fit", hpi.TwoBranchNetwork(TOWN).fit, sales, False)
@@ -81,9 +82,17 @@ def time_functions(size: int, folder: Path) -> dict[str, float]:
     timed("network: value every sale", network.value, sales.table)
     timed("network: the index of all homes", network.attributional_index, sales.table)
     timed("network: each home's index", network.home_indices, sales.table)
+    timed("network: each home's interval", network.home_intervals, sales.table)
+    timed("network: gains by zip", network.gains, sales.table, "zip")
+    valuation = timed("network: revalue every sale", network.revalue, sales.table)
+    study = hpi.ratio_study(valuation.table["value"], sales.table[sales.price])
+    timed("ratio_study", repr, study)  # it works when it is read
+    timed("network: explain 1,000 gains", network.explain_gain, sales.table.head(1_000))
     timed("network: explain 1,000 sales", network.explain, sales.table.head(1_000))
     timed("network: save", network.save, folder / "network.npz")
     timed("network: load", hpi.TwoBranchNetwork.load, folder / "network.npz")
+    timed("relative_to", by_zip.local[1].relative_to, by_zip)
+    timed("backtest hedonic", hpi.backtest, hedonic, progress=False)
     timed("compare hedonic, with refits", hpi.compare, hedonic)
     timed("plot_indices", as_png, partial(hpi.plot_indices, hedonic, residual))
     timed("plot_markets", as_png, partial(hpi.plot_markets, by_zip))

@@ -55,8 +55,8 @@ class Clusters:
             keys = cells * (when.max() + 1 + lag) + when
             now, before = pd.factorize(np.concatenate([keys, keys - lag]))[0].reshape(2, -1)
             counts = np.bincount(now, None, 2 * len(now))
-            # A cluster that ruled its period's mean would hide in it, so it counts by its root.
-            votes = counts[now] ** -0.5
+            # A cluster with most of its period's sales would hide in their mean, so it counts less.
+            votes = np.sqrt((np.bincount(when)[when] + 1) / counts[now] - 1).clip(max=1)
             errors = (
                 values - np.bincount(when, votes * values)[when] / np.bincount(when, votes)[when]
             )

@@ -172,7 +172,7 @@ def encoded_the_training_homes(train: pd.DataFrame) -> pd.DataFrame:
 @type_dummies.mistake
 def kept_the_area(test: pd.DataFrame) -> pd.DataFrame:
     """The dummies are right. Leave the living area out of this table."""
-    return type_dummies.solution(test).join(test["Gr_Liv_Area"])
+    return pd.concat([type_dummies.solution(test), test["Gr_Liv_Area"]], axis=1)
 
 
 @type_dummies.diagnosis
