@@ -28,8 +28,9 @@ jobs:
       - id: pages
         uses: actions/configure-pages@v5
       - run: python -c 'import start; start.install(".[site]")'
-      - run: .venv/bin/hpi-teach site --install-from "$ADDRESS/students.zip"
+      - run: .venv/bin/hpi-teach site --install-from "$ADDRESS/students.zip" --source "$SOURCE"
         env:
+          SOURCE: ${{ github.server_url }}/${{ github.repository }}
           ADDRESS: ${{ steps.pages.outputs.base_url }}
       - uses: actions/upload-pages-artifact@v4
         with:

@@ -5,6 +5,7 @@ It needs the "site" extra, and Chrome, Chromium or Edge for the slides, but no n
 
 import argparse
 import os
+import re
 from pathlib import Path
 
 from hpi_teach.course.delivery import colab
@@ -20,11 +21,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a new or empty folder, or the folder of an earlier build (default: site)",
     )
     colab.add_option(parser)
+    parser.add_argument(
+        "--source",
+        type=_web_address,
+        metavar="ADDRESS",
+        help="where instructors get the project's full source; the front page links to it",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     from hpi_teach.course.site.building import build_site
 
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a core for each lesson
-    build_site(args.folder, args.install_from, jobs=min(os.cpu_count() or 1, 4))
+    build_site(args.folder, args.install_from, args.source, jobs=min(os.cpu_count() or 1, 4))
     print(f"The site is ready: open {args.folder / 'index.html'}")
+
+
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@]+", text):
+        raise argparse.ArgumentTypeError("give an address that starts with https://, with no login")
+    return text

@@ -24,11 +24,14 @@ DOCS = notebooks.FOLDER.parent / "docs"
 _EXTRA = ["sphinx", "myst_nb", "sphinx_book_theme", "latex2mathml"]
 
 
-def build_site(folder: Path, address: str | None = None, jobs: int = 1) -> None:
+def build_site(
+    folder: Path, address: str | None = None, repository: str | None = None, jobs: int = 1
+) -> None:
     """Build the site in `folder`, running `jobs` lessons at once.
 
     With the `address` of the students' edition, each lesson leads to a notebook for Colab. The
-    folder changes only once Sphinx has finished without a warning.
+    front page sends instructors to the `repository`. The folder changes only once Sphinx has
+    finished without a warning.
     """
     if not all(map(importlib.util.find_spec, _EXTRA)):
         raise InputError(headless.NEEDS_EXTRA)
@@ -50,7 +53,7 @@ def build_site(folder: Path, address: str | None = None, jobs: int = 1) -> None:
             title, _, opening = page.cells[0].source.partition("\n")
             page.cells[0].source = f"{title}\n\n{links}\n\n{opening}"
             nbformat.write(page, source / "notebooks" / f"{lesson.name}.ipynb")
-        contents.complete_front_page(source, printed)
+        contents.complete_front_page(source, printed, repository)
         _run_sphinx(source, built)
 
 

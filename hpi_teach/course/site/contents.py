@@ -9,7 +9,7 @@ from hpi_teach.course.lesson import Lesson
 from hpi_teach.course.syllabus import SYLLABUS, sections
 
 
-def complete_front_page(source: Path, with_slides: Collection[str]) -> None:
+def complete_front_page(source: Path, with_slides: Collection[str], repository: str | None) -> None:
     """Put the lessons in ``index.md``, and any page of the manual that its menu does not name."""
     front = (source / "index.md").read_text("utf-8")
     names = {page.stem for page in source.glob("*.md")} - {"index", *front.splitlines()}
@@ -18,6 +18,9 @@ def complete_front_page(source: Path, with_slides: Collection[str]) -> None:
             ["\n```{toctree}", ":caption: More", ":maxdepth: 1", "", *sorted(names), "```"]
         )
     front = front.replace("<!-- lessons -->", _lesson_tables(with_slides))
+    link = repository and f'<a href="{html.escape(repository)}">Get the full source</a>'
+    where = f'<p class="buttons">{link}</p>' if link else "Ask whoever published this site for it."
+    front = front.replace("<!-- source -->", where)
     (source / "index.md").write_text(front, "utf-8")
 
 

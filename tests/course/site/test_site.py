@@ -27,6 +27,7 @@ from hpi_teach.course.syllabus import all_lessons
 from hpi_teach.views.widget import Explorer
 
 MOVING = "01_linear_models"  # the only lesson whose frames are drawn here
+SOURCE = "https://example.org/full-source"
 PHONE = {"width": 390, "height": 844}
 SET = """([place, value]) => {
     const input = document.querySelectorAll("[data-widget] :is(input, select)")[place];
@@ -60,7 +61,8 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(building, "_execute", executed)
         patch.setattr(slides, "printer", lambda: nullcontext(lambda notebook: b"%PDF"))
-        building.build_site(folder, "git+https://github.com/school/course")
+        building.build_site(folder, "git+https://github.com/school/course", SOURCE)
+    assert f'href="{SOURCE}"' in (folder / "index.html").read_text("utf-8")
     with zipfile.ZipFile(folder / "students.zip") as archive:
         assert any(name.endswith("/start.py") for name in archive.namelist())
     write_page_of_two_panels(folder)
