@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import pandas as pd
 import shap
+from scipy.special import exprel
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.indices.steps.frequencies import in_base
@@ -48,9 +49,10 @@ def explain_prices(fitted: Fitted, homes: Homes, background: Homes | None) -> sh
     found, base = attribute(fitted.price_model, rows, references)
     table, date = _by_feature(inputs, found), inputs.spelling["date"]
     table.insert(0, date, found["period"] + found["market_period"])
-    sold = homes.table[date]
-    dates = sold.dt.year + (sold.dt.day_of_year - 1) / 366, homes.sold(inputs).astype(str)
-    return _explanation(inputs, homes, table, np.full(len(table), base), dates)
+    sold, features = homes.table[date], _features(inputs, homes)
+    colors = features.assign(**{date: sold.dt.year + (sold.dt.day_of_year - 1) / 366})
+    labels = features.assign(**{date: homes.sold(inputs).astype(str)})
+    return _explanation(homes, table, np.full(len(table), base), colors, labels)
 
 
 @in_float32()
@@ -63,7 +65,8 @@ def explain_gains(
     if not (since := in_base(inputs.periods, end))[first.max() :].any():
         raise InputError(f"Homes like some of these had not sold by {end}, so they have no gain.")
     firsts, which = np.unique(first, return_inverse=True)
-    periods, before = np.arange(len(since)), in_base(inputs.periods, start)
+    size, before = len(since), in_base(inputs.periods, start)
+    periods = np.arange(size)
     marks = np.array(
         [[before if before[n:].any() else periods == n, since] * (periods >= n) for n in firsts]
     )
@@ -77,29 +80,36 @@ def explain_gains(
     model = keras.Model([*(graph.input[it] for it in ("numbers", "levels", "cells")), change], gain)
 
     # The background's gain differs a little from the market's. Weights on its sales undo that.
-    count, markets = (
-        len(background["period"]),
-        background["market_period"][:, 0] // (len(since) + 1),
-    )
+    count, markets = len(background["period"]), background["market_period"][:, 0] // (size + 1)
     ahead = moved @ np.asarray(graph(background)["exposure"]).T + local[:, markets]
-    above, below = (
-        np.abs(ahead).sum(axis=1, where=side, keepdims=True) for side in (ahead > 0, ahead <= 0)
-    )
+    above, below = (side.clip(0).sum(axis=1, keepdims=True) for side in (ahead, -ahead))
     weights = np.where(ahead > 0, below, above) + 1e-12
     weights /= weights.sum(axis=1, keepdims=True)
     references = {name: np.concatenate([array] * len(firsts)) for name, array in background.items()}
     references["change"] = moved.repeat(count, axis=0)
     rows = _arrays(inputs, homes, 0 * first) | {"change": moved[which]}
     chosen = count * which[:, None] + np.arange(count)
-    table = _by_feature(
-        inputs, attribute_against(model, rows, references, chosen, weights[which])[0]
-    )
+    found, _ = attribute_against(model, rows, references, chosen, weights[which])
+    table = _by_feature(inputs, found)
     if inputs.by:
-        table[inputs.by] += (
-            local[which, homes.markets] - np.sum(weights * local[:, markets], 1)[which]
-        )
+        usual = np.sum(weights * local[:, markets], axis=1)
+        table[inputs.by] += local[which, homes.markets] - usual[which]
     market = contrasts @ fitted.table("level")[:-1, 0] + np.sum(weights * ahead, axis=1)
-    return _explanation(inputs, homes, table, market[which])
+    return _in_percent(inputs, homes, table, market[which])
+
+
+def _in_percent(
+    inputs: Inputs, homes: Homes, logs: pd.DataFrame, market: np.ndarray
+) -> shap.Explanation:
+    """A home's lead over the market in percentage points, shared out as its logarithm was."""
+    table = logs.mul(100 * np.exp(market) * exprel(logs.sum(axis=1)), axis=0)
+    labels = _features(inputs, homes)
+    if inputs.encoder.features.location:  # one part, since a latitude alone is no place
+        north, east = inputs.encoder.features.location
+        name = "location" if "location" not in table else f"{north}, {east}"
+        table[name] = table.pop(north) + table.pop(east)
+        labels[name] = [f"{y}, {x}" for y, x in labels[[north, east]].round(3).to_numpy()]
+    return _explanation(homes, table, 100 * np.expm1(market), labels, labels)
 
 
 def _arrays(inputs: Inputs, homes: Homes, periods: np.ndarray) -> Arrays:
@@ -122,19 +132,16 @@ def _by_feature(inputs: Inputs, found: Arrays) -> pd.DataFrame:
     return table
 
 
+def _features(inputs: Inputs, homes: Homes) -> pd.DataFrame:
+    table = homes.table[inputs.encoder.features.columns]
+    numbers = table.select_dtypes(["number", "bool"]).columns.difference([*inputs.encoder.levels])
+    return table.astype(dict.fromkeys(numbers, float))
+
+
 def _explanation(
-    inputs: Inputs, homes: Homes, table: pd.DataFrame, bases: np.ndarray, dates: tuple = ()
+    homes: Homes, parts: pd.DataFrame, bases: np.ndarray, colors: pd.DataFrame, labels: pd.DataFrame
 ) -> shap.Explanation:
-    """SHAP's plots colour by `data`, and label by `display_data`. `dates` has a column of each."""
-    columns = []
-    for name in inputs.encoder.features.columns:
-        is_number = homes.table[name].dtype.kind in "iufb" and name not in inputs.encoder.levels
-        columns.append(homes.table[name].astype(float if is_number else object))
-    data, shown = (
-        homes.frame(
-            np.array([*dates[n : n + 1], *columns], object).T.reshape(table.shape)
-        ).to_numpy()
-        for n in (0, 1)
-    )
-    values, bases = homes.frame(table.to_numpy()).to_numpy(), homes.frame(bases).to_numpy()[:, 0]
-    return shap.Explanation(values, bases, data, shown, feature_names=list(table))
+    """SHAP's plots colour each part by one of the home's values, and label it with another."""
+    data, shown = (homes.frame(it[list(parts)].to_numpy(object)) for it in (colors, labels))
+    values, bases = homes.frame(parts.to_numpy()).to_numpy(), homes.frame(bases)[0].to_numpy()
+    return shap.Explanation(values, bases, data.values, shown.values, feature_names=list(parts))

@@ -220,8 +220,8 @@ class TwoBranchNetwork(Settings):
     ) -> "shap.Explanation":
         """Split each home's gain over the market's among its features, for SHAP's own plots.
 
-        It is in log points, in which 0.05 is about 5%. The base value is the market's gain, and the
-        parts lead from there to the home's. `start` and `end` are as in `gains`.
+        The base value is the market's gain in percent, and the parts lead from there to the home's,
+        in percentage points. A location is one part. `start` and `end` are as in `gains`.
         """
         from hpi_teach.network.explaining import explain_gains
 

@@ -98,7 +98,7 @@ def test_a_home_has_no_index_and_no_gain_before_it_was_built(harbour):
     assert starts.to_dict() == dict.fromkeys(starts.index, "1995") | {"Harbour": "2007"}
     explained = network.explain_gain(homes)
     whole = explained.base_values + explained.values.sum(axis=1)
-    np.testing.assert_allclose(100 * np.expm1(whole), network.gains(homes)["gain"], atol=0.02)
+    np.testing.assert_allclose(whole, network.gains(homes)["gain"], atol=0.02)
 
 
 def test_homes_keep_their_own_path_where_shops_rule_the_early_sales():

@@ -123,11 +123,12 @@ def test_groups_gains_have_counts_and_ratios_cancel_the_market(network, unseen):
 def test_the_parts_of_a_gain_lead_from_the_markets_to_the_homes(network, unseen):
     homes, market = unseen.head(40), network.residual_index()
     explanation = network.explain_gain(homes)
-    np.testing.assert_allclose(explanation.base_values, np.log(market.values.iloc[-1] / 100), 1e-4)
-    own = np.log(network.home_indices(homes).iloc[:, -1] / 100)
-    np.testing.assert_allclose(explanation.base_values + explanation.values.sum(1), own, atol=1e-4)
+    np.testing.assert_allclose(explanation.base_values, market.values.iloc[-1] - 100, atol=0.01)
+    own = network.home_indices(homes).iloc[:, -1] - 100
+    np.testing.assert_allclose(explanation.base_values + explanation.values.sum(1), own, atol=0.02)
     sizes = pd.Series(abs(explanation.values).mean(axis=0), explanation.feature_names)
-    assert sizes.idxmax() in ("latitude", "longitude", "area")  # one district took off
+    assert "location" in sizes and "latitude" not in sizes
+    assert sizes.idxmax() in ("location", "area")  # one district took off
     for plot, shown in [(shap.plots.waterfall, explanation[0]), (shap.plots.beeswarm, explanation)]:
         plt.figure()
         labels = plot(shown, show=False).figure.axes[0].get_yticklabels()
