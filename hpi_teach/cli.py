@@ -5,6 +5,7 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -20,9 +21,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand, and return the exit status."""
     if argv is None:  # the process is ours
         # Importing TensorFlow makes a million objects that last. Searching them for garbage, then
-        # and at exit, would take a third of the time of a small job.
-        gc.set_threshold(100_000)
+        # and at exit, would take a third of the time of a small job. Long jobs still collect.
+        gc.set_threshold(2_000_000)
         atexit.register(gc.freeze)
+        # Arrow's own allocator would keep the memory that reading took from the fit that follows.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     parser = argparse.ArgumentParser(
         prog="hpi-teach", description="A course on house price indices."
     )
