@@ -76,7 +76,7 @@ def read_homes(
 def load_homes(
     homes: pd.DataFrame | str | Path, encoding: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The cells, without any row of totals, and a note on each such row."""
+    """The cells, without the lines that are not homes, and a note on each such line."""
     if not isinstance(homes, str | Path):
         if not isinstance(homes, pd.DataFrame) or not len(homes):
             raise InputError(
@@ -87,13 +87,14 @@ def load_homes(
         table = read_table(homes, encoding=encoding and "utf-8")
     except InputError:  # the sales' encoding is only for a file that is not UTF-8
         table = read_table(homes, encoding=encoding)
-    if (blank := table.isna().all(axis=1)).any():
+    reasons = not_sales.find(table)
+    if short := [line for line in reasons if reasons[line] == not_sales.SHORT]:
         raise InputError(
-            f"Line {blank.idxmax()} of {Path(homes).name} has fewer fields than the header. "
-            "Give it a separator for each blank."
+            f"Line {short[0]} of {Path(homes).name} has fewer fields than the header. "
+            "Give it a separator for each blank, or remove it."
         )
-    totals = not_sales.totals(table)
-    return table.drop(totals), [f"Line {line} is a total, and is left out." for line in totals]
+    notes = [f"Line {line} is a {reason}, and is left out." for line, reason in reasons.items()]
+    return table.drop(list(reasons)), notes
 
 
 def _feature(homes: pd.DataFrame, name: str) -> pd.Series:

@@ -9,6 +9,7 @@ from hpi_teach.data.choosing import column_types
 from hpi_teach.data.choosing.roles import choose_date, choose_price
 from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.files import not_sales, price_paid
+from hpi_teach.data.files.stacking import require_in_each_file
 from hpi_teach.data.files.tables import Paths, as_paths, read_table
 from hpi_teach.data.names import find_column
 from hpi_teach.data.origin import Losses, Origin, shown_path
@@ -46,8 +47,10 @@ def read_sales(
         be a list: the year, the month or quarter, and perhaps the day.
     property_id, sale_id, freq, date_format, decimal, screen
         As for `Sales`. Ids are never guessed.
-    sheet, encoding
-        As for `read_table`.
+    sheet : str, optional
+        The sheet to read, where a workbook has several tables.
+    encoding : str, optional
+        The encoding of a text file that is neither Unicode nor Windows-1252.
     where : str, optional
         A condition on the rows to keep, such as ``"town == 'Bern' and rooms >= 3"``.
 
@@ -71,12 +74,12 @@ def read_sales(
             "Separate the columns with commas, semicolons, tabs or pipes."
         )
     parts, price = choose_date(table, as_names(date), date_format), choose_price(table, price)
-    not_sales.require_in_each_file(table, [*parts, price])
+    require_in_each_file(table, [*parts, price])
     if date_format == "%Y" and freq != "year":
         raise InputError(f'These dates are years alone. Give "year" to {option("freq")}.')
     ids = [find_column(table, name) for name in (*as_names(property_id), *as_names(sale_id))]
     losses = Losses()
-    table = _without(table, not_sales.find(table, parts), losses)
+    table = _without(table, not_sales.repeats(table, parts) | not_sales.find(table), losses)
     table = _without(table, price_paid.superseded_rows(table), losses)
 
     dates = table[parts[0]] if len(parts) == 1 else join_date_parts(table[parts], bool(date_format))
@@ -105,18 +108,11 @@ def read_sales(
     return Sales(table, *roles, freq, date_format, in_prices, screen, origin=origin, losses=losses)
 
 
-def read_values(
-    path: Paths, sheet: str | None = None, encoding: str | None = None, decimal: str | None = None
-) -> pd.DataFrame:
-    """Read a file of homes or figures, with numbers and labels as `read_sales` would read them.
-
-    >>> from pathlib import Path
-    >>> read_values(Path(__file__).parent / "bundled" / "boston.csv").loc[2, "CMEDV"].item()
-    24.0
-    """
-    numbers.require_decimal(decimal)
-    table = read_table(path, sheet, encoding)
-    columns, _ = column_types.read_columns(table, list(table), decimal)
+def read_values(path: Paths) -> pd.DataFrame:
+    """Read a file of homes or weights, with numbers and labels as `read_sales` would read them."""
+    table = read_table(path)
+    table = table.drop(list(not_sales.find(table)))
+    columns, _ = column_types.read_columns(table, list(table), None)
     return pd.DataFrame(columns | column_types.postcode_districts(table), copy=False)
 
 

@@ -9,6 +9,7 @@ import pytest
 import hpi_teach as hpi
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.homes import read_homes
+from hpi_teach.data.reading import read_values
 
 SALES = """sale_date;sale_price;floor_area;zip;type
 25/04/2017;250.000;85,5;02134;Flat
@@ -95,6 +96,22 @@ def test_a_file_as_a_spreadsheet_saved_it(read, tmp_path):
     np.testing.assert_array_equal(table["sale_price"], [250_000, np.nan])
     assert table["sale_date"].tolist() == [APRIL, pd.NaT]
     assert "total" in notes[0] and "Purchase price" in notes[1]
+
+
+@pytest.mark.parametrize("units", [";m²;;;EUR", "no.;м2;;;in euros", ";-;;;€"])
+def test_a_row_of_units_is_neither_a_home_nor_a_sale(read, tmp_path, units):
+    header = "sale_date;floor_area;zip;type;sale_price"
+    lines = ["25/04/2017;85,5;02134;Flat;250.000", "03/05/2017;90;10001;House;1.260.000"]
+    (path := tmp_path / "a.csv").write_text("\n".join([header, units, *lines]), "utf-8")
+    _, table, notes = read(path)
+    assert table["floor_area"].tolist() == [85.5, 90] and "Line 2 is a row of units" in notes[0]
+    assert hpi.read_sales(path).set_aside.to_numpy().tolist() == [[2, "row of units"]]
+    assert read_values(path)["floor_area"].tolist() == [85.5, 90]
+
+
+def test_a_first_home_of_which_only_labels_are_known_is_kept(read, tmp_path):
+    (tmp_path / "a.csv").write_text("floor_area,zip,type\nn/a,,Flat\n90,10001,House\n")
+    assert read(tmp_path / "a.csv").table["type"].tolist() == ["Flat", "House"]
 
 
 def test_one_home_with_a_lease_and_a_postcode():

@@ -342,7 +342,7 @@ NOT_READ = {
     "binary": lambda: np.random.default_rng(0).bytes(3000),
     "zip archive.*a.csv": lambda: archive({"a.csv": TEXT}),
     "5,001 columns": lambda: "a," * 5000 + "a\n" + "1," * 5000 + "1\n",
-    "Line 2 has over .* limit": lambda: changed(town=["x" * 5_000_000, *"abcde"]),
+    "5,000,000 characters in one cell": lambda: changed(town=["x" * 5_000_000, *"abcde"]),
     r"one cell of 'town' \(line 2\)": lambda: changed(town=["x" * 200_000, *"abcde"]),
     r"one cell of 'town' \(row 1\)": lambda: CLEAN.assign(town="x" * 200_000).to_parquet(),
     "sheet is too large": lambda: sheet_of('<c r="XFD1048576"><v>1</v></c>'),

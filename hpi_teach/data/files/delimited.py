@@ -5,12 +5,10 @@ import csv
 import io
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from hpi_teach.data import limits
@@ -30,22 +28,18 @@ def read_delimited(data: bytes) -> pd.DataFrame:
     """
     head = data[:_HEAD_BYTES].decode("utf-8", errors="ignore")
     marks = [mark for mark in SEPARATORS if mark in head] or [","]
-    splits = {mark: _first_rows(head, mark) for mark in marks}
-    separator = max(marks, key=lambda mark: _merit(splits[mark])) if marks[1:] else marks[0]
-    rows = splits[separator]
+    separator = max(marks, key=lambda mark: _merit(_first_rows(head, mark)))
+    rows = _first_rows(head, separator)
     if head and not rows:
-        raise InputError(
-            "Line 1 is too long for a header, or opens a quotation mark that stays open."
-        )
+        raise InputError("Line 1 is too long for a header, or opens a quote that stays open.")
     header, line = headers.find_header(rows)
     width = _width(header, [row for number, row in rows.items() if number > line and any(row)])
     limits.require_table_size(0, data.count(b"\n") * width)
 
-    first_line = line + 1 + "".join(map(str, header)).count("\n")
-    start = sum(len(text.encode()) + 1 for text in head.split("\n")[: first_line - 1])
-    if start >= len(data):
-        return headers.with_names(pd.DataFrame(columns=range(width)), header)
-    body = _read_body(pa.py_buffer(data)[start:], separator, width, first_line)
+    above = line + "".join(map(str, header)).count("\n")
+    start = sum(len(text.encode()) + 1 for text in head.split("\n")[:above])
+    below = pa.py_buffer(data)[start:] if start < len(data) else b"\n"
+    body = _read_body(below, separator, width, above + 1)
     for _, spare in body.iloc[:, len(header) :].items():
         if spare.count() and spare[body.notna().any(axis=1)].nunique(dropna=False) > 1:
             raise _too_many_fields(spare.first_valid_index(), width, len(header))
@@ -60,36 +54,36 @@ def read_list(data: bytes) -> pd.DataFrame:
     """
     text = data.decode()
     unquoted = "".join(text.lstrip().partition("\n")[0].split('"')[::2])
-    separator = max(",;\t", key=unquoted.count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    rows, line = {}, 1
+    every = _rows(text, max(",;\t", key=unquoted.count), strict=True)
+    rows = {line: row for line, row in every if "".join(row).strip()}
+    header, line = headers.find_header(dict(itertools.islice(rows.items(), 1)), is_first=True)
+    del rows[line]
+    limits.require_table_size(len(rows), len(rows) * (width := len(header)))
+    for line, row in rows.items():
+        if "".join(row[width:]).strip():
+            raise _too_many_fields(line, len(row), width)
+    padded = [(row + [""] * width)[:width] for row in rows.values()]
+    body = pd.DataFrame(padded, pd.Index(rows, int, name="line"), range(width))
+    return headers.with_names(_stripped(body), header)
+
+
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    line = 1
     try:
         for row in reader:
-            if any(stripped := [cell.strip() or None for cell in row]):
-                rows[line] = stripped
+            yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"Cannot read line {line} ({error}). Check its quotation marks.") from None
-    if not rows:
-        raise InputError(headers.EMPTY)
-    header = rows.pop(min(rows))
-    limits.require_columns(width := len(header))
-    limits.require_table_size(len(rows), len(rows) * width)
-    for line, fields in rows.items():
-        if any(fields[width:]):
-            raise _too_many_fields(line, len(fields), width)
-    padded = [(row + [None] * width)[:width] for row in rows.values()]
-    body = pd.DataFrame(padded, pd.Index(rows, int, name="line"), range(width), dtype=cells.TEXT)
-    return headers.with_names(body, header)
 
 
 def _first_rows(head: str, separator: str) -> headers.Rows:
-    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
-    rows = {}
-    line = 1
-    with contextlib.suppress(csv.Error):  # a huge cell or an open quote: the body will tell which
-        for row in itertools.islice(reader, headers.HEAD_ROWS):
-            rows[line], line = row, reader.line_num + 1
+    rows: dict[int, list[str]] = {}
+    with contextlib.suppress(InputError):  # a huge cell or an open quote: the body will tell which
+        rows.update(itertools.islice(_rows(head, separator), headers.HEAD_ROWS))
     return rows
 
 
@@ -109,37 +103,31 @@ def _width(header: Sequence[object], rows: list) -> int:
 
 
 def _read_body(data: pa.Buffer, separator: str, width: int, first_line: int) -> pd.DataFrame:
-    table, misfits = _split(data, separator, width)
-    fits = np.ones(len(table) + len(misfits), dtype=bool)
-    fits[[row.number - 1 for row in misfits]] = False
-    breaks = np.zeros(len(fits), dtype=np.int64)
-    breaks[~fits] = [row.text.count("\n") for row in misfits]
-    broken = [
-        column for column in table.columns if pc.any(pc.match_substring(column, "\n")).as_py()
-    ]
-    for column in broken:
-        breaks[fits] += pc.count_substring(column, "\n").to_numpy()
-    lines = pd.Index(first_line + np.arange(len(fits)) + breaks.cumsum() - breaks, name="line")
+    body, misfits = _split(data, separator, width)
+    rows = pd.RangeIndex(1, len(body) + len(misfits) + 1)
+    body.index = rows.difference(misfits.index)
+    spanning = _spanning_lines([misfits["text"], *(body[place] for place in body)])
+    breaks = spanning.str.count("\n").groupby(level=0).sum().reindex(rows, fill_value=0)
+    lines = (first_line - 1 + rows + breaks.cumsum() - breaks).astype(int)
+    for part in (body, misfits, spanning):
+        part.index = pd.Index(lines[part.index], name="line")
 
-    for column in broken:
-        _require_closed_quotes(cells.from_arrow(column).set_axis(lines[fits]), separator, width)
-    short = _short_rows(dict(zip(lines[~fits], misfits, strict=True)), separator, len(table))
-    columns = dict(enumerate(table.columns))
-    del table, broken
-    for place in columns:  # one at a time, so that the text is never held twice
-        text = pc.utf8_trim_whitespace(columns[place])
-        columns[place] = cells.from_arrow(pc.if_else(pc.equal(text, ""), None, text))
-    body = pd.DataFrame(columns, copy=False).set_axis(lines[fits]).dropna(how="all")
-    return body.reindex(body.index.union(short).rename("line")) if short else body
+    _require_closed_quotes(spanning, separator, width)
+    short = _short_rows(misfits, separator, width, len(body))
+    body = _stripped(body).dropna(how="all")
+    return body.reindex(body.index.union(short)) if len(short) else body
 
 
-def _split(data: pa.Buffer, separator: str, width: int) -> tuple[pa.Table, list]:
-    """The rows that have `width` fields, as text, and the rows that do not."""
-    names = [str(place) for place in range(width)]
-    misfits = []
+def _spanning_lines(texts: list[pd.Series]) -> pd.Series:
+    return pd.concat([text[text.str.contains("\n", regex=False)] for text in texts])
+
+
+def _split(data: pa.Buffer, separator: str, width: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cells of the rows that have `width` fields, and the other rows by their number."""
+    names, misfits = [str(place) for place in range(width)], []
 
     def keep_aside(row: pyarrow.csv.InvalidRow) -> str:
-        misfits.append(row)
+        misfits.append((row.number, row.actual_columns, row.text))
         return "skip"
 
     table = pyarrow.csv.read_csv(
@@ -154,34 +142,38 @@ def _split(data: pa.Buffer, separator: str, width: int) -> tuple[pa.Table, list]
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
-    return table, misfits
+    aside = pd.DataFrame(misfits, columns=["row", "fields", "text"])
+    return table.to_pandas(types_mapper=lambda _: cells.TEXT), aside.astype(
+        {"row": int, "text": cells.TEXT}
+    ).set_index("row")
 
 
-def _short_rows(misfits: dict, separator: str, whole_rows: int) -> list[int]:
+def _stripped(body: pd.DataFrame) -> pd.DataFrame:
+    columns = {}
+    for place in list(body):  # one at a time, so that the text is never held twice
+        text = cells.as_text(body.pop(place)).str.strip()
+        columns[place] = text.where(text != "")
+    return pd.DataFrame(columns, copy=False)
+
+
+def _short_rows(misfits: pd.DataFrame, separator: str, width: int, whole_rows: int) -> pd.Index:
     """The lines with too few fields. Any field may be the lost one, so none can be trusted."""
-    misfits = {line: row for line, row in misfits.items() if row.text.strip(separator + ' \t"\x1a')}
-    if not misfits:
-        return []
-    width = next(iter(misfits.values())).expected_columns
-    text = pd.Series({line: row.text for line, row in misfits.items()})
-    _require_closed_quotes(text[text.str.count('"') % 2 == 1], separator, width)
-    for line, row in misfits.items():
-        if row.actual_columns > width:
-            raise _too_many_fields(line, row.actual_columns, width)
-    cut = [line for line, row in misfits.items() if row.actual_columns > 1]
+    fields = misfits["fields"][misfits["text"].str.strip(separator + ' \t"\x1a') != ""]
+    for line, count in fields[fields > width].items():
+        raise _too_many_fields(line, count, width)
+    cut = fields.index[fields > 1]  # a single field is a note
     if len(cut) > max(3, cells.UNREADABLE_SHARE * whole_rows):
         raise InputError(
             f"{len(cut):,} lines, from line {cut[0]} on, have fewer fields than the {width} of the "
             "header. Open the file in a spreadsheet, check that the columns line up, and save it."
         )
-    return list(misfits)
+    return fields.index
 
 
 def _require_closed_quotes(text: pd.Series, separator: str, width: int) -> None:
-    """A stray quotation mark swallows the rows after it into one cell."""
-    text = text[text.str.contains("\n.")]
+    """A stray quotation mark swallows the rows after it, with their dates, into one cell."""
     edge = f"[{separator}\n]"
-    swallowed = text.str.count(f"[{separator}]") >= width - 1
+    swallowed = text.str.contains("\n.") & (text.str.count(f"[{separator}]") >= width - 1)
     swallowed &= text.str.contains(rf"{edge}\d[\d.,/-]{{5,}}(?:{edge}|$)")
     if swallowed.any():
         raise InputError(

@@ -15,7 +15,6 @@ from hpi_teach.data.parsing.numbers import looks_like_number
 
 HEAD_ROWS = 60
 BY_POSITION = "column {}"
-EMPTY = "The file is empty. Export it again."
 _HEAD_COLUMNS = 200
 
 Rows = Mapping[int, Sequence[object]]  # by line number
@@ -33,10 +32,10 @@ def count_values(rows: Rows) -> pd.DataFrame:
     return pd.DataFrame({"words": by_line["word"].nunique(), "values": by_line["value"].sum()})
 
 
-def find_header(rows: Rows) -> tuple[Sequence[object], int]:
+def find_header(rows: Rows, is_first: bool = False) -> tuple[Sequence[object], int]:
     """The column names, and their line. With no header, names by position and the line above.
 
-    The header has the most words: a title is short, and a sale has figures.
+    Unless it `is_first`, the header has the most words: a title is short, and a sale has figures.
 
     >>> find_header({1: ["Sales"], 2: ["day", "paid"], 3: ["2020-01-15", "250000"]})
     (['day', 'paid'], 2)
@@ -46,11 +45,11 @@ def find_header(rows: Rows) -> tuple[Sequence[object], int]:
     limits.require_columns(max(map(len, rows.values()), default=0))
     counts = count_values(rows)
     if counts.empty:
-        raise InputError(EMPTY)
+        raise InputError("The file is empty. Export it again.")
     texts = [" ".join(map(str, rows[line]))[:5_000] for line in counts.index]
     counts["roles"] = [has_word(text, DATE_WORDS) + has_word(text, PRICE_WORDS) for text in texts]
     filled = counts["words"] + counts["values"]
-    if filled.max() < 2:
+    if is_first or filled.max() < 2:
         return rows[counts.index[0]], int(counts.index[0])
     values, usual = counts["values"], counts["values"].tail(-1).median()
     is_wordy = (values == 0) | ((values < usual) & (counts["roles"] == 2))

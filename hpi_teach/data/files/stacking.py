@@ -42,6 +42,16 @@ def stack(named_tables: Iterable[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     return pd.concat(tables, names=["file", "line"])
 
 
+def require_in_each_file(table: pd.DataFrame, names: list[str]) -> None:
+    """A file that calls its date or price otherwise would lose every sale."""
+    if table.index.names[0] == "file":
+        filled = table[names].groupby(level="file").count().stack()
+        for file, name in filled.index[filled == 0]:
+            raise InputError(
+                f"{file} has nothing in {name!r}. Leave the file out, or give the column that name."
+            )
+
+
 def _respelled(names: pd.Index, spellings: dict[str, str]) -> dict[str, str]:
     """The earlier files' spelling of each name, unless two columns would then share it."""
     new = pd.Series([spellings.get(plain_name(name), name) for name in names], names)

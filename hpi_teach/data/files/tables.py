@@ -16,14 +16,13 @@ from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.files.delimited import read_delimited, read_list
 from hpi_teach.data.files.parquet import read_parquet
 from hpi_teach.data.files.stacking import stack
-from hpi_teach.data.files.text import read_utf8
+from hpi_teach.data.files.text import FORMS, read_utf8
 from hpi_teach.data.files.workbooks import read_workbook
 from hpi_teach.data.parsing import cells
 
 Paths: TypeAlias = str | Path | Sequence[str | Path]
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
-_FORMS = "Give a whole CSV (plain or gzip), Excel or Parquet file."
 _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, CalamineError, pa.ArrowException)
 
 
@@ -32,27 +31,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read the cells of a CSV, gzip, Excel or Parquet file, without interpreting them (lesson 17).
 
-    Parameters
-    ----------
-    path : str, Path, or a list of them
-        The file. Its content shows its form, whatever its extension. Several files, or those in a
-        folder, are read as one table.
-    sheet : str, optional
-        The sheet to read, where a workbook has several tables.
-    encoding : str, optional
-        The encoding of a text file that is neither Unicode nor Windows-1252.
-    header_first : bool
-        For a list that people type, such as a roster: the first line is the header, whatever it
-        holds, a row may stop early, and there may be no rows.
+    The options are those of `read_sales`, which goes on to read dates and numbers. Rows are
+    labelled by their line, or by (file, line). `header_first` is for a list that people type, such
+    as a roster: the first line is the header, a row may stop early, and there may be no rows.
 
-    Returns
-    -------
-    DataFrame
-        Rows are labelled by their line in the file, or by (file, line) if there are several.
-        Text stays text: `read_sales` goes on to read dates and numbers.
-
-    Examples
-    --------
     >>> read_table(Path(__file__).parents[1] / "bundled" / "boston.csv").loc[2, "CMEDV"]
     '24.0'
     """
@@ -71,11 +53,8 @@ def as_paths(path: Paths) -> list[Path]:
     """Accept one path or several."""
     is_several = pd.api.types.is_list_like(path) and not isinstance(path, pd.DataFrame | IOBase)
     given: list = list(path) if is_several else [path]  # type: ignore[arg-type]
-    for item in given:
-        if not isinstance(item, str | Path):
-            raise InputError(
-                f"Expected a file's path, not a {type(item).__name__}. Tables go to Sales."
-            )
+    if not all(isinstance(item, str | Path) for item in given):
+        raise InputError("Expected a file's path, or a list of them. Tables go to Sales.")
     return [Path(item).expanduser() for item in given]
 
 
@@ -100,34 +79,31 @@ def _could_be_table(path: Path) -> bool:
 def _read_file(
     path: Path, sheet: str | None, encoding: str | None, header_first: bool
 ) -> pd.DataFrame:
+    """The content shows the form, whatever the extension. Every error names the file."""
     try:
-        table = _read_any(path, sheet, encoding, header_first)
+        limits.require_unpacked_size(path.stat().st_size, path)
+        with path.open("rb") as file:
+            signature = file.read(4)
+        if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            table = read_workbook(path, sheet, header_first)
+        elif sheet is not None:
+            raise InputError(f"This is not a workbook. Leave {option('sheet')} empty.")
+        elif signature == b"PAR1":
+            table = read_parquet(path)
+        else:
+            split = read_list if header_first else read_delimited
+            table = split(read_utf8(path, encoding, is_packed=signature[:2] == b"\x1f\x8b"))
         _require_short_cells(table)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     except MemoryError:
         raise InputError(f"{path.name} does not fit in memory. {limits.SMALLER_FILE}") from None
     except OSError as error:
-        remedy = "Check the path, and close the file in other programs." if error.errno else _FORMS
+        remedy = "Check the path, and close the file in other programs." if error.errno else FORMS
         raise InputError(f"Cannot read {path}: {error.strerror or error}. {remedy}") from None
     except _DAMAGE as error:
-        raise InputError(f"{path.name} is damaged or cut short ({error}). {_FORMS}") from None
+        raise InputError(f"{path.name} is damaged or cut short ({error}). {FORMS}") from None
     return table
-
-
-def _read_any(
-    path: Path, sheet: str | None, encoding: str | None, header_first: bool
-) -> pd.DataFrame:
-    limits.require_unpacked_size(path.stat().st_size, path)
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return read_workbook(path, sheet, header_first)
-    if sheet is not None:
-        raise InputError(f"This is not a workbook. Leave {option('sheet')} empty.")
-    if signature == b"PAR1":
-        return read_parquet(path)
-    return (read_list if header_first else read_delimited)(read_utf8(path, encoding))
 
 
 def _require_short_cells(table: pd.DataFrame) -> None:

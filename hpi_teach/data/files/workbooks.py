@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -27,12 +28,10 @@ def read_workbook(path: Path, sheet: str | None, header_first: bool) -> pd.DataF
             sheet = names[0] if header_first and names else _sheet_of_sales(book, names)
         require_known(sheet, names, "sheet")
         rows = _load(book, sheet).to_python(skip_empty_area=False)
-    head = {n: [*map(_cell, row)] for n, row in enumerate(rows[: headers.HEAD_ROWS], start=1)}
-    header, line = (head[1], 1) if header_first and rows else headers.find_header(head)
-    lines = pd.RangeIndex(line + 1, len(rows) + 1, name="row")
-    body = pd.DataFrame(rows[line:], lines, range(len(rows[0])), dtype=object)
-    body = pd.DataFrame({place: _column(body[place]) for place in body}).dropna(how="all")
-    return headers.with_names(body, header)
+    rows = [[*map(_cell, row)] for row in rows]
+    header, line = headers.find_header(dict(enumerate(rows[: headers.HEAD_ROWS], 1)), header_first)
+    body = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype=object)
+    return headers.with_names(body.iloc[line:].dropna(how="all").infer_objects(), header)
 
 
 def _require_workbook(path: Path) -> None:
@@ -59,9 +58,7 @@ def _require_small(path: Path) -> None:
 
 
 def _sheet_of_sales(book: CalamineWorkbook, names: list[str]) -> str:
-    tables = names
-    if len(names) > 1:
-        tables = [name for name in names if _holds_table(_load(book, name))]
+    tables = [name for name in names if len(names) == 1 or _holds_table(_load(book, name))]
     if len(tables) != 1:
         raise InputError(
             f"The sales could be on any of these sheets: {listing(tables or names, 20)}. "
@@ -79,14 +76,9 @@ def _holds_table(sheet: CalamineSheet) -> bool:
     return (counts["values"] >= 2).sum() >= 2
 
 
-def _column(column: pd.Series) -> pd.Series:
-    return pd.Series([_cell(cell) for cell in column], column.index, dtype=object).infer_objects()
-
-
-def _cell(cell: object) -> object:
+def _cell(cell: Any) -> object:
     """Excel stores every number as a float, which would turn the id 1024 into 1024.0."""
     if isinstance(cell, str):
         return cell.strip() or None
-    return (
-        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
-    )
+    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
+    return int(cell) if is_whole else cell

@@ -22,6 +22,7 @@ _FORMATS = [
     *(["%d/%b/%Y"], ["%b/%d/%Y"], ["%Y/%b/%d"], ["%d/%b/%y"], ["%b/%d/%y"]),
     *(["%Y/%m"], ["%m/%Y"], ["%b/%Y"], ["%Y/%b"]),
 ]
+_DOUBTFUL = [form for rivals in _FORMATS if rivals[1:] for form in rivals]
 _YEARS = 1700, 2200
 _NO_DATE = np.datetime64("NaT", "us")
 
@@ -29,16 +30,9 @@ _NO_DATE = np.datetime64("NaT", "us")
 def parse_dates(column: pd.Series, date_format: str | None = None) -> pd.Series:
     """Return the column as dates on the local clock, with NaT where there is no date.
 
-    Parameters
-    ----------
-    column : Series
-        Dates, text, or a mixture.
-    date_format : str, optional
-        Such as ``"%d/%m/%Y"``, ``"excel"`` for a spreadsheet's day numbers, or ``"decimal"`` for
-        years such as 2013.25. By default the column as a whole decides.
+    `date_format` is like ``"%d/%m/%Y"``, ``"excel"`` for a spreadsheet's day numbers, or
+    ``"decimal"`` for years such as 2013.25. By default the column as a whole decides.
 
-    Examples
-    --------
     >>> parse_dates(pd.Series(["1/04/2017", "25/04/2017"])).dt.month.tolist()
     [4, 4]
     """
@@ -74,17 +68,14 @@ def format_shown(column: pd.Series, dates: pd.Series) -> str | None:
 
     >>> text = pd.Series(["1.4.2017", "25.4.2017"])
     >>> format_shown(text, parse_dates(text))
-    '%d.%m.%Y'
+    '%d/%m/%Y'
     """
-    telling = (dates.dt.day > 12).to_numpy()
-    if not (cells.is_text(column) and telling.any()):
+    telling = np.flatnonzero(dates.dt.day > 12)
+    if not (cells.is_text(column) and len(telling)):
         return None
-    cell, date = str(column.iloc[telling.argmax()]).strip(), dates.iloc[telling.argmax()]
-    if found := re.match(r"\d\d?([-/. ])\d\d?\1\d+", cell):
-        for form in (form.replace("/", found[1]) for form in _FORMATS[1] + _FORMATS[2]):
-            if _stated_reading(pd.Series([cell]), form)[0] == date.normalize():
-                return form
-    return None
+    cell, date = str(column.iloc[telling[0]]), dates.iloc[telling[0]]
+    written = "/".join(part.zfill(2) for part in re.findall(r"\d+", cell)[:3])
+    return next((form for form in _DOUBTFUL if date.strftime(form) == written), None)
 
 
 def _read_text(column: pd.Series, date_format: str | None) -> np.ndarray:
@@ -92,11 +83,12 @@ def _read_text(column: pd.Series, date_format: str | None) -> np.ndarray:
         return np.array([], dtype=_NO_DATE.dtype)
     text, positions = cells.distinct_text(column)
     text = text.str.replace(r"^(\d{4,})\.0$", r"\1", regex=True)
-    if date_format is None:
+    if date_format is None or date_format in _DOUBTFUL:  # it only settles the order of the parts
         days, among_days = cells.distinct_text(_without_time(text))
         positions = among_days[positions]
         plain = _simplified(_year_and_month_apart(in_english(days)))
-        dates = _best_reading(plain, positions, column)
+        rivals = [date_format] if date_format else _commonest_shape(plain, np.bincount(positions))
+        dates = _best_reading(plain, rivals, positions, column)
     else:
         dates = _stated_reading(text, date_format)
     return dates.to_numpy(_NO_DATE.dtype)[positions]
@@ -146,25 +138,25 @@ def _commonest_shape(text: pd.Series, counts: np.ndarray | int) -> list[str]:
     return max(_FORMATS, key=lambda rivals: (counts * cells.matches(text, _shape(rivals[0]))).sum())
 
 
-def _best_reading(text: pd.Series, positions: np.ndarray, column: pd.Series) -> pd.Series:
+def _best_reading(
+    text: pd.Series, rivals: list[str], positions: np.ndarray, column: pd.Series
+) -> pd.Series:
     """Read with the format that fits most rows, unless a rival has a fair claim."""
     counts = np.bincount(positions)
-    rivals = _commonest_shape(text, counts)
-    readings = {
-        form: _to_dates(text.where(cells.matches(text, _shape(form))), form) for form in rivals
-    }
-    if "%y/%m/%d" in readings and _is_day_taken_for_year(readings["%y/%m/%d"], counts):
+    readings = {it: _to_dates(text.where(cells.matches(text, _shape(it))), it) for it in rivals}
+    # Days that are taken for years put many sales in the future.
+    if rivals[2:] and counts[readings["%y/%m/%d"] > pd.Timestamp.now()].sum() > counts.sum() / 20:
         del readings["%y/%m/%d"]
     best = max(readings, key=lambda form: counts[readings[form].notna()].sum())
     for form, other in readings.items():
         differs = (other.notna() & (other != readings[best])).to_numpy()
         if differs.any() and not _rules_out(readings[best], other, counts):
-            raise _ambiguity(column[differs[positions]], best, form)
+            raise InputError(
+                f"The dates in {column.name!r}, such as {cells.example(column[differs[positions]])}"
+                f', do not settle which part is the day. Give {_OPTION}: "{best}" or "{form}", '
+                "where %d is the day and %m the month."
+            )
     return _in_past_century(readings[best]) if "%y" in best else readings[best]
-
-
-def _is_day_taken_for_year(dates: pd.Series, counts: np.ndarray) -> bool:
-    return counts[dates > pd.Timestamp.now()].sum() > counts.sum() / 20
 
 
 def _rules_out(best: pd.Series, other: pd.Series, counts: np.ndarray) -> bool:
@@ -175,16 +167,6 @@ def _rules_out(best: pd.Series, other: pd.Series, counts: np.ndarray) -> bool:
     # Monthly dates read the wrong way round all fall in January: one slip must not cause that.
     huddled = best[both].dt.month.nunique() == 1 and other[both].dt.month.nunique() > 2
     return only_best > 20 * only_other and not (huddled and only_best < counts[both].sum() / 5)
-
-
-def _ambiguity(doubtful: pd.Series, *formats: str) -> InputError:
-    mark = re.findall(r"[-/. ]|$", str(doubtful.iloc[0]).strip())[0]
-    first, second = (form.replace("/", mark) for form in formats)
-    return InputError(
-        f"The dates in {doubtful.name!r}, such as {cells.example(doubtful)}, do not settle which "
-        f'part is the day. Give {_OPTION}: "{first}" or "{second}", '
-        "where %d is the day and %m the month."
-    )
 
 
 def _stated_reading(text: pd.Series, date_format: str) -> pd.Series:

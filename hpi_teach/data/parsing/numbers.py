@@ -33,17 +33,9 @@ _SPELLED_WITH = {
 def parse_numbers(column: pd.Series, decimal: str | None = None, money: bool = True) -> pd.Series:
     """Return the column as floats, with NaN where there is no number.
 
-    Parameters
-    ----------
-    column : Series
-        Numbers, text, or a mixture.
-    decimal : {".", ","}, optional
-        The decimal mark. By default the column as a whole decides.
-    money : bool
-        Whether these are prices, which may carry a currency but no unit such as ``m²``.
+    Unless `decimal` is "." or ",", the column as a whole decides the mark. `money` may carry a
+    currency, but no unit such as ``m²``.
 
-    Examples
-    --------
     >>> parse_numbers(pd.Series(["650.000", "€ 1.240.000", " - "])).tolist()
     [650000.0, 1240000.0, nan]
     """
