@@ -13,13 +13,14 @@ from hpi_teach.data import limits
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.tiers import price_tiers
 from hpi_teach.data.errors import InputError
+from hpi_teach.data.features import Features
 from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.price_index import LocalIndices, PriceIndex
 from hpi_teach.indices.recipe import Recipe, options_for_part
 from hpi_teach.indices.steps.base import first_base, rebase
 from hpi_teach.indices.steps.estimate import OVERALL
-from hpi_teach.stats.shared_errors import combined
+from hpi_teach.indices.time_dummies import GivesDate, alone_of_their_kind
 
 
 def find_markets(sales: Sales, by: str) -> tuple[list[str], np.ndarray]:
@@ -61,8 +62,9 @@ def measure(
     if by is not None:
         markets, codes = find_markets(sales, by)
         for code, market in enumerate(markets):
-            in_part = partial(method, **options_for_part(options, codes == code))
-            parts[market] = _measure_part(in_part, sales, codes == code, index.method)
+            part = _measure_part(method, sales, codes == code, options)
+            counts = np.bincount(sales.period_codes[codes == code], minlength=len(sales.periods))
+            parts[market] = replace(part, method=index.method, _counts=0 * sales.counts + counts)
     recipe = Recipe(maker or partial(measure, method), options | {"by": by}, sales.origin)
     return with_markets(replace(index, sales=sales, recipe=recipe), by, parts)
 
@@ -77,7 +79,9 @@ def with_markets(index: PriceIndex, by: str | None, parts: Mapping[str, PriceInd
             )
     local = {
         market: replace(
-            as_local(_on_base(part, index.base), str(by), market),
+            _on_base(part, index.base),
+            by=by,
+            market=market,
             source=index.source,
             recipe=index.recipe and index.recipe.then("local.get", market),
         )
@@ -92,23 +96,32 @@ def _on_base(part: PriceIndex, base: pd.Period) -> PriceIndex:
     return part if own is None else rebase(part, base if part.can_be_base(base) else own)
 
 
-def as_local(index: PriceIndex, by: str, name: str) -> PriceIndex:
-    """Name an index's market."""
-    return replace(index, by=by, market=name)
-
-
 def _measure_part(
-    method: Callable[[Sales], PriceIndex], sales: Sales, inside: np.ndarray, name: str
+    method: Callable[..., PriceIndex], sales: Sales, inside: np.ndarray, options: dict[str, Any]
 ) -> PriceIndex:
-    """One market's index, spread over all periods. A market too thin for it gets the reason."""
-    size = len(sales.periods)
-    counts = sales.counts * 0 + np.bincount(sales.period_codes[inside], minlength=size)
-    path, covariance = np.full(size, np.nan), np.full((size, size), np.nan)
+    """One market's index, spread over all periods. A market too thin for it gets the reason.
+
+    Features that are sound in the whole may give the date in a part. If that spoils under a tenth
+    of its sales, their periods get no value. Otherwise, as with age in one estate, a feature goes.
+    """
     try:
-        part = method(sales.subset(inside))
+        part = method(sales.subset(inside), **options_for_part(options, inside))
+    except GivesDate as error:
+        spoiled = inside & sales.periods.isin(error.periods)[sales.period_codes]
+        if 0 < spoiled.sum() < inside.sum() / 10:
+            part = _measure_part(method, sales, inside & ~spoiled, options)
+            return part.noting(*alone_of_their_kind(error.periods))
+        name, others = _without_one(options["features"], error.names)
+        part = _measure_part(method, sales, inside, options | {"features": others})
+        return part.noting(f"{name!r} is not held fixed here, where it helps to give the date.")
     except InputError as error:
-        return PriceIndex(name, counts, path, covariance, notes=(f"No index here. {error}",))
-    span = sales.periods.slice_indexer(part.periods[0], part.periods[-1])
-    path[span], covariance[span, span] = part.log_path, part.covariance
-    sources = combined([(np.eye(size)[:, span], part.error_sources)])
-    return part._with_path(path, covariance, _counts=counts, error_sources=sources)
+        blank = np.full((len(sales.periods), len(sales.periods)), np.nan)
+        return PriceIndex("", sales.counts, blank[0], blank, notes=(f"No index here. {error}",))
+    return part._over(sales.periods)
+
+
+def _without_one(features: Features, culprits: list[str]) -> tuple[str, Features]:
+    """A culprit, and the other features. Numbers come first, so an age goes before a place."""
+    name, kind = next(item for item in features.kinds.items() if item[0] in culprits)
+    kept = [it for it in getattr(features, kind) if it != name and kind != "location"]
+    return name, replace(features, **{kind: kept})

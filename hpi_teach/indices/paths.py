@@ -27,7 +27,6 @@ def linear_index(
     sources: Sources = {errors: loadings} | ({} if bias is None else {BIAS: bias[:, None]})
     covariance = loadings @ errors.covariance @ loadings.T
     covariance += 0 if bias is None else np.outer(bias, bias)
-    covariance[np.isnan(path)] = covariance[:, np.isnan(path)] = np.nan
     return PriceIndex(
         method, sales.counts, path, covariance, degrees_of_freedom, error_sources=sources, **fields
     )

@@ -129,11 +129,8 @@ class PriceIndex(Estimate):
             return self.values[
                 dated[first and first.start_time : last and last.end_time : when.step]
             ]
-        period = as_period(when, self.periods)
+        period = self._covered_period(when)
         inside = self.values[middles(self.periods).to_period(period.freq) == period]
-        if inside.empty:
-            span = f"{self.periods[0]} to {self.periods[-1]}"
-            raise InputError(f"The index has no period {period}. It runs from {span}.")
         return float(inside.iloc[0]) if period.freq == self.periods.freq else inside
 
     __iter__ = None  # or Python would try index[0], index[1] and so on
@@ -202,8 +199,7 @@ class PriceIndex(Estimate):
         """The index without the pattern that repeats each year, as STL finds it."""
         if seasons.ADJUSTED in self.adjustments:
             return self
-        if not seasons.shows_seasons(self):
-            raise InputError(f"{seasons.TOO_SHORT} The {self.name} index has too few values.")
+        seasons.require_seasons(self)
         return self._after(seasons.seasonally_adjust, "seasonally_adjusted")
 
     def extend(self, newer: "PriceIndex") -> "PriceIndex":
@@ -218,8 +214,7 @@ class PriceIndex(Estimate):
         extended = splicing.splice(replace(self, local=LocalIndices(), recipe=None), newer)
         parts = LocalIndices(splicing.splice_markets(self.local, newer.local, newer))
         local = parts.map(lambda part: replace(part, by=newer.by, recipe=None))
-        recipe = self.recipe and self.recipe.then("extend", newer)
-        return replace(extended, by=newer.by, local=local, recipe=recipe)
+        return replace(extended, by=newer.by, local=local, recipe=self._then("extend", newer))
 
     def relative_to(self, other: "PriceIndex") -> "PriceIndex":
         """This index divided by an `other`, with an interval that allows for the sales they share.
@@ -229,7 +224,7 @@ class PriceIndex(Estimate):
         """
         if not isinstance(other, PriceIndex):
             raise InputError(f"Expected another index, not a {type(other).__name__}.")
-        recipe = self.recipe and self.recipe.then("relative_to", other)
+        recipe = self._then("relative_to", other)
         return replace(ratios.relative(self, other), local=LocalIndices(), recipe=recipe)
 
     def with_local(self, other: "PriceIndex") -> "PriceIndex":
@@ -238,7 +233,7 @@ class PriceIndex(Estimate):
             isinstance(other, PriceIndex) and other.local and other.periods.equals(self.periods)
         ):
             raise InputError(f"Expected an index of the same periods, made with {option('by')}.")
-        recipe = self.recipe and self.recipe.then("with_local", other)
+        recipe = self._then("with_local", other)
         whole = replace(self, by=other.by, local=other.rebase(self.base).local, recipe=recipe)
         own, theirs = ({*it.features.columns} if it.features else set() for it in (self, other))
         if own == theirs:
@@ -260,19 +255,22 @@ class PriceIndex(Estimate):
         weights, suited = stock.market_weights(homes, self.by)
         require_known(mean := mean or suited, ["arithmetic", "geometric"], "mean")
         given = Path(homes) if isinstance(homes, str | Path) else weights
-        recipe = self.recipe and self.recipe.then("for_stock", given, mean)
+        recipe = self._then("for_stock", given, mean)
         return replace(stock.weigh_markets(self, self.local, weights, mean), recipe=recipe)
 
     def __dir__(self) -> list[str]:
         return [name for name in super().__dir__() if name not in _HOOKS]
 
-    def _after(
-        self, change: Callable[["PriceIndex"], "PriceIndex"], step: str, *arguments: Any
-    ) -> "PriceIndex":
+    def _after(self, change: Callable[[Any], Any], step: str, *arguments: Any) -> "PriceIndex":
         """Change the whole market and each local one, and add the step to their recipes."""
+        changed = change(self)
+        if self._unsmoothed is not None:
+            changed = replace(changed, _unsmoothed=change(self._unsmoothed))
         local = self.local.map(lambda index: index._after(change, step, *arguments))
-        recipe = self.recipe and self.recipe.then(step, *arguments)
-        return replace(change(self), local=local, recipe=recipe)
+        return replace(changed, local=local, recipe=self._then(step, *arguments))
+
+    def _then(self, step: str, *arguments: Any) -> Recipe | None:
+        return self.recipe and self.recipe.then(step, *arguments)
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:

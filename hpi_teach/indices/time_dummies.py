@@ -54,9 +54,9 @@ def time_dummies(sales: Sales, encoder: Encoder, encoded: Encoded) -> TimeDummie
             f"({listing(encoder.features.columns)}). Use fewer features, or a longer period."
         )
     if culprits:
-        raise _giveaway(culprits, "give")
+        raise GivesDate(culprits, "give", sales.periods[periods[confounded]])
     if sales.screen and (clocks := correlations.clocks()):
-        raise _giveaway(list(clocks), "nearly give")
+        raise GivesDate(list(clocks), "nearly give", sales.periods[:0])
     return TimeDummies(design, gram, periods[~confounded], features, periods[confounded])
 
 
@@ -65,10 +65,18 @@ def alone_of_their_kind(periods: pd.PeriodIndex) -> list[str]:
     return [note] if len(periods) else []
 
 
-def _giveaway(names: list[str], verb: str) -> InputError:
-    listed = listing(map(repr, names))
-    culprit = f"feature {listed} {verb}s" if len(names) == 1 else f"features {listed} {verb}"
-    return InputError(
-        f"The {culprit} away the date of a sale, so a change in the market cannot be told from a "
-        f"change in the homes. Leave {'it' if len(names) == 1 else 'one of them'} out."
-    )
+@dataclass(eq=False)
+class GivesDate(InputError):
+    """Some features cannot be told from the periods. They may confound only a few `periods`."""
+
+    names: list[str]
+    verb: str
+    periods: pd.PeriodIndex
+
+    def __str__(self) -> str:
+        listed, is_one = listing(map(repr, self.names)), len(self.names) == 1
+        culprit = f"feature {listed} {self.verb}s" if is_one else f"features {listed} {self.verb}"
+        return (
+            f"The {culprit} away the date of a sale, so a change in the market cannot be told from "
+            f"a change in the homes. Leave {'it' if is_one else 'one of them'} out."
+        )

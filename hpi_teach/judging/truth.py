@@ -7,7 +7,6 @@ import pandas as pd
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.markets import as_local
 from hpi_teach.indices.price_index import LocalIndices, PriceIndex
 
 
@@ -61,8 +60,8 @@ def true_index(
     for name, inside in markets.items():
         sold_in, path = sales.period_codes[inside], movements @ exposures[inside].mean(axis=0)
         counts = pd.Series(np.bincount(sold_in, minlength=size), sales.periods)
-        index = PriceIndex("truth", counts, path, exact, base=sales.periods[sold_in.min()])
-        local[name] = as_local(index, by, name)
+        base = sales.periods[sold_in.min()]
+        local[name] = PriceIndex("truth", counts, path, exact, base=base, by=by, market=name)
     return Truth(
         "truth",
         sales.counts,

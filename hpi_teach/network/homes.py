@@ -1,6 +1,5 @@
 """`Homes`: a user's table or file of homes, read as the sales were."""
 
-import difflib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -9,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data.encoder import Encoded
-from hpi_teach.data.errors import InputError, listing
+from hpi_teach.data.errors import InputError
 from hpi_teach.data.homes import read_homes
-from hpi_teach.data.levels import find_levels, level_codes
+from hpi_teach.data.levels import level_codes
+from hpi_teach.indices.steps.stock import known_homes
 from hpi_teach.network.preparing.inputs import Inputs
 
 Given: TypeAlias = pd.DataFrame | str | Path
@@ -34,21 +34,12 @@ class Homes:
     @classmethod
     def read(cls, homes: Given, inputs: Inputs, date: bool = False, price: bool = False) -> "Homes":
         given, table, notes = read_homes(homes, inputs.spelling, inputs.encoder, date, price)
-        known, unseen = np.ones(len(table), bool), []
-        for name, levels in (inputs.encoder.levels | {inputs.by: inputs.markets}).items():
-            if name is not None:
-                found = np.array(find_levels(table[name]))
-                is_seen = np.isin(found, levels)
-                known &= is_seen[level_codes(table[name], list(found))]
-                unseen += [_with_nearest(name, str(it), levels) for it in found[~is_seen][:7]]
-        if unseen:
-            note = f"{np.sum(~known):,} of {len(known):,} homes are of a kind that never sold"
-            if not known.any():
-                raise InputError(f"{note}: {listing(unseen)}. Spell their labels as the sales do.")
-            table, notes = table[known], [*notes, f"Left out: {note}: {listing(unseen)}."]
         by = inputs.by
+        levels = inputs.encoder.levels | ({by: inputs.markets} if by else {})
+        known, left_out = known_homes(table, levels)
+        table = table[known]
         markets = level_codes(table[by], inputs.markets) if by else np.zeros(len(table), int)
-        return cls(given, known, table, inputs.encoder.encode(table), markets, notes)
+        return cls(given, known, table, inputs.encoder.encode(table), markets, notes + left_out)
 
     def sold(self, inputs: Inputs) -> pd.Series:
         """The period of each home's date, or NaT."""
@@ -75,9 +66,3 @@ class Homes:
             frame = frame.reindex(range(len(self.known)))
         frame.index, frame.attrs["notes"] = self.given.index, self.notes
         return frame
-
-
-def _with_nearest(name: str, level: str, levels: list[str]) -> str:
-    nearest = [it for it in levels if level.casefold() in it.casefold()]
-    nearest = nearest or difflib.get_close_matches(level, levels)
-    return f"{name!r} is {level!r}" + "".join(f" (the sales have {it!r})" for it in nearest[:1])

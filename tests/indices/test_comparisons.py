@@ -98,6 +98,28 @@ def test_shared_errors_still_cancel_after_a_step(hedonic, step):
     assert first.mean() < 0.7 * margins(after).mean()  # 1.5 times, were they independent
 
 
+@pytest.mark.slow
+def test_a_smoothed_town_against_its_smoothed_city_has_an_honest_interval():
+    covered, widths = [], []
+    for seed in range(20):
+        table, own = city(seed), np.random.default_rng(seed).normal(0, 0.008, 12).cumsum()
+        table["price"] *= np.exp(own[table["q"]] * (table["town"] == "east"))
+        whole = METHODS["hedonic"](sales_of(table), "town").smooth().rebase("2018Q2")
+        ratio = (east := whole.local["east"]).relative_to(whole)
+        np.testing.assert_allclose(ratio.values, 100 * east.values / whole.values)
+        changes, true = ratio.change(4)[4:], 100 * (own[4:] - own[:-4]) / 4
+        covered += [*((changes["lower"] < true) & (true < changes["upper"]))]
+        widths.append(margins(ratio).mean() / np.hypot(margins(east), margins(whole)).mean())
+    assert 0.84 < np.mean(covered) < 0.98 and np.mean(widths) < 0.5
+
+
+def test_a_span_that_ends_in_a_period_without_sales_names_the_nearest_with_a_value():
+    index = hpi.median_index(sales_of(city().query("q not in [4, 5]")))
+    with pytest.raises(hpi.InputError, match=r"2019Q1.* 0 sale.*2018Q4, 2019Q3"):
+        index.change_between("2018Q1", "2019Q1")
+    assert index.fill().change_between("2018Q1", "2019Q1")["change"] > 0
+
+
 def test_named_sources_cancel_and_the_rest_adds_up():
     random = np.random.default_rng(0)
     common, own = random.normal(0, 0.01, (2, 12, 5))
@@ -112,7 +134,7 @@ def test_named_sources_cancel_and_the_rest_adds_up():
 
 
 def test_errors_that_cannot_be_compared_are_said_to_be_taken_as_independent(hedonic):
-    assert "independent" in repr(hedonic.smooth().relative_to(hedonic))
+    assert "independent" in repr(hpi.repeat_sales_index(hedonic.sales).relative_to(hedonic))
     assert not hedonic.local["west"].relative_to(hedonic).notes
 
 

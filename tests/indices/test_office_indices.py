@@ -108,7 +108,7 @@ def test_a_few_homes_in_a_town_without_any_sale_do_not_stop_the_stock():
     index = hpi.imputation_index(sales, FEATURES, homes=stock)
     assert index.values.equals(hpi.imputation_index(sales, FEATURES, homes=table).values)
     assert "3 of 643 homes" in repr(index)
-    with pytest.raises(hpi.InputError, match="never sold: town new"):
+    with pytest.raises(hpi.InputError, match=r"never sold.*town.*new"):
         hpi.imputation_index(sales, FEATURES, homes=stock.tail(10))
 
 

@@ -87,3 +87,25 @@ def test_a_market_that_starts_with_stray_sales_takes_none_of_them_as_its_base():
         hpi.read_sales(CASES / "shops_then_homes.csv"), ["sqft"], by="PropType"
     )
     assert str(index.local["Residential"].base) == "2019-01"
+
+
+@each_method
+def test_a_young_market_keeps_its_index_though_its_first_sales_are_alone_of_their_kind(method):
+    table = town(blocks=0).assign(side="old")
+    young = town(1, blocks=0).query("m >= 8").assign(side="young")
+    strays = table.head(6).assign(side="young", date=MONTHS.start_time[[0, 1, 2, 2, 2, 2]])
+    table["district"] += 4 * (table.index % 2)
+    sales = sales_of(pd.concat([table, young, strays.assign(district=[4, 5, 6, 6, 6, 6])]))
+    local = method(sales, FEATURES, by="side").local["young"]
+    assert local.features == FEATURES and local.values[:8].isna().all()
+    gain = local.change_between("2020-09", "2020-12")
+    assert gain["lower"] < 3.05 < gain["upper"]
+
+
+def test_a_feature_that_gives_the_date_in_one_market_is_left_out_there():
+    table = town(blocks=0)
+    built = np.where(table["district"] == 0, 0, np.random.default_rng(1).integers(240, size=1800))
+    sales = sales_of(table.assign(age=table["m"] + built))
+    local = hpi.hedonic_index(sales, FEATURES + hpi.Features("age"), by="district").local
+    assert "'age'" in local[0].notes[-1] and "age" in local[1].features.columns
+    assert local[0].values.equals(hpi.hedonic_index(sales, FEATURES, by="district").local[0].values)

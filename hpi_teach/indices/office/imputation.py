@@ -11,18 +11,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, listing, require_known
 from hpi_teach.data.features import Features
 from hpi_teach.data.homes import read_homes
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.office.links import join_links
+from hpi_teach.indices.office.links import Link, join_links
 from hpi_teach.indices.paths import design_without_time
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import is_thin
-from hpi_teach.indices.steps.stock import STOCK, homes_to_price
+from hpi_teach.indices.steps.stock import MOST_LEFT_OUT, STOCK, known_homes
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.estimable import NormalEquations, is_zero
 
@@ -75,41 +74,33 @@ def _imputation(
     sales: Sales, features: Features, formula: str, chained: bool, homes: pd.DataFrame | Path | None
 ) -> PriceIndex:
     hedonic = HedonicFit(sales, features)
-    design, weights = design_without_time(hedonic.encoder, hedonic.encoded), hedonic.weights
-    stock, notes = (None, []) if homes is None else _stock(homes, sales, hedonic.encoder)
-    sold: list[int] = np.flatnonzero(sales.counts).tolist()
-    inside = {code: np.flatnonzero(sales.period_codes == code) for code in sold}
-    sold_in = {code: (design.rows(at), weights[at]) for code, at in inside.items()}
-    rows = {code: Design.weighted(*sold_in[code]) for code in sold}
-    null_vectors = {code: NormalEquations(rows[code]).null_vector for code in sold}
+    design, encoder = design_without_time(hedonic.encoder, hedonic.encoded), hedonic.encoder
+    stock, notes = [], list[str]()
+    if homes is not None:
+        table = read_homes(homes, sales.spelling, encoder, date=False).table
+        known, notes = known_homes(table, encoder.levels, MOST_LEFT_OUT)
+        stock = [(design_without_time(encoder, encoder.encode(table[known])), np.ones(known.sum()))]
 
-    first = last = sold[np.argmin(is_thin(sales.counts)[sold])]
-    links, mean_homes, priced = [], [], []
-    for code in (code for code in sold if code != first):
-        other = last if chained else first
-        ends = sorted([other, code])
-        baskets = [sold_in[ends[end]] for end in BASKETS[formula]] if stock is None else [stock]
-        vectors = null_vectors[other], null_vectors[code]
-        means, shares = zip(*(_mean_home(*basket, vectors) for basket in baskets), strict=True)
+    sold = np.flatnonzero(sales.counts)
+    first = sold[np.argmin(is_thin(sales.counts)[sold])]
+    start, links, priced = _Period(first, design, hedonic), [], []
+    for code in sold[sold != first]:
+        end = _Period(code, design, hedonic)
+        in_order = (start, end) if start.code < code else (end, start)
+        baskets = stock or [in_order[which].basket for which in BASKETS[formula]]
+        means, shares = zip(*(_mean_home(*basket, in_order) for basket in baskets), strict=True)
         # Homes of a new kind cannot be priced in the other period, however many of them sell.
-        established = _mean_home(*sold_in[other], vectors)[1]
+        established = _mean_home(*start.basket, in_order)[1]
         if min(shares) > 0 and max(min(shares), established) >= FEWEST_PRICED:
-            links.append((other, code))
-            mean_homes.append(np.mean(means, axis=0))
+            home = np.mean(means, axis=0)
+            weights = np.append(-start.weights_for(home), end.weights_for(home))
+            links.append(Link(start.code, code, np.append(start.rows, end.rows), weights))
             priced.append(np.mean(shares))
-            last = max(last, code)
+            start = in_order[1] if chained else start
     if not links:
         raise InputError(f"There are too few sales for a regression in each period. {_REMEDY}")
-    (starts, stops), baskets_of_links = np.transpose(links), np.array(mean_homes)
 
-    def weights_in(code: int) -> tuple[np.ndarray, np.ndarray]:
-        """x'b is a weighted sum of the period's log prices: (X v)'y, where X'X v = x."""
-        signs = (stops == code).astype(int) - (starts == code)
-        using = np.flatnonzero(signs)
-        solutions = NormalEquations(rows[code]).solve(signs[using, None] * baskets_of_links[using])
-        return using, rows[code].predict(solutions.T)
-
-    if len(missing := sales.periods[np.setdiff1d(sold, links)]):
+    if len(missing := sales.periods[np.setdiff1d(sold, [first, *(it.end for it in links)])]):
         notes.append(f"Too few sales for a regression of their own: {listing(missing)}. {_REMEDY}")
     if np.mean(priced) < 0.95:
         notes.append(
@@ -117,19 +108,25 @@ def _imputation(
             "because none of their kind sold in one of its two periods."
         )
     fields = {"variant": formula.title()} if homes is None else {"adjustments": (STOCK,)}
-    return join_links("imputation", hedonic, links, weights_in, notes, homes is None, **fields)
+    return join_links("imputation", hedonic, links, notes, homes is None, **fields)
+
+
+class _Period:
+    """The regression of one period. Its `basket` has the homes that sold then, with their votes."""
+
+    def __init__(self, code: int, design: Design, hedonic: HedonicFit) -> None:
+        self.code, self.rows = code, np.flatnonzero(hedonic.sales.period_codes == code)
+        self.basket = design.rows(self.rows), hedonic.weights[self.rows]
+        self.equations = NormalEquations(Design.weighted(*self.basket))
+
+    def weights_for(self, home: np.ndarray) -> np.ndarray:
+        """Its price x'b is a weighted sum of the period's log prices: (X v)'y, where X'X v = x."""
+        return self.equations.design.predict(self.equations.solve(home))
 
 
 def _mean_home(
-    basket: Design, weights: np.ndarray, null_vectors: Sequence[np.ndarray]
+    homes: Design, votes: np.ndarray, periods: Sequence[_Period]
 ) -> tuple[np.ndarray, float]:
     """The mean of the homes that both regressions can price, and their share of the basket."""
-    priced = weights * np.all([is_zero(basket.predict(it)) for it in null_vectors], axis=0)
-    return basket.moments(priced / (priced.sum() or 1)), priced.sum() / weights.sum()
-
-
-def _stock(
-    homes: pd.DataFrame | Path, sales: Sales, encoder: Encoder
-) -> tuple[tuple[Design, np.ndarray], list[str]]:
-    table, notes = homes_to_price(read_homes(homes, sales.spelling, encoder, False).table, encoder)
-    return (design_without_time(encoder, encoder.encode(table)), np.ones(len(table))), notes
+    priced = votes * np.all([is_zero(homes.predict(it.equations.null_vector)) for it in periods], 0)
+    return homes.moments(priced / (priced.sum() or 1)), priced.sum() / votes.sum()

@@ -1,11 +1,12 @@
 """Join changes between periods into an index, where each is a weighted sum of log prices."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from hpi_teach.data.sales import Sales
 from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
@@ -13,40 +14,44 @@ from hpi_teach.stats.design import Design
 from hpi_teach.stats.robust_errors import curvature
 from hpi_teach.stats.shared_errors import RowErrors
 
-Links = Sequence[tuple[int, int]]  # the period that each change leads from, and the one it leads to
+
+class Link(NamedTuple):
+    """The change from period `start` to `end` has a weight for each of some `rows` of the sales."""
+
+    start: int
+    end: int
+    rows: np.ndarray
+    weights: np.ndarray
 
 
-def link_sums(links: Links, size: int) -> np.ndarray:
-    """Which links lead to each period from the first link's start. NaN where none do."""
-    total = np.full((size, len(links)), np.nan)
-    total[links[0][0]] = 0
-    for (start, end), unit in zip(links, np.eye(len(links)), strict=True):
-        total[end] = total[start] + unit
-    return total
+def chain(links: Sequence[Link], sales: Sales) -> tuple[np.ndarray, Design]:
+    """Which links lead to each period, or NaN where none do, and each sale's weight in each."""
+    total = np.full((len(sales.periods), len(links)), np.nan)
+    total[links[0].start] = 0
+    for link, unit in zip(links, np.eye(len(links)), strict=True):
+        total[link.end] = total[link.start] + unit
+    _, _, rows, weights = zip(*links, strict=True)
+    entries = np.concatenate(weights), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+    effects = sparse.csc_array(entries, (len(sales), len(links))).tocsr()
+    return total, Design(effects, np.empty((len(sales), 0)))
 
 
 def join_links(
     method: str,
     hedonic: HedonicFit,
-    links: Links,
-    weights_in: Callable[[int], tuple[np.ndarray, np.ndarray]],
+    links: Sequence[Link],
     notes: Sequence[str],
     for_average_home: bool = True,
     **fields: Any,
 ) -> PriceIndex:
     """An index whose log path is A y, with the covariance A Ω A' plus bias², both from `hedonic`.
 
-    `weights_in` says for a period which links use its sales, and has a column of weights for each
-    of those. The links follow the homes that sold at the time. `for_average_home` adds to the bias
-    how far better or plainer homes than that one moved otherwise.
+    The links follow the homes that sold at the time. `for_average_home` adds to the bias how far
+    better or plainer homes than that one moved otherwise.
     """
-    sales, fit, period = hedonic.sales, hedonic.fit, hedonic.sales.period_codes
-    units = sparse.eye_array(len(links), format="csr")
-    blocks = [sparse.csr_array(it) @ units[at] for at, it in map(weights_in, np.unique(period))]
-    in_order = np.argsort(np.argsort(period, kind="stable"))
-    effects = Design(sparse.vstack(blocks, "csr")[in_order], np.empty((len(sales), 0)))
-    omitted = curvature(fit, hedonic.model.quality(fit), period, changing_slope=for_average_home)
-    total, roots = link_sums(links, len(sales.periods)), fit.solver.root_weights
+    sales, fit, roots = hedonic.sales, hedonic.fit, np.sqrt(hedonic.weights)
+    total, effects = chain(links, sales)
+    omitted = curvature(fit, hedonic.model.quality(fit), sales.period_codes, for_average_home)
     path, bias = (total @ effects.moments(it * roots) for it in (sales.log_prices, omitted))
     errors, freedom = RowErrors(sales.table, effects, hedonic.noise()), hedonic.degrees_of_freedom
     fields |= {"notes": (*hedonic.notes, *notes), "features": hedonic.encoder.features}

@@ -6,7 +6,6 @@ The equations are in ``docs/official-statistics.md``.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.hedonic_fit import HedonicFit
 from hpi_teach.indices.markets import measure
-from hpi_teach.indices.office.links import join_links
+from hpi_teach.indices.office.links import Link, join_links
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import one_year
 from hpi_teach.indices.time_dummies import alone_of_their_kind
@@ -60,31 +59,26 @@ def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
 
     # A change c'b is a weighted sum of the log prices in its window: (X v)'y, where X'X v = c.
     linked: list[int] = []
-    windows, solutions = [], []
+    links = []
     for end in np.unique(np.maximum(sold[1:], min(window, len(sales.periods)) - 1)):
         start = min(end - window + 1, linked[-1]) if linked else 0  # reaches over a long gap
-        equations = NormalEquations(design.rows((period >= start) & (period <= end)))
+        rows = np.flatnonzero((period >= start) & (period <= end))
+        equations = NormalEquations(design.rows(rows))
         linked = linked or [_first_linked(equations.null_vector, sold[sold <= end])]
         for new in sold[(sold > linked[-1]) & (sold <= end)]:
             contrast = np.zeros(design.width)
             contrast[[new, linked[-1]]] = 1, -1
             if is_zero(contrast @ equations.null_vector):
+                weights = equations.design.predict(equations.solve(contrast))
+                links.append(Link(linked[-1], new, rows, weights))
                 linked.append(new)
-                windows.append((start, end))
-                solutions.append(equations.solve(contrast))
-    if len(linked) < 2:
+    if not links:
         raise InputError(
             "No window has enough sales to tell the market from the features. "
             "Use fewer features, a longer window or a longer period."
         )
-    (starts, ends), vectors = np.transpose(windows), np.array(solutions)
-
-    def weights_in(code: int) -> tuple[np.ndarray, np.ndarray]:
-        using = np.flatnonzero((starts <= code) & (code <= ends))
-        return using, design.rows(period == code).predict(vectors[using].T)
-
     notes = alone_of_their_kind(sales.periods[np.setdiff1d(sold, linked)])
-    return join_links("rolling", hedonic, list(pairwise(linked)), weights_in, notes)
+    return join_links("rolling", hedonic, links, notes)
 
 
 def _first_linked(null_vector: np.ndarray, periods: np.ndarray) -> int:

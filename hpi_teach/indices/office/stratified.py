@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from hpi_teach.data import limits
 from hpi_teach.data.errors import InputError, option, require_known
 from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales, as_names, require_sales
 from hpi_teach.indices.markets import find_markets, measure
-from hpi_teach.indices.office.links import link_sums
+from hpi_teach.indices.office.links import Link, chain
 from hpi_teach.indices.paths import cell_errors, linear_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import is_thin
 from hpi_teach.indices.steps.frequencies import middles, one_year
 from hpi_teach.stats.clusters import cross
-from hpi_teach.stats.design import Design
 from hpi_teach.stats.shared_errors import RowErrors
 
 
@@ -63,21 +61,17 @@ def _stratified(sales: Sales, strata: list[str], average: str) -> PriceIndex:
     # Each period is compared with the last one of the year before, or at first with the first.
     years, thin = middles(sales.periods).year, is_thin(sales.counts)
     start = latest = int(np.argmin(thin))
-    links, changes, gradients, matched = [], [], [], []
+    links, changes, matched = [], [], counts[start].sum()
     for end in np.setdiff1d(np.flatnonzero(sales.counts), start):
         start = latest if years[end] > years[latest] else start
         quantities = counts[max(start + 1 - one_year(sales.periods), 0) : start + 1].sum(axis=0)
-        both = np.flatnonzero(counts[start] * counts[end])
-        if len(both):
-            values = quantities[both] * prices[np.ix_(np.array([start, end]), both)]
-            shares = values / values.sum(axis=1, keepdims=True) * [[-1], [1]]
-            cells = np.append(start * shape[1] + both, end * shape[1] + both)
-            gradients.append(
-                sparse.csr_array((shares.ravel(), cells, [0, len(cells)]), (1, prices.size))
-            )
-            links.append((start, end))
-            changes.append(np.log(values[1].sum() / values[0].sum()))
-            matched.append(counts[end, both].sum())
+        if (both := counts[start] * counts[end] > 0).any():
+            before, after = both * quantities * prices[[start, end]]
+            rows = np.flatnonzero((period == start) | (period == end))
+            shares = np.array([-before / before.sum(), after / after.sum()])
+            links.append(Link(start, end, rows, shares[1 * (period[rows] == end), stratum[rows]]))
+            changes.append(np.log(after.sum() / before.sum()))
+            matched += counts[end, both].sum()
             latest = latest if thin[end] else end
     if not links:
         raise InputError(
@@ -86,9 +80,7 @@ def _stratified(sales: Sales, strata: list[str], average: str) -> PriceIndex:
 
     residuals = sales.log_prices - np.log(prices.ravel()[cell])
     noise, freedom = cell_errors(cell, residuals, average == "median")
-    effects = Design(sparse.vstack(gradients).T.tocsr()[cell], np.empty((len(sales), 0)))
-    total = link_sums(links, size)
-    used = (sum(matched) + counts[links[0][0]].sum()) / len(sales)
+    (total, effects), used = chain(links, sales), matched / len(sales)
     note = f"{shape[1]:,} strata. {used:.0%} of the sales have their like in the period compared."
     errors = RowErrors(sales.table, effects, noise)
     return linear_index("stratified", sales, total @ changes, total, errors, freedom, notes=(note,))

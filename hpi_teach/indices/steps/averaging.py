@@ -8,14 +8,7 @@ import pandas as pd
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import FREQUENCIES
 from hpi_teach.indices.steps.estimate import Estimate, Index
-from hpi_teach.indices.steps.frequencies import (
-    frequency_of,
-    holding,
-    is_longer,
-    mean_level,
-    propagate,
-)
-from hpi_teach.stats.shared_errors import combined
+from hpi_teach.indices.steps.frequencies import frequency_of, holding, is_longer, mean_level
 
 Other = TypeVar("Other", bound=Estimate)
 
@@ -31,17 +24,14 @@ def averaged(index: Index, freq: str) -> Index:
         )
     members = np.array([longer == period for period in periods])
     levels, gradients = zip(*(mean_level(index.log_path, row) for row in members), strict=True)
-    covariance = propagate(np.array(gradients), index.covariance)
-    covariance[np.isnan(levels)] = covariance[:, np.isnan(levels)] = np.nan
     base = index.base
     if isinstance(base, pd.Period) and is_longer(periods, base):
         base = longer[index.periods.get_loc(base)] if base in index.periods else None
-    return index._with_path(
+    return index._mapped(
         np.array(levels),
-        covariance,
+        np.array(gradients),
         _counts=pd.Series(members @ index.counts.to_numpy(), periods),
         base=base,
-        error_sources=combined([(np.array(gradients), index.error_sources)]),
         _filled=members @ index.filled.to_numpy(),
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hpi_teach.data.errors import InputError, require_whole
+from hpi_teach.data.errors import InputError, listing, require_whole
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.steps.frequencies import (
@@ -20,7 +20,7 @@ from hpi_teach.indices.steps.frequencies import (
     one_year,
     propagate,
 )
-from hpi_teach.stats.shared_errors import Sources
+from hpi_teach.stats.shared_errors import Sources, combined
 
 OVERALL = "all"
 BIAS = "bias"
@@ -57,9 +57,13 @@ class Estimate:
     _published: Published | None = None
     # The parts of `covariance` that another index may share. One is the method's estimated `BIAS`.
     error_sources: Sources = field(default_factory=dict)
+    _unsmoothed: "Estimate | None" = None  # what `smooth` was given, after the same later steps
     _tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if (blank := np.isnan(self.log_path)).any():  # a period without a value has no interval
+            covariance = np.where(blank | blank[:, None], np.nan, self.covariance)
+            object.__setattr__(self, "covariance", covariance)
         self.log_path.flags.writeable = self.covariance.flags.writeable = False
         if self.sales is not None:
             object.__setattr__(self, "source", self.sales.source)
@@ -124,9 +128,8 @@ class Estimate:
         step = pd.Series(self.log_path, self.periods).diff(lag)
         variances = pd.Series(np.diag(self.covariance), self.periods)
         shared = pd.Series(np.diag(self.covariance, int(lag)), self.periods[int(lag) :])
-        margin = self._margin(variances + variances.shift(lag) - 2 * shared.reindex(self.periods))
-        logs = {"change": step, "lower": step - margin, "upper": step + margin}
-        table = 100 * np.expm1(pd.DataFrame(logs))
+        variances = variances + variances.shift(lag) - 2 * shared.reindex(self.periods)
+        table = pd.DataFrame(self._in_percent(step, variances))
         published = self._published and self._published.changes(int(lag))
         return table if published is None else published.reindex_like(table).fillna(table)
 
@@ -149,17 +152,35 @@ class Estimate:
             for weight, period in zip([-factor, factor], ends, strict=True):
                 level, slopes = mean_level(self.log_path, in_base(self.periods, period))
                 step, gradient = step + weight * level, gradient + weight * slopes
-        margin = self._margin(propagate(gradient[None], self.covariance)[0, 0])
+        variance = propagate(gradient[None], self.covariance)[0, 0]
+        return pd.Series(self._in_percent(step, variance))
+
+    def _in_percent(self, step: Any, variance: Any) -> dict[str, Any]:
+        margin = self._margin(variance)
         logs = {"change": step, "lower": step - margin, "upper": step + margin}
-        return 100 * np.expm1(pd.Series(logs))
+        return {name: 100 * np.expm1(log) for name, log in logs.items()}
+
+    def _covered_period(self, when: When) -> pd.Period:
+        period = as_period(when, self.periods)
+        if not (middles(self.periods).to_period(period.freq) == period).any():
+            span = f"{self.periods[0]} to {self.periods[-1]}"
+            raise InputError(f"The index has no period {period}. It runs from {span}.")
+        return period
 
     def _valued_period(self, when: When) -> pd.Period:
-        period = as_period(when, self.periods)
-        if not self.can_be_base(period):
-            whole = "" if period.freq == self.periods.freq else "the whole of "
+        if self.can_be_base(period := self._covered_period(when)):
+            return period
+        if not (inside := in_base(self.periods, period)).any():
             span = f"{self.periods[0]} to {self.periods[-1]}"
-            raise InputError(f"The index has no value in {whole}{period}. It runs from {span}.")
-        return period
+            raise InputError(f"The index does not cover the whole of {period}, only {span}.")
+        valued = self.values.dropna().index
+        before = middles(valued) < period.start_time
+        nearest = listing([*valued[before][-1:], *valued[~before][:1]]) or "none"
+        sold = f", which has {self.counts[inside].sum():,} sale(s)" if self.counts.any() else ""
+        raise InputError(
+            f"The index has no value in {period}{sold}. The nearest periods with one: {nearest}. "
+            "fill() bridges the gaps between values."
+        )
 
     def noting(self, note: str) -> Self:
         """The same index with one more note."""
@@ -167,8 +188,23 @@ class Estimate:
 
     def _with_path(self, log_path: np.ndarray, covariance: np.ndarray, **fields: Any) -> Self:
         """The same index on another path. Published bounds and errors belong to the old one."""
-        fields = {"_published": None, "error_sources": {}} | fields
+        fields = {"_published": None, "error_sources": {}, "_unsmoothed": None} | fields
         return replace(self, log_path=log_path, covariance=covariance, **fields)
+
+    def _mapped(self, log_path: np.ndarray, gradients: np.ndarray, **fields: Any) -> Self:
+        """The delta method: a path that is a function of this one, with the errors that follow."""
+        covariance = propagate(gradients, self.covariance)
+        sources = combined([(gradients, self.error_sources)])
+        return self._with_path(log_path, covariance, error_sources=sources, **fields)
+
+    def _over(self, periods: pd.PeriodIndex) -> Self:
+        """The same index over more or fewer periods."""
+        return self._mapped(
+            pd.Series(self.log_path, self.periods).reindex(periods).to_numpy(),
+            (periods.asi8[:, None] == self.periods.asi8).astype(float),
+            _counts=self._counts.reindex(periods, fill_value=0),
+            _filled=self.filled.reindex(periods, fill_value=False).to_numpy(),
+        )
 
     def can_be_base(self, base: object) -> bool:
         """Whether it has a value in that period, or spans the whole of that longer one."""

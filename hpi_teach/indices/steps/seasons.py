@@ -1,15 +1,16 @@
 """Seasonal adjustment by STL, the seasonal-trend decomposition that statsmodels provides."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hpi_teach.data.errors import InputError
 from hpi_teach.indices.steps.base import reliable_periods
 from hpi_teach.indices.steps.estimate import Estimate, Index
-from hpi_teach.indices.steps.frequencies import one_year, propagate
-from hpi_teach.stats.shared_errors import combined
+from hpi_teach.indices.steps.frequencies import one_year
 
 ADJUSTED = "seasonally adjusted"
 FEWEST_YEARS = 3
@@ -22,6 +23,11 @@ def shows_seasons(index: Estimate) -> bool:
     return per_year > 1 and np.isfinite(index.log_path).sum() >= FEWEST_YEARS * per_year
 
 
+def require_seasons(index: Estimate) -> None:
+    if not shows_seasons(index):
+        raise InputError(f"{TOO_SHORT} The {index.name} index has too few values.")
+
+
 def remainder(index: Estimate) -> np.ndarray:
     """What is neither trend nor season in the log index, in the periods that have a value."""
     path = pd.Series(index.log_path).interpolate(limit_area="inside").dropna()
@@ -31,28 +37,20 @@ def remainder(index: Estimate) -> np.ndarray:
 
 def seasonally_adjust(index: Index) -> Index:
     """STL is a linear filter F, so the path becomes F path and its covariance F C F'."""
-    size, known = len(index.periods), np.flatnonzero(np.isfinite(index.log_path))
-    path, covariance = np.full(size, np.nan), np.full((size, size), np.nan)
-    whole_filter = np.zeros((size, size))
-    if shows_seasons(index):
-        span = np.arange(known[0], known[-1] + 1)
-        # A wild value from a handful of sales at either end must not shape every year's season.
-        reliable = reliable_periods(index)
-        used = (index.periods[known] >= reliable[0]) & (index.periods[known] <= reliable[-1])
-        units = np.eye(len(known))[:, used]
-        bridge = np.column_stack([np.interp(span, known[used], unit) for unit in units])
-        season = _seasonal_filter(len(span), one_year(index.periods)) @ bridge
-        adjust = np.eye(len(known)) - season[known - known[0]]
-        path[known], whole_filter[np.ix_(known, known)] = adjust @ index.log_path[known], adjust
-        # A period that `fill` bridged has no interval, and adds nothing to the others'.
-        exact = np.isfinite(np.diag(index.covariance)[known])
-        block = np.ix_(known[exact], known[exact])
-        covariance[block] = propagate(adjust[np.ix_(exact, exact)], index.covariance[block])
-    else:
-        index = index.noting(f"No index here. {TOO_SHORT}")
-    adjustments = (*index.adjustments, ADJUSTED)
-    sources = combined([(whole_filter, index.error_sources)])
-    return index._with_path(path, covariance, adjustments=adjustments, error_sources=sources)
+    index = replace(index, adjustments=(*index.adjustments, ADJUSTED))
+    if not shows_seasons(index):
+        blank = index._with_path(np.nan * index.log_path, index.covariance)
+        return blank.noting(f"No index here. {TOO_SHORT}")
+    known, same = np.flatnonzero(np.isfinite(index.log_path)), np.eye(len(index.periods))
+    # A wild value from a handful of sales at either end must not shape every year's season.
+    first, last = index.periods.get_indexer(reliable_periods(index)[[0, -1]])
+    span, used = np.arange(known[0], known[-1] + 1), known[(first <= known) & (known <= last)]
+    bridge = np.column_stack([np.interp(span, used, unit) for unit in np.eye(len(used))])
+    season = np.zeros_like(same)
+    season[np.ix_(span, used)] = _seasonal_filter(len(span), one_year(index.periods)) @ bridge
+    path = index.log_path - season @ np.nan_to_num(index.log_path)
+    # A period that `fill` bridged has no interval, and adds nothing to the others'.
+    return index._mapped(path, same - season * np.isfinite(np.diag(index.covariance)))
 
 
 def _decompose(path: np.ndarray, per_year: int) -> Any:

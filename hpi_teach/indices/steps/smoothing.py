@@ -23,7 +23,9 @@ def smooth(index: Index) -> Index:
     # Noise averages out and a bias does not, so the bias that the method knows of comes off first.
     bias = index.error_sources.get(BIAS, np.zeros((len(measured), 1)))[:, 0]
     path = smooth_path(measured - bias, index.covariance - np.outer(bias, bias), index.periods)
-    return index._with_path(path.mean, path.covariance, smoothed=True, _filled=~index.measured)
+    return index._with_path(
+        path.mean, path.covariance, smoothed=True, _filled=~index.measured, _unsmoothed=index
+    )
 
 
 def fill(index: Index) -> Index:

@@ -57,7 +57,7 @@ def splice(published: Index, newer: Index) -> Index:
         return published.noting(f"There is no period to add after {published.periods[-1]}.")
     table = old.astype(float).mask(added, new.astype(float), axis=0)
     counts = old["sales"].where(old["sales"] > 0, table["sales"])
-    bare = replace(published, sales=None, error_sources={}, _tables={})
+    bare = replace(published, sales=None, error_sources={}, _unsmoothed=None, _tables={})
     lag = published._published.lag if published._published else None
     return published._with_path(
         np.log(table["index"].to_numpy()),

@@ -1,5 +1,6 @@
 """The housing stock: which of its homes can be priced, and its markets with fixed weights."""
 
+import difflib
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -8,12 +9,10 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.levels import find_levels, label, level_codes
 from hpi_teach.data.names import find_column
 from hpi_teach.data.reading import read_values
-from hpi_teach.indices.methods import method_named
 from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.indices.steps.frequencies import propagate
 from hpi_teach.stats.shared_errors import Sources, combined, named_covariance
@@ -44,21 +43,27 @@ def market_weights(stock: Stock, by: str) -> tuple[dict[str, float], str]:
     return weights.to_dict(), mean
 
 
-def homes_to_price(homes: pd.DataFrame, encoder: Encoder) -> tuple[pd.DataFrame, list[str]]:
-    """Those homes whose labels all occur among the sales, and a note on any others."""
-    homes = homes.rename(columns={find_column(homes, n): n for n in encoder.features.columns})
-    keep, unseen = np.ones(len(homes), bool), []
-    for name, levels in encoder.levels.items():
+def known_homes(
+    homes: pd.DataFrame, levels: Mapping[str, list[str]], most_left_out: float = 1
+) -> tuple[np.ndarray, list[str]]:
+    """Which homes have only labels that are among the sales' `levels`, and a note on the others."""
+    known, unseen = np.ones(len(homes), bool), []
+    for name, sold in levels.items():
         found = find_levels(homes[name])
-        is_seen = np.isin(found, levels)
-        keep &= is_seen[level_codes(homes[name], found)]
-        unseen += [f"{name} {level}" for level in np.array(found)[~is_seen]]
-    if keep.all():
-        return homes, []
-    left_out = f"{np.sum(~keep):,} of {len(homes):,} homes are of a kind that never sold"
-    if np.mean(~keep) > MOST_LEFT_OUT:
-        raise InputError(f"{left_out}: {listing(unseen)}. Spell their labels as the sales do.")
-    return homes[keep], [f"Left out: {left_out}: {listing(unseen)}."]
+        is_seen = np.isin(found, sold)
+        known &= is_seen[level_codes(homes[name], found)]
+        unseen += [_with_nearest(name, str(it), sold) for it in np.array(found)[~is_seen][:7]]
+    count = f"{np.sum(~known):,} of {len(homes):,} homes"
+    note = f"{count} are of a kind that never sold: {listing(unseen)}."
+    if not known.any() or np.mean(~known) > most_left_out:
+        raise InputError(f"{note} Spell their labels as the sales do.")
+    return known, [f"Left out: {note}"] if unseen else []
+
+
+def _with_nearest(name: str, level: str, levels: list[str]) -> str:
+    nearest = [it for it in levels if level.casefold() in it.casefold()]
+    nearest = nearest or difflib.get_close_matches(level, levels)
+    return f"{name!r} is {level!r}" + "".join(f" (the sales have {it!r})" for it in nearest[:1])
 
 
 def weigh_markets(
@@ -91,11 +96,9 @@ def weigh_markets(
     if np.isnan(path).any():
         notes.append(f"No value where any market has none. {advice}")
     sources = combined(zip(gradients, (part.error_sources for part in parts), strict=True))
-    covariance = _covariance(index, parts, gradients, sources)
-    covariance[np.isnan(path)] = covariance[:, np.isnan(path)] = np.nan
     return index._with_path(
         path,
-        covariance,
+        _covariance(index, parts, gradients, sources),
         error_sources=sources,
         degrees_of_freedom=np.nansum([part.degrees_of_freedom for part in parts]) or np.nan,
         adjustments=(*index.adjustments, STOCK),
@@ -124,10 +127,8 @@ def _chained_mean(
         values = weights[both, None] * np.exp(levels * arithmetic)
         totals = values.sum(axis=0) if len(both) else np.full(2, np.nan)
         means = np.log(totals) if arithmetic else (values * levels).sum(axis=0) / totals
-        path[ends[1]], gradients[:, ends[1]] = (
-            path[ends[0]] + np.diff(means)[0],
-            gradients[:, ends[0]],
-        )
+        path[ends[1]] = path[ends[0]] + means[1] - means[0]
+        gradients[:, ends[1]] = gradients[:, ends[0]]
         gradients[both[:, None], ends[1], ends] += values / totals * [-1, 1]
     for part, gradient in zip(parts, gradients, strict=True):  # each is relative to its base
         gradient -= np.outer(gradient.sum(axis=1).round(12), part._base_level()[1])
@@ -142,7 +143,7 @@ def _covariance(
     Smoothed ones share errors that have no name, and the whole market's covariance holds those.
     Only the departure of their weights from their shares of the sales then adds to it.
     """
-    if not sources and (whole.smoothed or method_named(whole.method).smooths):
+    if whole.smoothed:
         counts = np.array([part.counts.sum() for part in parts])
         shares = counts / counts.sum()
         gap = shares @ [part.log_path for part in parts] - whole.log_path
