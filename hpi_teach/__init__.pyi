@@ -18,10 +18,10 @@ from .indices.pairs import repeat_pairs as repeat_pairs
 from .indices.price_index import PriceIndex as PriceIndex
 from .indices.repeat_sales import repeat_sales_index as repeat_sales_index
 from .judging.agreement import disagreement as disagreement
-from .judging.assistive import assistive_accuracy as assistive_accuracy
 from .judging.backtesting import backtest as backtest
 from .judging.comparison import compare as compare
 from .judging.criteria import accuracy as accuracy
+from .judging.criteria import assistive_accuracy as assistive_accuracy
 from .judging.criteria import error_against as error_against
 from .judging.criteria import revision as revision
 from .judging.criteria import stl_volatility as stl_volatility

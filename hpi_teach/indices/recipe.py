@@ -1,6 +1,6 @@
 """`Recipe`: how an index was made, as plain data. The report prints it, and refits replay it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hpi_teach.data.calls import Call
+from hpi_teach.data.errors import InputError
 from hpi_teach.data.origin import Origin
 from hpi_teach.data.sales import Sales
 
@@ -21,8 +22,8 @@ class Recipe:
     maker : function or class
         A function ``maker(sales, **options)``, or a model's class, ``maker(**options).fit(sales)``.
     options : dict
-        The maker's arguments. A NumPy array among them has one
-        value for each sale. Indices that are read from one fit hold the very same dict.
+        The maker's arguments. A NumPy array among them has one value for each sale. Indices that
+        are read from one fit hold the very same dict.
     origin : Origin or None
         How the sales were made. An index that is read from a file has none.
     steps : tuple of Call
@@ -34,13 +35,6 @@ class Recipe:
     origin: Origin | None = None
     steps: tuple[Call, ...] = ()
 
-    @property
-    def can_refit(self) -> bool:
-        """Not if it holds values that were made elsewhere, or other periods than its sales'."""
-        return self.origin is not None and all(
-            step.name not in ("extend", "averaged", "relative_to") for step in self.steps
-        )
-
     def then(self, step: str, *arguments: Any, **options: Any) -> "Recipe":
         """The same recipe with one more step."""
         return replace(self, steps=(*self.steps, Call(step, arguments, options)))
@@ -51,15 +45,25 @@ class Recipe:
             return self.maker(**self.options).fit(sales, progress=progress)
         return self.maker(sales, **self.options)
 
-    def finish(self, fitted: Any) -> Any:
+    def fit_part(self, sales: Sales, keep: np.ndarray) -> Any:
+        """The same, from the sales where `keep` is true."""
+        try:
+            options = options_for_part(self.options, keep)
+            return replace(self, options=options).fit(sales.subset(keep))
+        except InputError as error:
+            raise InputError(f"The method cannot be fitted to part of the sales. {error}") from None
+
+    def finish(self, fitted: Any, skip: Collection[str] = ()) -> Any:
         """Take the steps, starting from what `fit` returned."""
-        for step in self.steps:
+        for step in (step for step in self.steps if step.name not in skip):
             fitted = attrgetter(step.name)(fitted)(*step.arguments, **step.options)
         return fitted
 
 
 def options_for_part(options: Mapping[str, Any], keep: np.ndarray) -> dict[str, Any]:
     """The options for the sales where `keep` is true: weights follow their rows."""
+    if any(isinstance(it, np.ndarray) and len(it) != len(keep) for it in options.values()):
+        raise InputError("The index has a weight for each of its own sales, and these are others.")
     return {
         name: value[keep] if isinstance(value, np.ndarray) else value
         for name, value in options.items()

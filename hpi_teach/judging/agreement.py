@@ -11,7 +11,7 @@ from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.lineup import as_indices, distinct_names, trust_rank
 from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.base import rebase, reliable_periods
+from hpi_teach.indices.steps.base import reliable_periods
 
 FAR_APART = 0.05  # between the nearer ends of two intervals, in log price
 
@@ -39,18 +39,16 @@ def disagreement(*indices: PriceIndex) -> str | None:
         shared = reliable_periods(trusted).intersection(reliable_periods(other))
         if shared.empty:
             continue
-        one, two = (
-            rebase(index, shared[0]).to_frame().loc[shared[-1]] for index in (trusted, other)
-        )
+        start, end = shared[[0, -1]]
+        one, two = (100 + index.change_between(start, end) for index in (trusted, other))
         apart = np.log(max(one["lower"] / two["upper"], two["lower"] / one["upper"]))
         if apart > widest:
-            widest = apart
+            widest, suspects = apart, (trusted, other, start, end)
             words = (
-                f"The methods disagree by far more than chance. From {shared[0]} to {shared[-1]}, "
-                f"{trusted_name} gives {one['index'] - 100:+.1f}% and {other_name} gives "
-                f"{two['index'] - 100:+.1f}%. "
+                f"The methods disagree by far more than chance. From {start} to {end}, "
+                f"{trusted_name} gives {one['change'] - 100:+.1f}% and {other_name} gives "
+                f"{two['change'] - 100:+.1f}%. "
             )
-            suspects = trusted, other, shared[[0, -1]]
     return words and words + _cause(*suspects)
 
 
@@ -59,11 +57,11 @@ def _subject(index: PriceIndex) -> tuple[object, ...]:
     return index.market, index.adjustments, index.periods.freq, index.source
 
 
-def _cause(one: PriceIndex, other: PriceIndex, ends: pd.PeriodIndex) -> str:
+def _cause(one: PriceIndex, other: PriceIndex, start: pd.Period, end: pd.Period) -> str:
     """Imitate each index by a regression on its sales and features. Do those differ as much?"""
 
     def rise(index: PriceIndex) -> float:
-        return np.diff(np.log(index.values.reindex(ends)))[0]
+        return np.log(index[end] / index[start])
 
     def imitated(index: PriceIndex, sales: Sales) -> float:
         features = index.features
@@ -76,12 +74,10 @@ def _cause(one: PriceIndex, other: PriceIndex, ends: pd.PeriodIndex) -> str:
     if one.sales is None or other.sales is None:
         return advice
     try:
-        share = (imitated(one, one.sales) - imitated(other, other.sales)) / (
-            rise(one) - rise(other)
-        )
+        gap = imitated(one, one.sales) - imitated(other, other.sales)
     except InputError:
         return advice
-    if not 0.5 < share < 2:
+    if not 0.5 < (share := gap / (rise(one) - rise(other))) < 2:
         return f"Which sales and features they use does not explain it. {advice}"
     if "repeat-sales" in (one.method, other.method) or len(one.sales) != len(other.sales):
         cause = "they use different sales, whose prices moved differently"

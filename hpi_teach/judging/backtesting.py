@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,19 +13,19 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.suggestions import suggest_features
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
-from hpi_teach.data.levels import label
+from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
 from hpi_teach.indices.steps.estimate import OVERALL
-from hpi_teach.judging import coverage, splits
+from hpi_teach.judging import coverage, criteria, splits
 from hpi_teach.judging.coverage import HELD_OUT, HOMES, LOCAL, MARKET, SPLIT
 from hpi_teach.judging.fits import market_index, recipe_of
-from hpi_teach.judging.refits import fit_part, run_fits
+from hpi_teach.judging.refits import run_fits
 from hpi_teach.judging.verdict import HEDONIC, Backtest, capped, score_gains
 
-RESALE_FOLDS, CLUSTER_FOLDS = 3, 2  # one fit for each
+RESALE_FOLDS = 3  # one fit for each, besides one for each half of the sales
 MOST_TESTS = 10_000  # held-out pairs or prices that one fit is asked about
 SAMPLE_HOMES = 200  # whose own intervals the halves compare
 
@@ -70,14 +70,13 @@ def backtest(
 
     resales = splits.find_resales(sales, features)
     folds = splits.resale_folds(sales, resales, RESALE_FOLDS)
-    halves = splits.cluster_folds(sales, features, getattr(method, "by", None), CLUSTER_FOLDS)
-    tasks = [delayed(trial.on_half)(halves == half) for half in range(CLUSTER_FOLDS)]
+    half = splits.half_by_cluster(sales, features, getattr(method, "by", None))
+    tasks = [delayed(trial.on_half)(half), delayed(trial.on_half)(~half)]
     tasks += [delayed(trial.on_resales)(folds != f, resales) for f in np.unique(folds[folds >= 0])]
-    results = run_fits(tasks, n_jobs, "Back-test", progress)
+    (one, held_out), (other, too), *tested = run_fits(tasks, n_jobs, "Back-test", progress)
 
-    claims, checks = map(list, zip(*results[:CLUSTER_FOLDS], strict=True))
-    checks += [coverage.set_against(one, two, SPLIT) for one, two in combinations(claims, 2)]
-    pairs = pd.concat(results[CLUSTER_FOLDS:] or [pd.DataFrame(columns=[MARKET])])
+    checks = [*held_out, *too, coverage.set_against(one, other, SPLIT)]
+    pairs = pd.concat(tested or [pd.DataFrame(columns=[MARKET])])
     errors = pairs.filter([HOMES, LOCAL, MARKET, HEDONIC]).dropna(axis=1, how="all").dropna()
     if "margin" in pairs and HOMES in errors:
         checks.append(trial.check_homes(pairs.loc[errors.index]))
@@ -85,24 +84,18 @@ def backtest(
     return Backtest(gains, coverage.summarise(pd.concat(checks)), len(errors), resales.by_id)
 
 
-def gain_errors(fitted: Any, sales: Sales, first: np.ndarray, second: np.ndarray) -> pd.DataFrame:
+def _gain_errors(fitted: Any, sales: Sales, first: np.ndarray, second: np.ndarray) -> pd.DataFrame:
     """Predicted less real log gain of each pair, by each kind of index that the fit has."""
-    homes, index, rows = sales.table.iloc[first], market_index(fitted), np.arange(len(first))
-    tables = {MARKET: (index.values.to_frame().T, 0 * rows)}
+    homes, index = sales.table.iloc[first], market_index(fitted)
+    errors_by = partial(criteria.gain_errors, sales=sales, first=first, second=second)
+    errors = pd.DataFrame({MARKET: errors_by(index.values.to_frame(), 0)}, second)
     if index.local and index.by in homes:
-        local = pd.DataFrame({name: part.values for name, part in index.local.items()})
-        markets = local.columns.get_indexer(
-            [label("" if pd.isna(n) else n) for n in homes[index.by]]
-        )
-        tables[LOCAL] = local.assign(**{"": np.nan}).T, markets  # -1, the last, for a new market
+        names = find_levels(homes[index.by])
+        local = pd.DataFrame({name: index.local.get(name, index).values for name in names})
+        errors[LOCAL] = errors_by(local, level_codes(homes[index.by], names))
     if hasattr(fitted, "home_indices"):
-        tables[HOMES] = fitted.home_indices(homes), rows
-    gains = pd.DataFrame(index=second)
-    for name, (table, row) in tables.items():
-        paths = np.log(table.reindex(columns=sales.periods).to_numpy(float))
-        gains[name] = paths[row, sales.period_codes[second]] - paths[row, sales.period_codes[first]]
-        gains[name] = gains[name].fillna(gains[MARKET])  # as a user would
-    return gains.sub(sales.log_prices[second] - sales.log_prices[first], axis=0)
+        errors[HOMES] = errors_by(fitted.home_indices(homes).T, np.arange(len(homes)))
+    return errors.apply(lambda column: column.fillna(errors[MARKET]))  # as a user would
 
 
 @dataclass(frozen=True)
@@ -120,21 +113,21 @@ class _Trial:
         first, second = resales.first[tested], resales.second[tested]
         if not len(first):
             return pd.DataFrame()
-        pairs = gain_errors(fitted, sales, first, second)
+        pairs = _gain_errors(fitted, sales, first, second)
         with suppress(InputError):  # the sales may allow no hedonic index
             common = hedonic_index(sales.subset(seen), self.features).smooth()
-            pairs[HEDONIC] = gain_errors(common, sales, first, second)[MARKET]
+            pairs[HEDONIC] = _gain_errors(common, sales, first, second)[MARKET]
         if hasattr(fitted, "gains"):
             eras = coverage.era_of(sales.period_codes[np.c_[first, second]], sales.periods)
             margins = coverage.home_margins(fitted, sales.table.iloc[first], sales.periods, eras)
             pairs = pairs.assign(early=eras[:, 0], late=eras[:, 1], margin=margins)
         return pairs
 
-    def on_half(self, seen: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def on_half(self, seen: np.ndarray) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
         """What the fit claims, and the checks of that against the other half."""
         sales, fitted = self.sales, self._fit(seen)
         index = market_index(fitted)
-        claims, checks = coverage.market_claims(index, sales.periods), [pd.DataFrame()]
+        claims, checks = coverage.market_claims(index, sales.periods), []
         with suppress(InputError):
             by = index.by if index.by in sales.table else None
             plain = hedonic_index(sales.subset(~seen), self.features, by=by)
@@ -148,7 +141,7 @@ class _Trial:
         rows = _at_most(MOST_TESTS, self._testable(~seen, seen))
         if hasattr(fitted, "value") and len(rows):
             checks.append(coverage.value_checks(fitted, sales, rows))
-        return claims, pd.concat(checks)
+        return claims, checks
 
     def check_homes(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The label with the most levels, such as a street, says which homes are alike."""
@@ -158,7 +151,7 @@ class _Trial:
         return coverage.resale_checks(capped(pairs[HOMES]), pairs["margin"], alike)
 
     def _fit(self, seen: np.ndarray) -> Any:
-        fitted = fit_part(self.recipe, self.sales, seen)
+        fitted = self.recipe.fit_part(self.sales, seen)
         return self.recipe.finish(fitted) if isinstance(fitted, PriceIndex) else fitted
 
     def _testable(self, wanted: np.ndarray | bool, seen: np.ndarray) -> np.ndarray:

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError
+from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import as_indices, distinct_names
 from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps import seasons
-from hpi_teach.judging import assistive, criteria
+from hpi_teach.judging import criteria
 from hpi_teach.judging.fits import index_of
-from hpi_teach.judging.refits import by_fit
-from hpi_teach.stats.bootstrap import bootstrap, interval
+from hpi_teach.judging.refits import FOLDS, VINTAGES, Refits, can_refit
+from hpi_teach.stats.bootstrap import differences
 
 ERROR, VOLATILITY, REVISION = "error %", "volatility %", "revision %"
 IN_SAMPLE, HELD_OUT, AHEAD = "in sample %", "held out %", "ahead %"
@@ -63,11 +65,12 @@ def compare(
     *indices: Any,
     truth: PriceIndex | None = None,
     refit: bool = True,
-    folds: int = criteria.FOLDS,
-    vintages: int = criteria.VINTAGES,
+    folds: int = FOLDS,
+    vintages: int = VINTAGES,
     n_jobs: int | None = None,
     official: PriceIndex | pd.Series | None = None,
     sales: Sales | None = None,
+    progress: bool = True,
 ) -> Comparison:
     """One row for each index and one column for each criterion, in percent. Lower is better.
 
@@ -82,7 +85,7 @@ def compare(
         of your own gets the criteria that need refits.
     refit : bool
         False leaves out the criteria that fit each method ``folds + vintages`` more times.
-    folds, vintages, n_jobs
+    folds, vintages, n_jobs, progress
         As for `accuracy`.
     sales : Sales, optional
         By default, those of the first index that has any.
@@ -96,10 +99,11 @@ def compare(
     """
     given = indices[0] if len(indices) == 1 and isinstance(indices[0], list | tuple) else indices
     sales = sales or next((i.sales for i in given if isinstance(i, PriceIndex) and i.sales), None)
-    judged = as_indices([index_of(method, sales) for method in given])
-    names = distinct_names(judged)
-    parts: dict[str, dict[str, Any]] = defaultdict(dict)
-    for name, index in zip(names, judged, strict=True):
+    given = as_indices([index_of(method, sales) for method in given])
+    judged = dict(zip(distinct_names(given), given, strict=True))
+    parts: dict[str, dict[str, Any]] = {criterion: {} for criterion in _ORDER}
+    fits = defaultdict(list)  # the names of the indices that come from each fit
+    for name, index in judged.items():
         for criterion, reference in [(ERROR, truth), (OFFICIAL, official)]:
             if reference is not None:
                 parts[criterion][name] = criteria.gaps_from(index, *as_indices([reference]))
@@ -109,26 +113,32 @@ def compare(
         own = index.sales or sales
         if own and own.periods.freq == index.periods.freq and _has_pairs(own):
             parts[IN_SAMPLE][name] = 100 * criteria.pair_errors(index, sales=own)
+        if refit and index.recipe and can_refit(index):
+            fits[id(index.recipe.options)].append(name)
 
     # One valuation model serves all, with the features of the first index that has any.
-    features = next((i.features for i in judged if i.features and i.features.columns), None)
-    for positions in by_fit(judged) if refit else []:
-        group = [judged[position] for position in positions]
-        histories = criteria.past_vintages(group, vintages, n_jobs)
-        found: dict[str, Any] = {REVISION: map(criteria.revisions, histories)}
-        own = criteria.sales_to_refit(group[0])
-        if features and set(features.columns) <= set(own.table.columns):
-            found[ASSISTIVE] = 100 * assistive.relative_errors(histories, own, features)
-        if _has_pairs(own):
-            found[HELD_OUT] = 100 * criteria.held_out_errors(group, folds, n_jobs)
-            found[AHEAD] = [100 * criteria.ahead_errors(history) for history in histories]
-        for criterion, each in found.items():
-            parts[criterion] |= zip([names[n] for n in positions], each, strict=True)
+    features = next((i.features for i in given if i.features and i.features.columns), None)
+    for names in fits.values():
+        refits = Refits([judged[name] for name in names], folds, vintages, n_jobs, progress)
+        for criterion, each in _after_refits(refits, features).items():
+            parts[criterion] |= zip(names, each, strict=True)
 
-    intervals = pd.concat({it: paired(parts[it], it) for it in _ORDER if it in parts})
-    table = Comparison({it: intervals.loc[it, "score"] for it in _ORDER if it in parts}, names)
-    table.intervals = intervals.rename_axis(["criterion", "method"])
+    intervals = {criterion: paired(found, criterion) for criterion, found in parts.items() if found}
+    table = Comparison({name: rows["score"] for name, rows in intervals.items()}, list(judged))
+    table.intervals = pd.concat(intervals, names=["criterion", "method"])
     return table
+
+
+def _after_refits(refits: Refits, features: Features | None) -> dict[str, list[Any]]:
+    sales, vintages = refits.sales, refits.as_they_stood()
+    found = {REVISION: [criteria.revisions(it) for it in vintages]}
+    if features and set(features.columns) <= set(sales.table.columns):
+        found[ASSISTIVE] = [100 * criteria.assisted_errors(it, sales, features) for it in vintages]
+    if _has_pairs(sales):
+        fold, tables = refits.without_homes()
+        found[HELD_OUT] = [100 * criteria.held_out_errors(it, sales, fold) for it in tables]
+        found[AHEAD] = [100 * criteria.ahead_errors(it, sales) for it in vintages]
+    return found
 
 
 def paired(parts: dict[str, Any], criterion: str) -> pd.DataFrame:
@@ -136,15 +146,12 @@ def paired(parts: dict[str, Any], criterion: str) -> pd.DataFrame:
     rows = pd.DataFrame({name: pd.Series(np.asarray(part)) for name, part in parts.items()})
     rows = rows.dropna(how="all") if rows.count().any() else rows.reindex([0])
     score = _OVER_PERIODS.get(criterion, lambda errors, axis: np.nanmedian(abs(errors), axis))
-    scores, draws = bootstrap(lambda r: score(r, 0), rows.to_numpy(), criterion in _OVER_PERIODS)
-    best = np.nan_to_num(scores, nan=np.inf).argmin()
-    lower, upper = interval(draws - draws[:, [best]])
-    table = {"score": scores, "difference": scores - scores[best], "lower": lower, "upper": upper}
-    return pd.DataFrame(table | {"clear": lower > criteria.ROUNDING}, list(parts))
+    found = differences(lambda it: score(it, 0), rows.to_numpy(), criterion in _OVER_PERIODS)
+    table = pd.DataFrame(found, list(parts), ["score", "difference", "lower", "upper"])
+    return table.assign(clear=table["lower"] > criteria.ROUNDING)
 
 
 def _has_pairs(sales: Sales) -> bool:
-    try:
+    with suppress(InputError):
         return len(pair_rows(sales)[0]) > 0
-    except InputError:
-        return False
+    return False

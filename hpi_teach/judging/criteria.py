@@ -1,26 +1,29 @@
 """Ways to judge an index, the same for every method (lesson 15).
 
-Volatility needs only the index, and is `PriceIndex.volatility`.
+Volatility needs only the index, and is `PriceIndex.volatility`. STL volatility and assistive
+accuracy are from the draft of Krause and Johnson's comparison of index methods
+(``papers/hpi_comp/hpicomp2.Rmd`` in github.com/andykrause/hpi_research).
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.errors import InputError, require_known, require_whole
+from hpi_teach.data.encoder import Encoder
+from hpi_teach.data.errors import InputError, require_known
+from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import as_indices
 from hpi_teach.indices.pairs import pair_rows
+from hpi_teach.indices.paths import design_without_time
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps import seasons
 from hpi_teach.indices.steps.averaging import on_one_frequency
-from hpi_teach.judging.refits import refit
+from hpi_teach.judging.refits import FOLDS, VINTAGES, Refits
+from hpi_teach.stats.estimable import NormalEquations, is_zero
 
-TESTS = ("in sample", "held out", "ahead")
-FOLDS = 5
-VINTAGES = 4
 ROUNDING = 1e-4  # in percent: two indices that differ by less are one
 
 
@@ -47,6 +50,7 @@ def accuracy(
     vintages: int = VINTAGES,
     sales: Sales | None = None,
     n_jobs: int | None = None,
+    progress: bool = True,
 ) -> float:
     """How well the index carries a home's first price to its second: the median absolute error.
 
@@ -57,8 +61,8 @@ def accuracy(
         it on those; or predict each of the last `vintages` periods from the periods before it.
     sales : Sales, optional
         Where the pairs come from, in sample, if not from the index's own sales.
-    n_jobs : int, optional
-        Processes for the refits, as in joblib. A ``joblib.parallel_config`` block works too.
+    n_jobs, progress
+        Processes for the refits, as in joblib, and whether a bar counts them.
 
     Returns
     -------
@@ -71,10 +75,13 @@ def accuracy(
     >>> round(accuracy(hpi.repeat_sales_index(hpi.datasets.seattle_sales(screen=False))), 4)
     0.1074
     """
-    return typical(pair_errors(index, test, folds, vintages, sales, n_jobs))
+    settings = {"folds": folds, "vintages": vintages, "n_jobs": n_jobs, "progress": progress}
+    return _typical(pair_errors(index, test, sales, **settings))
 
 
-def revision(index: PriceIndex, vintages: int = VINTAGES, n_jobs: int | None = None) -> float:
+def revision(
+    index: PriceIndex, vintages: int = VINTAGES, n_jobs: int | None = None, progress: bool = True
+) -> float:
     """The mean absolute change, in percent, of published values when one period is added.
 
     It is averaged over the additions of each of the last `vintages` periods.
@@ -82,10 +89,37 @@ def revision(index: PriceIndex, vintages: int = VINTAGES, n_jobs: int | None = N
     Examples
     --------
     >>> import hpi_teach as hpi
-    >>> revision(hpi.median_index(hpi.datasets.seattle_sales()))  # doctest: +SKIP
+    >>> revision(hpi.median_index(hpi.datasets.seattle_sales()), progress=False)
     0.0
     """
-    return float(revisions(past_vintages([index], vintages, n_jobs)[0]).mean())
+    [table] = Refits([index], FOLDS, vintages, n_jobs, progress).as_they_stood()
+    return float(revisions(table).mean())
+
+
+def assistive_accuracy(
+    index: PriceIndex,
+    features: Features | Sequence[str] | None = None,
+    vintages: int = VINTAGES,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> float:
+    """A valuation model's median error with the index's help, as a share of its error without.
+
+    For each of the last `vintages` periods, a regression on the `features` learns from all earlier
+    sales and values that period's. It does so once from the prices as they were paid, and once
+    from prices brought up to date by the index as it then stood. 1 means no help.
+
+    Examples
+    --------
+    >>> import hpi_teach as hpi
+    >>> hedonic = hpi.hedonic_index(hpi.datasets.seattle_sales("year"), ["tot_sf", "area"])
+    >>> assistive_accuracy(hedonic, vintages=2, progress=False) < 0.8
+    True
+    """
+    if (features := index.features if features is None else features) is None:
+        raise InputError(f"The {index.name} index has no features for the model. Pass features=...")
+    refits = Refits([index], FOLDS, vintages, n_jobs, progress)
+    return _typical(assisted_errors(refits.as_they_stood()[0], refits.sales, features))
 
 
 def stl_volatility(index: PriceIndex | pd.Series) -> float:
@@ -101,8 +135,7 @@ def stl_volatility(index: PriceIndex | pd.Series) -> float:
     True
     """
     [index] = as_indices([index])
-    if not seasons.shows_seasons(index):
-        raise InputError(f"{seasons.TOO_SHORT} The {index.name} index has too few values.")
+    seasons.require_seasons(index)
     return float(100 * seasons.remainder(index).std(ddof=1))
 
 
@@ -120,99 +153,69 @@ def gaps_from(index: PriceIndex, truth: PriceIndex) -> pd.Series:
 
 
 def pair_errors(
-    index: PriceIndex,
-    test: str = "in sample",
-    folds: int = FOLDS,
-    vintages: int = VINTAGES,
-    sales: Sales | None = None,
-    n_jobs: int | None = None,
+    index: PriceIndex, test: str = "in sample", sales: Sales | None = None, **settings: Any
 ) -> np.ndarray:
-    """Predicted second price / real second price - 1, for each pair that the test covers."""
-    require_known(test, TESTS, "test")
+    """Predicted second price / real second price - 1, for each pair. `settings` are of `Refits`."""
+    require_known(test, ["in sample", "held out", "ahead"], "test")
+    refits = Refits([index], **settings)
     if test == "held out":
-        return held_out_errors([index], folds, n_jobs)[0]
+        fold, [table] = refits.without_homes()
+        return held_out_errors(table, refits.sales, fold)
     if test == "ahead":
-        return ahead_errors(past_vintages([index], vintages, n_jobs)[0])
-    sales = sales or index.sales
-    if sales is None:
+        return ahead_errors(refits.as_they_stood()[0], refits.sales)
+    if (sales := sales or index.sales) is None:
         raise InputError(f"The {index.name} index has no sales of its own. Pass sales=...")
-    return _errors(index.values, sales, *pair_rows(sales))
+    return np.expm1(gain_errors(index.values.to_frame(), 0, sales, *pair_rows(sales)))
 
 
-def held_out_errors(indices: Sequence[PriceIndex], folds: int, n_jobs: int | None) -> np.ndarray:
-    """For indices of one fit, the errors on homes that were left out with all their sales."""
-    require_whole(folds, "folds", at_least=2)
-    sales = sales_to_refit(indices[0])
+def gain_errors(
+    table: pd.DataFrame, column: Any, sales: Sales, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    """Predicted less real log gain of each pair of sales, by its `column` of a table of values."""
+    paths, period = np.log(table.reindex(sales.periods).to_numpy(float)), sales.period_codes
+    predicted = paths[period[second], column] - paths[period[first], column]
+    return predicted - (sales.log_prices[second] - sales.log_prices[first])
+
+
+def held_out_errors(table: pd.DataFrame, sales: Sales, fold: np.ndarray) -> np.ndarray:
+    """The errors on homes that were left out with all their sales."""
     first, second = pair_rows(sales)
-    # Homes are dealt into folds by price, so the folds do not depend on the order of the rows.
-    ranked = first[np.lexsort((sales.log_prices[second], sales.log_prices[first]))]
-    homes = pd.unique(sales.home_codes[ranked])
-    fold = pd.Series(np.arange(len(homes)) % folds, homes).reindex(sales.home_codes).to_numpy()
-    parts = [fold != left_out for left_out in range(folds)]
-    errors = np.empty((len(indices), len(first)))
-    for part, again in zip(parts, refit(indices, parts, n_jobs, "Holding out homes"), strict=True):
-        out = ~part[first]
-        errors[:, out] = [_errors(index.values, sales, first[out], second[out]) for index in again]
-    return errors
+    return np.expm1(gain_errors(table, fold[first], sales, first, second))
 
 
-def past_vintages(
-    indices: Sequence[PriceIndex], vintages: int, n_jobs: int | None
-) -> list[list[PriceIndex]]:
-    """Each index of one fit as it stood before each of the last periods came in, and as it is."""
-    require_whole(vintages, "vintages", at_least=1)
-    sales = sales_to_refit(indices[0])
-    ends = np.flatnonzero(sales.counts)[1:-1][-vintages:]
-    if not len(ends):
-        raise InputError("Earlier vintages need at least three periods with sales.")
-    earlier = refit(
-        indices, [sales.period_codes <= end for end in ends], n_jobs, "Earlier vintages"
-    )
-    return [list(history) for history in zip(*earlier, indices, strict=True)]
-
-
-def ahead_errors(history: list[PriceIndex]) -> np.ndarray:
+def ahead_errors(vintages: pd.DataFrame, sales: Sales) -> np.ndarray:
     """Errors on second sales in each vintage's next period, with its last value carried forward."""
-    sales = sales_to_refit(history[-1])
     first, second = pair_rows(sales)
-    sold, errors = sales.periods[sales.period_codes[second]], []
-    for known, following in pairwise(history):
-        new = sold == following.periods[-1]
-        values = known.values.reindex(sales.periods)
-        values[following.periods[-1]] = known.values.dropna().iloc[-1]
-        errors.append(_errors(values, sales, first[new], second[new]))
-    return np.concatenate(errors)
+    before = vintages.columns.get_indexer(sales.periods[sales.period_codes[second]]) - 1
+    carried, new = vintages.ffill(limit_area="outside"), before >= 0
+    return np.expm1(gain_errors(carried, before[new], sales, first[new], second[new]))
 
 
-def vintage_table(history: list[PriceIndex]) -> pd.DataFrame:
-    """A column for each vintage, named after its last period, based on their first shared one."""
-    table = pd.DataFrame({index.periods[-1]: index.values for index in history})
-    shared = table.dropna()
-    return 100 * table / (shared.iloc[0] if len(shared) else np.nan)
+def assisted_errors(
+    vintages: pd.DataFrame, sales: Sales, features: Features | Sequence[str]
+) -> np.ndarray:
+    """The valuation model's errors with the index's help, over its median error without."""
+    encoder, period = Encoder.learn(sales, features), sales.period_codes
+    design, errors = design_without_time(encoder, encoder.encode(sales.table)), []
+    # A period without a value takes its neighbours'.
+    paths = np.log(vintages).interpolate(limit_direction="both").to_numpy().T
+    ends = sales.periods.get_indexer(vintages.columns)
+    for path, end, following in zip(paths, ends, ends[1:], strict=False):
+        earlier, new = period <= end, period == following
+        model, homes = NormalEquations(design.rows(earlier)), design.rows(new)
+        targets = sales.log_prices, sales.log_prices + path[end] - path[period]
+        values = np.array([homes.predict(model.coefficients(it[earlier])) for it in targets])
+        priced = is_zero(homes.predict(model.null_vector))
+        errors.append((values - sales.log_prices[new])[:, priced])
+    unhelped, helped = np.hstack(errors)
+    return helped / (_typical(unhelped) or np.nan)
 
 
-def revisions(history: list[PriceIndex]) -> pd.Series:
+def revisions(vintages: pd.DataFrame) -> pd.Series:
     """The mean absolute change, in percent, that each added period brought."""
-    return 100 * np.log(vintage_table(history)).diff(axis=1).abs().mean()
+    return 100 * np.log(vintages).diff(axis=1).abs().mean()
 
 
-def typical(errors: np.ndarray) -> float:
+def _typical(errors: np.ndarray) -> float:
     """The median absolute error, over the pairs for which the index has both values."""
     return float(pd.Series(errors).abs().median())
-
-
-def _errors(values: pd.Series, sales: Sales, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    deflated = (
-        sales.log_prices - np.log(values.reindex(sales.periods).to_numpy())[sales.period_codes]
-    )
-    return np.expm1(deflated[first] - deflated[second])
-
-
-def sales_to_refit(index: PriceIndex) -> Sales:
-    if index.sales is None or index.recipe is None or not index.recipe.can_refit:
-        raise InputError(
-            f"This {index.name} index cannot be refitted. Refits need an index that one of the "
-            "package's methods made from sales in this run, and the whole market, not a local one. "
-            "For a model of your own, give compare a function that fits it to any sales."
-        )
-    return index.sales

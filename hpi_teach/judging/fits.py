@@ -13,11 +13,12 @@ from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.recipe import Recipe
+from hpi_teach.indices.steps.frequencies import middles
 
-_HOW = (
-    "Give an index that the package made from sales in this run, a TwoBranchNetwork, or a function "
-    "of the sales. For a Keras model of your own, write one that trains it and returns "
-    "hpi.residual_index(model, inputs, sales)."
+HOW = (
+    "Give the whole market's index as a method made it from sales in this run, a TwoBranchNetwork, "
+    "or a function of the sales. For a Keras model of your own, give compare or backtest one that "
+    "trains it and returns hpi.residual_index(model, inputs, sales)."
 )
 
 
@@ -25,14 +26,15 @@ def recipe_of(method: Any, sales: Sales) -> Recipe:
     """How to fit the method afresh. Its `fit` gives an index, or a model with `residual_index`."""
     if isinstance(method, PriceIndex):
         if method.recipe is None or method.recipe.origin is None:
-            raise InputError(f"This {method.name} index cannot be fitted again. {_HOW}")
+            raise InputError(f"This {method.name} index cannot be fitted again. {HOW}")
         return method.recipe
     if isinstance(method, type):
         raise InputError(f"Give an object, as in {method.__name__}(features), and not its class.")
     if hasattr(method, "residual_index"):
-        return Recipe(partial(_fit_network, method), {}, sales.origin)
+        # A copy is fitted, so that the user's own network stays as it is.
+        return Recipe(lambda part: copy.copy(method).fit(part, progress=False), {}, sales.origin)
     if not callable(method) or hasattr(method, "fit"):
-        raise InputError(f"A {type(method).__name__} is not a method. {_HOW}")
+        raise InputError(f"A {type(method).__name__} is not a method. {HOW}")
     return Recipe(partial(_fit_function, method), {}, sales.origin)
 
 
@@ -43,15 +45,10 @@ def index_of(method: Any, sales: Sales | None) -> Any:
     if sales is None:
         raise InputError("A function or a network needs sales to be fitted to. Pass sales=...")
     require_sales(sales)
-    fit = partial(_fit_index, recipe_of(method, sales))
-    index = fit(sales)
-    name = getattr(method, "__name__", "")
-    return replace(
-        index,
-        method=name if name.isidentifier() and not name.endswith("_index") else index.method,
-        sales=sales,
-        recipe=Recipe(fit, {}, sales.origin),
-    )
+    recipe, name = recipe_of(method, sales), getattr(method, "__name__", "")
+    index = replace(market_index(recipe.fit(sales)), sales=sales, recipe=recipe)
+    is_own = name.isidentifier() and not name.endswith("_index")
+    return replace(index, method=name) if is_own else index
 
 
 def market_index(fitted: Any) -> PriceIndex:
@@ -66,7 +63,7 @@ class Predictor:
 
     def home_indices(self, homes: pd.DataFrame) -> pd.DataFrame:
         periods, paths = self.sales.periods, []
-        for middle in (periods.start_time + (periods.end_time - periods.start_time) / 2).floor("D"):
+        for middle in middles(periods).floor("D"):
             redated = homes.drop(columns=self.sales.price).assign(**{self.sales.date: middle})
             paths.append(np.ravel(self.model.predict(redated)))
         logs = np.column_stack(paths).astype(float)
@@ -79,14 +76,6 @@ class Predictor:
     def residual_index(self) -> PriceIndex:
         homes = self.sales.table.sample(min(len(self.sales), 500), random_state=0)
         return PriceIndex.from_series(np.exp(np.log(self.home_indices(homes)).mean()))
-
-
-def _fit_index(recipe: Recipe, sales: Sales) -> PriceIndex:
-    return market_index(recipe.fit(sales))
-
-
-def _fit_network(network: Any, sales: Sales) -> Any:
-    return copy.copy(network).fit(sales, progress=False)  # the user's own stays as it is
 
 
 def _fit_function(function: Callable[[Sales], Any], sales: Sales) -> Any:

@@ -3,31 +3,80 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from hpi_teach.data.errors import InputError
+from hpi_teach.data.errors import InputError, require_whole
 from hpi_teach.data.sales import Sales
-from hpi_teach.indices.price_index import LocalIndices, PriceIndex
-from hpi_teach.indices.recipe import Recipe, options_for_part
+from hpi_teach.indices.pairs import pair_rows
+from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.recipe import Recipe
+from hpi_teach.judging.fits import HOW, market_index
+
+FOLDS, VINTAGES = 5, 4
 
 
-def refit(
-    indices: Sequence[PriceIndex], parts: Sequence[np.ndarray], n_jobs: int | None, label: str
-) -> list[list[PriceIndex]]:
-    """For each of `parts`, a mask over the sales, each index as it comes out from that part alone.
+@dataclass(frozen=True)
+class Refits:
+    """Indices from one fit, such as a network's two readings. Each refit serves them all.
 
-    The indices must all come from one fit, which is then repeated only once for each part.
+    Each index gets a table of values, with a row for each period and a column for each refit.
     """
-    sales, recipes = indices[0].sales, [index.recipe for index in indices]
-    return run_fits([delayed(_refit)(sales, part, recipes) for part in parts], n_jobs, label)
+
+    indices: Sequence[PriceIndex]
+    folds: int = FOLDS
+    vintages: int = VINTAGES
+    n_jobs: int | None = None
+    progress: bool = True
+
+    @property
+    def sales(self) -> Sales:
+        if (index := self.indices[0]).sales is None or not can_refit(index):
+            raise InputError(f"This {index.name} index cannot be refitted. {HOW}")
+        return index.sales
+
+    def without_homes(self) -> tuple[np.ndarray, list[pd.DataFrame]]:
+        """The fold of each sale's home, and the tables of values without each fold."""
+        require_whole(self.folds, "folds", at_least=2)
+        sales, (first, second) = self.sales, pair_rows(self.sales)
+        # Homes are dealt into folds by price, so the folds do not depend on the order of the rows.
+        ranked = first[np.lexsort((sales.log_prices[second], sales.log_prices[first]))]
+        place = pd.Index(pd.unique(sales.home_codes[ranked])).get_indexer(sales.home_codes)
+        fold = np.where(place < 0, -1, place % self.folds)
+        return fold, self._tables([fold != it for it in range(self.folds)], "Holding out homes")
+
+    def as_they_stood(self) -> list[pd.DataFrame]:
+        """The tables of vintages, named after their last periods, on the first base they share."""
+        require_whole(self.vintages, "vintages", at_least=1)
+        sales = self.sales
+        if len(ends := np.flatnonzero(sales.counts)[1:][-self.vintages - 1 :]) < 2:
+            raise InputError("Earlier vintages need at least three periods with sales.")
+        tables = self._tables([sales.period_codes <= end for end in ends[:-1]], "Earlier vintages")
+        for table, index in zip(tables, self.indices, strict=True):
+            table["now"] = index.values
+            table.columns = sales.periods[ends]
+        return [100 * table / table.iloc[table.notna().all(axis=1).argmax()] for table in tables]
+
+    def _tables(self, parts: list[np.ndarray], label: str) -> list[pd.DataFrame]:
+        recipes = [index.recipe for index in self.indices]
+        tasks = [delayed(_values)(recipes, self.sales, part) for part in parts]
+        by_index = zip(*run_fits(tasks, self.n_jobs, label, self.progress), strict=True)
+        return [pd.DataFrame(dict(enumerate(values)), self.sales.periods) for values in by_index]
 
 
-def run_fits(tasks: list[Any], n_jobs: int | None, label: str, progress: bool = True) -> list[Any]:
+def can_refit(index: PriceIndex) -> bool:
+    """Not if it holds values that were made elsewhere, or other periods than its sales'."""
+    if index.sales is None or index.recipe is None:
+        return False
+    return {"extend", "averaged", "relative_to"}.isdisjoint(it.name for it in index.recipe.steps)
+
+
+def run_fits(tasks: list[Any], n_jobs: int | None, label: str, progress: bool) -> list[Any]:
     """The result of each of joblib's delayed calls."""
     line = "{desc}: |{bar:20}| fit {n}/{total}"
     with warnings.catch_warnings():
@@ -38,35 +87,8 @@ def run_fits(tasks: list[Any], n_jobs: int | None, label: str, progress: bool = 
         return list(tqdm(results, label, len(tasks), **style))
 
 
-def fit_part(recipe: Recipe, sales: Sales, part: np.ndarray) -> Any:
-    """The index, or the fitted model, from the sales where `part` is true."""
-    if any(isinstance(v, np.ndarray) and len(v) != len(sales) for v in recipe.options.values()):
-        raise InputError("The index has a weight for each of its own sales, and these are others.")
-    try:
-        return replace(recipe, options=options_for_part(recipe.options, part)).fit(
-            sales.subset(part)
-        )
-    except InputError as error:
-        raise InputError(f"The method cannot be fitted to part of the sales. {error}") from error
-
-
-def by_fit(indices: Sequence[PriceIndex]) -> list[list[int]]:
-    """Group the positions of indices that share a fit, such as one network's two readings."""
-    groups: dict[int, list[int]] = {}
-    for position, index in enumerate(indices):
-        if index.recipe and index.recipe.can_refit and index.sales is not None:
-            groups.setdefault(id(index.recipe.options), []).append(position)
-    return list(groups.values())
-
-
-def _refit(sales: Sales, part: np.ndarray, recipes: list[Recipe]) -> list[PriceIndex]:
-    fitted = fit_part(recipes[0], sales, part)
-    # Only the paths travel back from a worker.
-    indices = [_whole_on_any_base(recipe).finish(fitted) for recipe in recipes]
-    return [replace(index, sales=None, recipe=None, local=LocalIndices()) for index in indices]
-
-
-def _whole_on_any_base(recipe: Recipe) -> Recipe:
+def _values(recipes: list[Recipe], sales: Sales, part: np.ndarray) -> list[pd.Series]:
     """No criterion needs the base or another fit's markets, and a vintage may end before either."""
-    steps = (step for step in recipe.steps if step.name not in ("rebase", "with_local"))
-    return replace(recipe, steps=tuple(steps))
+    fitted = recipes[0].fit_part(sales, part)
+    indices = (recipe.finish(fitted, skip=["rebase", "with_local"]) for recipe in recipes)
+    return [market_index(index).values for index in indices]

@@ -50,10 +50,10 @@ def resale_folds(sales: Sales, resales: Resales, count: int) -> np.ndarray:
     return np.where(resold, _deal(sales, np.where(resold, resales.homes, -1), count), -1)
 
 
-def cluster_folds(sales: Sales, features: Features, by: str | None, count: int) -> np.ndarray:
-    """Deal the sales into folds by cluster, such as one estate's sales in one period.
+def half_by_cluster(sales: Sales, features: Features, by: str | None) -> np.ndarray:
+    """A mask of half of the sales, dealt by cluster, such as one estate's sales in one period.
 
-    Split by row, both folds would hold a cluster's error, and agree on a wrong index.
+    Split by row, both halves would hold a cluster's error, and agree on a wrong index.
     """
     encoder = Encoder.learn(sales, features)
     encoded = encoder.encode(sales.table)
@@ -61,12 +61,12 @@ def cluster_folds(sales: Sales, features: Features, by: str | None, count: int) 
     fitted = design.predict(NormalEquations(design).coefficients(sales.log_prices))
     columns = [*encoded.numbers.T, *encoded.codes.values()]
     clusters = Clusters.find(sales.period_codes, columns, sales.log_prices - fitted).codes
-    # A few kinds of home, or the local markets, are strata and not clusters: each fold needs all.
+    # A few kinds of home, or the local markets, are strata and not clusters: each half needs all.
     shared = [column for column in columns if cross([clusters, column]).max() == clusters.max()]
     kinds = cross([0 * clusters, *shared]).max() + 1
     if kinds <= max(MOST_STRATA, sales.column(by).nunique(dropna=False) if by else 0):
         clusters = cross([sales.period_codes, *columns, sales.log_prices])
-    return _deal(sales, clusters, count)
+    return _deal(sales, clusters, 2) == 0
 
 
 def _deal(sales: Sales, groups: np.ndarray, count: int) -> np.ndarray:

@@ -6,17 +6,10 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from hpi_teach.judging.coverage import (
-    DISAGREE,
-    HELD_OUT,
-    HOMES,
-    LOCAL,
-    MARKET,
-    NARROW,
-    SPLIT,
-    VALUES,
-)
-from hpi_teach.stats.bootstrap import bootstrap, interval
+from hpi_teach.data.errors import option
+from hpi_teach.judging import coverage
+from hpi_teach.judging.coverage import HOMES, LOCAL, MARKET
+from hpi_teach.stats.bootstrap import differences
 
 HEDONIC = "smoothed hedonic"
 LARGEST_ERROR = 0.25  # in log price: beyond it, the home was probably rebuilt or let go to ruin
@@ -27,9 +20,9 @@ _SUBJECTS = {
     MARKET: "The market's 90% intervals",
     LOCAL: "Local markets' 90% intervals",
     HOMES: "Single homes' 90% intervals",
-    VALUES: "The 90% ranges of homes' values",
+    coverage.VALUES: "The 90% ranges of homes' values",
 }
-_TESTS = {SPLIT: "between halves of the sales", HELD_OUT: "on held-out sales"}
+_TESTS = {coverage.SPLIT: "between halves of the sales", coverage.HELD_OUT: "on held-out sales"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,14 +80,18 @@ class Backtest:
             found = [
                 f"{share:.0f}% {_TESTS[test]}" for (_, test), share in tests["coverage"].items()
             ]
-            failed = tests[tests["finding"] == NARROW]
+            failed = tests[tests["finding"] == coverage.NARROW]
             finding = "hold" if (tests["finding"] == "hold").all() else "may be too narrow"
-            if (tests["finding"] == DISAGREE).any():
+            if (tests["finding"] == coverage.DISAGREE).any():
                 finding = "exclude what a plain hedonic index shows, though either may be at fault"
             if len(failed):
                 finding = f"are too narrow, and need {failed['stretch'].min():.1f} times the width"
             lines.append(f"{_SUBJECTS[subject]} {finding}: they cover {' and '.join(found)}.")
-        return lines if len(lines) > 1 else [*lines, "There are no intervals to test, or too few."]
+        if self.intervals.empty:
+            lines.append("There are no intervals to test, or too few.")
+        if not self.by_id:
+            lines.append(f"To test real resales, name the homes' {option('property_id', 'id')}.")
+        return lines
 
     def _sign(self, row: str) -> int:
         """That of the difference in error, or 0 if it is unclear or too small to matter."""
@@ -121,7 +118,9 @@ def score_gains(errors: pd.DataFrame, homes: np.ndarray) -> pd.DataFrame:
     if len(set(homes)) < LEAST_HOMES:
         return pd.DataFrame(columns=columns, dtype=float)
     sums = (errors.apply(capped) ** 2).assign(pairs=1).groupby(homes).sum().to_numpy()
-    scores, draws = bootstrap(lambda s: 100 * np.sqrt(s[:, :-1].sum(0) / s[:, -1].sum()), sums)
-    common = np.where(errors.columns.isin([MARKET, HEDONIC]), scores, np.inf).argmin()
-    table = [scores, scores - scores[common], *interval(draws - draws[:, [common]])]
-    return pd.DataFrame(np.column_stack(table), errors.columns, columns)
+
+    def scores(sums: np.ndarray) -> np.ndarray:
+        return 100 * np.sqrt(sums[:, :-1].sum(axis=0) / sums[:, -1].sum())
+
+    table = differences(scores, sums, among=errors.columns.isin([MARKET, HEDONIC]))
+    return pd.DataFrame(table, errors.columns, columns)

@@ -40,3 +40,15 @@ def interval(draws: np.ndarray) -> np.ndarray:
     """The lower and the upper end of the middle 90% of the draws."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         return np.nanquantile(draws, [0.05, 0.95], axis=0)
+
+
+def differences(
+    scores: Callable[[np.ndarray], np.ndarray],
+    rows: np.ndarray,
+    in_time: bool = False,
+    among: np.ndarray | bool = True,
+) -> np.ndarray:
+    """A row for each score: itself, its gap to the lowest `among` them, and that gap's interval."""
+    found, draws = bootstrap(scores, rows, in_time)
+    best = np.where(among & np.isfinite(found), found, np.inf).argmin()
+    return np.column_stack([found, found - found[best], *interval(draws - draws[:, [best]])])

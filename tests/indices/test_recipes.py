@@ -6,7 +6,7 @@ import pytest
 
 import hpi_teach as hpi
 from hpi_teach.indices.markets import measure
-from hpi_teach.judging.refits import refit
+from hpi_teach.judging.refits import Refits
 from hpi_teach.views.report.script import script
 
 FEATURES = ["tot_sf", "bldg_grade"]
@@ -32,6 +32,14 @@ def houses(sales):
     return sales.subset(sales.table["use_type"] == "sfr")
 
 
+def assert_refitted(indices, make, sales):
+    """The vintage before the last is what the same calls make of the earlier sales."""
+    earlier = make(sales.subset(sales.period_codes < sales.period_codes.max()))
+    for table, index in zip(Refits(indices, vintages=1).as_they_stood(), earlier, strict=True):
+        found = table.iloc[:-1, 0]
+        np.testing.assert_allclose(found / found.mean(), index.values / index.values.mean())
+
+
 def assert_made_again(indices, **given):
     exec(script(indices), given)
     for again, index in zip(given["indices"], indices, strict=True):
@@ -43,7 +51,7 @@ def assert_made_again(indices, **given):
 
 CASES = {
     "median": lambda s: hpi.median_index(s, by="area").rebase("2013Q2"),
-    "robust": lambda s: hpi.hedonic_index(s, FEATURES, "robust").smooth().rebase("2016Q4"),
+    "robust": lambda s: hpi.hedonic_index(s, FEATURES, "robust").smooth().rebase("2016Q3"),
     "weights by name": lambda s: hpi.hedonic_index(s, FEATURES, weights="lot_sf"),
     "weights by label": lambda s: hpi.hedonic_index(s, FEATURES, weights=weights_of(s), by="area"),
     "weights in order": lambda s: hpi.hedonic_index(s, weights=s.table["tot_sf"].to_numpy()),
@@ -83,12 +91,10 @@ def test_one_network_is_printed_and_refitted_for_all_its_readings(
         of_homes = [network.attributional_index(given) for given in (homes, "stock.csv")]
         return [network.residual_index().rebase(2012), *of_homes]
 
-    indices, part = readings(sales), sales.period_codes < 20
+    indices = readings(sales)
     assert script(indices).count("TwoBranchNetwork") == 1
     assert_made_again(indices, table=table, homes=homes)
-    [again] = refit(indices, [part], None, "")
-    for found, expected in zip(again, readings(sales.subset(part)), strict=True):
-        np.testing.assert_allclose(found.log_path, expected.log_path)
+    assert_refitted(indices, readings, sales)
 
 
 def test_a_local_market_and_other_sales_are_printed_too(sales, table):
@@ -104,11 +110,7 @@ def test_a_local_market_and_other_sales_are_printed_too(sales, table):
 
 @pytest.mark.parametrize("make", CASES.values(), ids=CASES)
 def test_a_refit_is_the_same_call_on_fewer_sales(make, sales):
-    index = make(sales)
-    part = (index.sales.table["beds"] != 2).to_numpy()
-    [[again]] = refit([index], [part], None, "")
-    expected = make(index.sales.subset(part))
-    np.testing.assert_allclose(again.log_path, expected.log_path)
+    assert_refitted([make(sales)], lambda fewer: [make(fewer)], sales)
 
 
 def test_a_late_base_does_not_stop_earlier_vintages(sales):
@@ -125,9 +127,8 @@ def test_a_method_of_ones_own_is_refitted_whatever_it_is_called(sales):
             "median",
         )
 
-    index, part = measure(mean, sales, "area"), sales.period_codes < 20
-    [[again]] = refit([index], [part], None, "")
-    np.testing.assert_allclose(again.values, index.values[:20])
+    index = measure(mean, sales, "area")
+    assert_refitted([index], lambda fewer: [mean(fewer)], sales)
     assert "median_index" not in script([index])
 
 

@@ -91,7 +91,7 @@ def test_local_indices_are_worth_having_only_where_markets_differ(local):
 def test_without_an_id_homes_that_are_alike_stand_in(local):
     result = run(hpi.hedonic_index(town(trend=0.01, ids=False), FEATURES, by="side"))
     assert not result.by_id and result.pairs == pytest.approx(local.pairs, rel=0.01)
-    assert "alike" in result.verdict
+    assert "alike" in result.verdict and "--id" in str(result) and "--id" not in str(local)
 
 
 def test_there_are_five_fits_and_no_resold_home_is_seen_by_the_fit_that_predicts_it(sales):

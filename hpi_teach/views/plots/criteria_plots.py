@@ -13,6 +13,7 @@ from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging import criteria
 from hpi_teach.judging.comparison import Comparison, paired
 from hpi_teach.judging.coverage import DISAGREE, NARROW
+from hpi_teach.judging.refits import VINTAGES, Refits
 from hpi_teach.judging.verdict import Backtest
 from hpi_teach.views.plots.index_plots import dates_of, draw_line, label_over_time, line_styles
 from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREY, new_axes, plain_label
@@ -88,13 +89,13 @@ def plot_backtest(result: Backtest) -> Figure:
 
 def plot_revision(
     index: PriceIndex,
-    vintages: int = criteria.VINTAGES,
+    vintages: int = VINTAGES,
     n_jobs: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """How far each earlier vintage stood from the index as it is now."""
-    history = criteria.past_vintages([index], vintages, n_jobs)[0]
-    table = np.log(criteria.vintage_table(history))
+    history = Refits([index], vintages=vintages, n_jobs=n_jobs).as_they_stood()[0]
+    table = np.log(history)
     gaps = 100 * table.iloc[:, :-1].sub(table.iloc[:, -1], axis=0)
     ax = new_axes(ax)
     for end, color in zip(gaps, sns.color_palette("viridis", gaps.shape[1]), strict=True):
