@@ -129,18 +129,15 @@ def _find(homes: pd.DataFrame, role: str, name: str, notes: list[str]) -> list[s
 
 def _as_dates(parts: pd.DataFrame, date_format: str | None) -> pd.Series:
     """In the sales' format if that fits every date, and otherwise in the one that they show."""
+    slips = parts.iloc[:, 0].dropna()
     for form in dict.fromkeys([date_format, None]):
         with suppress(InputError):
-            column = join_date_parts(parts, bool(form)) if parts.shape[1] > 1 else parts.iloc[:, 0]
-            if cells.misread(column, dates := parse_dates(column, form)).empty:
+            column = join_date_parts(parts, bool(form))
+            if (slips := cells.misread(column, dates := parse_dates(column, form))).empty:
                 return dates
-    column = parts.iloc[:, 0]
-    with suppress(InputError):  # to show the slip, where most dates can be read
-        slips = cells.misread(column, parse_dates(column, date_format))
-        column = column if slips.empty else slips
     raise InputError(
         f"Cannot read the homes' dates in {listing(map(repr, parts))}, such as "
-        f"{cells.example(column.dropna())}. Write them like 2017-04-25, or leave them blank."
+        f"{cells.example(slips)}. Write them like 2017-04-25, or leave them blank."
     )
 
 

@@ -26,8 +26,8 @@ class Origin:
         The function in `datasets` that gives the table. With neither, the table is the user's.
     options : dict
         The keyword arguments of `read_sales` or `Sales`.
-    decimal : str, optional
-        The decimal mark that the files showed.
+    shown : dict
+        The ``date_format`` and the ``decimal`` mark that the files showed.
     subsets : tuple of bytes
         For each call of `Sales.subset` since then, a byte for each sale: 1 if it was kept.
 
@@ -40,7 +40,7 @@ class Origin:
     files: tuple[str, ...] = ()
     dataset: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
-    decimal: str | None = None
+    shown: dict[str, str | None] = field(default_factory=dict)
     subsets: tuple[bytes, ...] = field(default=(), repr=False)
 
     @property
@@ -65,14 +65,9 @@ class Origin:
 
     def spelling(self, written: pd.Series, dates: pd.Series) -> dict[str, Any]:
         """What `read_homes` needs to read homes as these sales were read, fit for JSON."""
-        stated = self.options.get
-        return {
-            "date": dates.name,
-            "price": stated("price"),
-            "date_format": stated("date_format") or format_shown(written, dates),
-            "decimal": stated("decimal") or self.decimal,
-            "encoding": stated("encoding"),
-        }
+        shown = {"date_format": format_shown(written, dates), **self.shown}
+        names = "price", "date_format", "decimal", "encoding"
+        return {"date": dates.name} | {it: self.options.get(it) or shown.get(it) for it in names}
 
     @property
     def calls(self) -> tuple[Call, ...]:
@@ -100,6 +95,14 @@ class Losses:
 
     rows: dict[Any, str] = field(default_factory=dict)
     cells: dict[str, pd.Index] = field(default_factory=dict)
+
+    def without(self, table: pd.DataFrame, reasons: dict[Any, str]) -> pd.DataFrame:
+        """The table without those of its rows that have a reason, which is noted."""
+        if not reasons:
+            return table
+        is_lost = table.index.isin(list(reasons))
+        self.rows.update({row: reasons[row] for row in table.index[is_lost]})
+        return table[~is_lost]
 
 
 def shown_path(path: Path) -> str:

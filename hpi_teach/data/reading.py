@@ -15,7 +15,7 @@ from hpi_teach.data.names import find_column
 from hpi_teach.data.origin import Losses, Origin, shown_path
 from hpi_teach.data.parsing import cells, numbers
 from hpi_teach.data.parsing.date_parts import join_date_parts
-from hpi_teach.data.parsing.dates import parse_dates
+from hpi_teach.data.parsing.dates import format_shown, parse_dates
 from hpi_teach.data.parsing.where import rows_where
 from hpi_teach.data.sales import Sales, as_names
 
@@ -79,33 +79,40 @@ def read_sales(
         raise InputError(f'These dates are years alone. Give "year" to {option("freq")}.')
     ids = [find_column(table, name) for name in (*as_names(property_id), *as_names(sale_id))]
     losses = Losses()
-    table = _without(table, not_sales.repeats(table, parts) | not_sales.find(table), losses)
-    table = _without(table, price_paid.superseded_rows(table), losses)
+    table = losses.without(table, not_sales.find(table))
+    table = losses.without(table, price_paid.superseded_rows(table))
 
-    dates = table[parts[0]] if len(parts) == 1 else join_date_parts(table[parts], bool(date_format))
+    # The whole column decides how it is spelled, so it is read before any sale is left out.
+    written = join_date_parts(table[parts], bool(date_format))
+    dates = parse_dates(written, date_format)
     others = [name for name in table if name not in (dates.name, price, *ids)]
     columns, decimals = column_types.read_columns(table, others, decimal)
+    prices = numbers.parse_numbers(table[price], decimal or _decimal_of(table[price], decimals))
     losses.cells.update({n: table.index[cells.unreadable(table[n], columns[n])] for n in others})
+    unread = dict.fromkeys(table.index[cells.unreadable(table[price], prices)], "unreadable price")
+    unread |= dict.fromkeys(table.index[cells.unreadable(written, dates)], "unreadable date")
     columns |= {name: column_types.read_ids(table[name]) for name in ids}
-    columns |= {str(dates.name): dates, **column_types.postcode_districts(table)}
+    columns |= {str(dates.name): dates, price: prices, **column_types.postcode_districts(table)}
     table = pd.DataFrame({**table, **columns}, copy=False)
-    in_prices = decimal or _decimal_of_price(table[price], decimals)
+
     if where is not None and where != "":
-        # The whole column decides how it is spelled, so it is read before any row is left out.
-        read = {"date": parse_dates(dates, date_format)}
-        read["price"] = numbers.parse_numbers(table[price], in_prices)
-        table = _kept(table, where, read, losses)
+        if not (keep := rows_where(table, where)).any():
+            raise InputError(f"None of the {len(table):,} rows meets {option('where')}: {where}")
+        table = table[keep]
+    table = losses.without(table, unread)
+    table = losses.without(table, not_sales.repeats(table, str(dates.name), price))
     if screen:
-        table = _without(table, price_paid.flagged_rows(table), losses)
+        table = losses.without(table, price_paid.flagged_rows(table))
     if len(parts) > 1:
         table = table.drop(columns=[name for name in parts if name not in ids])
 
     options: dict[str, Any] = {"decimal": decimal, "sheet": sheet, "encoding": encoding}
     options |= {"date": parts if len(parts) > 1 else parts[0], "where": where}
-    shown = min(decimals) if len(decimals) == 1 else None
-    origin = Origin(files=tuple(map(shown_path, paths)), options=options, decimal=shown)
+    shown = {"date_format": format_shown(written, dates)}
+    shown["decimal"] = min(decimals) if len(decimals) == 1 else None
+    origin = Origin(files=tuple(map(shown_path, paths)), options=options, shown=shown)
     roles = str(dates.name), price, property_id, sale_id
-    return Sales(table, *roles, freq, date_format, in_prices, screen, origin=origin, losses=losses)
+    return Sales(table, *roles, freq, date_format, decimal, screen, origin=origin, losses=losses)
 
 
 def read_values(path: Paths) -> pd.DataFrame:
@@ -116,27 +123,7 @@ def read_values(path: Paths) -> pd.DataFrame:
     return pd.DataFrame(columns | column_types.postcode_districts(table), copy=False)
 
 
-def _without(table: pd.DataFrame, reasons: dict[object, str], losses: Losses) -> pd.DataFrame:
-    losses.rows.update(reasons)
-    return table[~table.index.isin(list(reasons))] if reasons else table
-
-
-def _kept(
-    table: pd.DataFrame, where: str, read: dict[str, pd.Series], losses: Losses
-) -> pd.DataFrame:
-    """The rows that meet the condition, with the date and the price as they have been `read`."""
-    parsed = pd.DataFrame({**table, **{column.name: column for column in read.values()}})
-    keep = rows_where(parsed, where)
-    if not keep.any():
-        raise InputError(f"None of the {len(table):,} rows meets {option('where')}: {where}")
-    kept = parsed[keep]
-    for role, column in read.items():
-        unreadable = table.index[keep & cells.unreadable(table[column.name], column)]
-        kept = _without(kept, dict.fromkeys(unreadable, f"unreadable {role}"), losses)
-    return kept
-
-
-def _decimal_of_price(prices: pd.Series, decimals: set[str]) -> str | None:
+def _decimal_of(prices: pd.Series, decimals: set[str]) -> str | None:
     """In a file of decimal commas, 187.432 is in thousands even if no price proves it."""
     text = cells.sample(prices[cells.holds_text(prices)])
     is_silent = not text.str.contains(",").any() and numbers.decimal_shown(text) is None

@@ -107,6 +107,26 @@ def test_sales_in_two_overlapping_downloads_count_once():
     assert sales.set_aside.to_numpy().tolist() == [[("b.csv", 2), "also in an earlier file"]]
 
 
+def test_a_later_download_may_revise_and_add_sales_and_spell_them_otherwise():
+    day = pd.DataFrame({"price": [200_000, 200_000, 300_000, 410_000], "area": [50, 60, 70, 80]})
+    first = pd.concat([day.assign(date=pd.Timestamp(2020, month, 25)) for month in (1, 2)])
+    late = pd.DataFrame({"price": [200_000], "area": [55], "date": first["date"].max()})
+    second = pd.concat([late, first[4:].replace({"area": {80: 85}})]).assign(note="new column")
+    second["price"] = second["price"].map("${:,}".format)
+    save(first.to_csv(index=False), "a.csv")
+    save(second.to_csv(index=False, date_format="%m/%d/%Y"), "b.csv")
+    sales = hpi.read_sales(["a.csv", "b.csv"], screen=False)
+    assert sales.table["area"].tolist() == [*first["area"], 55]
+
+
+def test_towns_whose_round_prices_coincide_are_no_overlap():
+    for seed, name in enumerate(["a.csv", "b.csv"]):
+        prices = np.random.default_rng(seed).lognormal(12.5, 0.3, 1200).round(-4)
+        table = pd.DataFrame({"date": ["2020-01", "2020-02"] * 600, "price": prices})
+        table.to_csv(name, index=False)
+    assert len(hpi.read_sales(["a.csv", "b.csv"], screen=False)) == 2400
+
+
 @pytest.mark.parametrize(
     ("second", "cause"),
     [

@@ -33,14 +33,26 @@ def _holds_units(row: pd.Series, table: pd.DataFrame) -> bool:
     return not above_figures or sum(above_figures) > len(above_figures) / 2
 
 
-def repeats(table: pd.DataFrame, date_columns: list[str]) -> dict[object, str]:
-    """Where downloads overlap, all that a file has for a date is in an earlier file too."""
-    if not (files := cells.by_file(table.iloc[:, 0])).any():
+def repeats(table: pd.DataFrame, date: str, price: str) -> dict[object, str]:
+    """The sales that two downloads both hold, although a register revises some in between.
+
+    Files overlap on a date if all the later one's rows are copies, or half of them beyond chance.
+    There, each earlier sale accounts for one later sale at its price.
+    """
+    if not (files := cells.by_file(table[date])).any():
         return {}
-    dates = table.groupby(date_columns, dropna=False, observed=True).ngroup().to_numpy()
-    shared = pd.Series(files).groupby(dates).transform("nunique").to_numpy() > 1
-    rows, files, dates = table[shared], files[shared], dates[shared]
-    alike = pd.util.hash_pandas_object(rows, index=False).to_numpy()
-    is_repeat = pd.Series(files).groupby(alike).transform("min") < files
-    is_overlap = is_repeat.groupby([files, dates]).transform("all").to_numpy(bool)
-    return dict.fromkeys(rows.index[is_overlap], "also in an earlier file")
+    shared = pd.Series(files).groupby(table[date].to_numpy()).transform("nunique").to_numpy() > 1
+    compared = table.loc[shared, table.groupby(files).count().all()]
+    # An accountant's format writes 0 as a dash, which is read as a blank.
+    compared = compared.fillna(dict.fromkeys(compared.select_dtypes("number"), 0))
+    rows = table.loc[shared, [date, price]].set_axis(["date", "price"], axis=1)
+    rows["of"], rows["cells"] = files[shared], pd.util.hash_pandas_object(compared, index=False)
+    rows["is_copy"] = rows.groupby("cells")["of"].transform("min") < rows["of"]
+    by_chance = rows.duplicated(["of", "cells"], keep=False).mean()
+    overlaps = rows.groupby(["of", "date"])["is_copy"].transform("mean") >= min(0.5 + by_chance, 1)
+
+    rows = rows.sort_values("is_copy", ascending=False, kind="stable")
+    rows["turn"] = rows.groupby(["of", "date", "price"], dropna=False).cumcount()
+    first = rows.groupby(["date", "price", "turn"], dropna=False)["of"].transform("min")
+    is_repeat = (first < rows["of"]) & overlaps[rows.index]
+    return dict.fromkeys(rows.index[is_repeat], "also in an earlier file")

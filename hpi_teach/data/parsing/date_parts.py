@@ -44,14 +44,13 @@ def join_date_parts(parts: pd.DataFrame, is_format_stated: bool = False) -> pd.S
     >>> join_date_parts(pd.DataFrame({"qtr": [2, None], "year": [2017, 2018]})).tolist()
     ['2017-Q2', nan]
     """
+    if len(parts.columns) == 1:
+        return parts.iloc[:, 0]
     text = [cells.tidy(parts[name]).str.replace(r"\.0$", "", regex=True) for name in parts]
     text = [column.mask(cells.means_nothing(column)) for column in text]
     if not is_format_stated:
         text = _year_first(text)
-    joined = text[0]
-    for column in text[1:]:
-        joined = joined + "-" + column
-    return joined.rename(JOINT.join(map(str, parts)))
+    return text[0].str.cat(text[1:], sep="-").rename(JOINT.join(map(str, parts)))
 
 
 def _year_first(text: list[pd.Series]) -> list[pd.Series]:
