@@ -71,13 +71,14 @@ def are_twins(one: PriceIndex, other: PriceIndex) -> bool:
 
 
 def most_trusted(indices: Sequence[PriceIndex]) -> PriceIndex:
-    """The index to believe first. Without features, a method is no better than the median."""
+    """The index to believe first."""
     return min(indices, key=trust_rank)
 
 
 def trust_rank(index: PriceIndex) -> float:
-    rank = method_named(index.method).rank
-    return METHODS["median"].rank - 1 / (1 + rank) if lacks_features(index) else rank
+    """Its place in the table of methods. Without features, it is hardly better than the median."""
+    rank = [*METHODS, index.method].index(index.method)
+    return len(METHODS) - 1 - 1 / (2 + rank) if lacks_features(index) else rank
 
 
 def lacks_features(index: PriceIndex) -> bool:

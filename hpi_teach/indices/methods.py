@@ -3,7 +3,7 @@
 It imports nothing heavy, because ``hpi-teach --help`` reads it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,6 @@ class Method:
         Whether the maker, or the reading, can give the index of any ``homes``.
     about, weakness : str
         For a reader of the report: what the method does, and what misleads it.
-    rank : int
-        Which to believe first where methods differ: the lowest.
     default : bool
         Whether the command line runs it unasked.
     smooths : bool
@@ -38,7 +36,6 @@ class Method:
     takes_homes: bool = False
     about: str = ""
     weakness: str = "it may hold other things fixed"
-    rank: float = 99
     default: bool = False
     smooths: bool = False
     color: str | None = None
@@ -46,46 +43,28 @@ class Method:
     bold: bool = False
 
 
-_SMOOTHED = "it follows a sudden turn late, and misses changes in the homes that no feature records"
-
+_RESIDUAL = Method(
+    "TwoBranchNetwork",
+    "residual_index",
+    options=("features", "seed"),
+    about="A neural network learns what each home is worth. What remains of the prices, "
+    "the residual, is the movement of the market.",
+    weakness="it follows a sudden turn late, and misses changes in the homes that no feature "
+    "records",
+    default=True,
+    smooths=True,
+)
+# Where methods differ, believe the one that comes first.
 METHODS = {
-    "residual": Method(
-        "TwoBranchNetwork",
-        "residual_index",
-        about="A neural network learns what each home is worth. What remains of the prices, "
-        "the residual, is the movement of the market.",
-        weakness=_SMOOTHED,
-        rank=1,
-        options=("features", "seed"),
-        default=True,
-        smooths=True,
-        color="blue",
-        bold=True,
-    ),
-    "attributional": Method(
-        "TwoBranchNetwork",
-        "attributional_index",
+    "residual": replace(_RESIDUAL, color="blue", bold=True),
+    "attributional": replace(
+        _RESIDUAL,
+        reading="attributional_index",
         takes_homes=True,
         about="The same neural network, asked (with SHAP values) how much of each price it "
         "attributes to the date of the sale.",
-        weakness=_SMOOTHED,
-        rank=2,
-        options=("features", "seed"),
-        default=True,
-        smooths=True,
         color="red",
         dashed=True,  # lets the residual index show through where the two are equal
-    ),
-    "hedonic": Method(
-        "hedonic_index",
-        options=("features", "estimator", "weights"),
-        about="A regression of price on the features of a home, called hedonic, holds them "
-        "fixed and finds a price level for each period.",
-        weakness="it gives each feature one value for all time, and misses changes in the homes "
-        "that no feature records",
-        rank=5,
-        default=True,
-        color="orange",
     ),
     "rolling": Method(
         "rolling_index",
@@ -93,7 +72,6 @@ METHODS = {
         about="A hedonic regression on the last year of sales adds each new period, and leaves "
         "the earlier ones alone. Sales that are registered late still revise it.",
         weakness="its small errors add up from one window to the next",
-        rank=3,
         color="sky",
     ),
     "imputation": Method(
@@ -103,8 +81,33 @@ METHODS = {
         about="A regression for each period estimates, or imputes, what the same homes would "
         "fetch then and now.",
         weakness="it fits each period alone, and so needs many sales in each",
-        rank=4,
         color="green",
+        dashed=True,
+    ),
+    "hedonic": Method(
+        "hedonic_index",
+        options=("features", "estimator", "weights"),
+        about="A regression of price on the features of a home, called hedonic, holds them "
+        "fixed and finds a price level for each period.",
+        weakness="it gives each feature one value for all time, and misses changes in the homes "
+        "that no feature records",
+        default=True,
+        color="orange",
+    ),
+    "forest": Method(
+        "forest_index",
+        options=("features", "seed"),
+        about="A random forest prices the same homes in every period.",
+        weakness="its trees use the features only coarsely, so part of a change in the mix of "
+        "homes remains",
+        color="purple",
+    ),
+    "spar": Method(
+        "spar_index",
+        options=("appraisal",),
+        about="The total price of the homes sold is set against their total appraised value.",
+        weakness="it inherits the appraisals' errors, and takes renovations for a rise in prices",
+        color="purple",
         dashed=True,
     ),
     "repeat-sales": Method(
@@ -113,24 +116,13 @@ METHODS = {
         about="Each home that sold more than once is compared with itself.",
         weakness="it sees only the homes that sold twice, and takes renovations for a rise in "
         "prices",
-        rank=7,
         color="green",
-    ),
-    "spar": Method(
-        "spar_index",
-        options=("appraisal",),
-        about="The total price of the homes sold is set against their total appraised value.",
-        weakness="it inherits the appraisals' errors, and takes renovations for a rise in prices",
-        rank=6.5,
-        color="purple",
-        dashed=True,
     ),
     "stratified": Method(
         "stratified_index",
         options=("strata",),
         about="The median price of each kind of home is compared with its own earlier one.",
         weakness="it takes a change in the mix of homes within one kind for a change in prices",
-        rank=7.5,
         color="sky",
         dashed=True,
     ),
@@ -138,27 +130,14 @@ METHODS = {
         "median_index",
         about="The price of the middle sale in each period, whichever homes sold.",
         weakness="it takes a change in the mix of homes sold for a change in prices",
-        rank=8,
         color="grey",
-    ),
-    "forest": Method(
-        "forest_index",
-        options=("features", "seed"),
-        about="A random forest prices the same homes in every period.",
-        weakness="its trees use the features only coarsely, so part of a change in the mix of "
-        "homes remains",
-        rank=6,
-        color="purple",
     ),
 }
 # Indices that are not made from sales, but are drawn beside those that are.
 REFERENCES = {
     "truth": Method(color="black", dashed=True),
     "official": Method(
-        "read_index",
-        about="A series from a file, as its publisher gave it.",
-        color="black",
-        dashed=True,
+        about="A series from a file, as its publisher gave it.", color="black", dashed=True
     ),
 }
 

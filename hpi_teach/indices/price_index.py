@@ -279,9 +279,8 @@ class PriceIndex(Estimate):
 
     def _title(self) -> str:
         own, word, other = self.name.partition(", relative to ")
-        return (
-            own + ("" if self.market == OVERALL else f" in {self.by} {self.market}") + word + other
-        )
+        place = "" if self.market == OVERALL else f" in {self.by} {self.market}"
+        return own + place + word + other
 
     def headline(self) -> str:
         """The latest value, its interval and its base, in one line."""

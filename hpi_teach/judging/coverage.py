@@ -44,9 +44,8 @@ def home_claims(model: Any, homes: pd.DataFrame, periods: pd.PeriodIndex) -> pd.
         (HOMES, early, middles(periods)[late]): _gains(model, homes, periods, early, late)
         for early, late in combinations(range(len(middles(periods))), 2)
     }
-    return pd.concat(tables, names=["subject", "start", "end", "which"]).reorder_levels(
-        [0, 3, 1, 2]
-    )
+    claims = pd.concat(tables, names=["subject", "start", "end", "which"])
+    return claims.reorder_levels(["subject", "which", "start", "end"])
 
 
 def home_margins(

@@ -115,7 +115,7 @@ def test_a_smoothed_town_against_its_smoothed_city_has_an_honest_interval():
 
 def test_a_span_that_ends_in_a_period_without_sales_names_the_nearest_with_a_value():
     index = hpi.median_index(sales_of(city().query("q not in [4, 5]")))
-    with pytest.raises(hpi.InputError, match=r"2019Q1.* 0 sale.*2018Q4, 2019Q3"):
+    with pytest.raises(hpi.InputError, match=r"2019Q1.* no sales.*2018Q4, 2019Q3"):
         index.change_between("2018Q1", "2019Q1")
     assert index.fill().change_between("2018Q1", "2019Q1")["change"] > 0
 

@@ -173,12 +173,13 @@ class Estimate:
         if not (inside := in_base(self.periods, period)).any():
             span = f"{self.periods[0]} to {self.periods[-1]}"
             raise InputError(f"The index does not cover the whole of {period}, only {span}.")
-        valued = self.values.dropna().index
+        if (valued := self.values.dropna().index).empty:
+            raise InputError(" ".join(["The index has no value in any period.", *self.notes]))
         before = middles(valued) < period.start_time
-        nearest = listing([*valued[before][-1:], *valued[~before][:1]]) or "none"
-        sold = f", which has {self.counts[inside].sum():,} sale(s)" if self.counts.any() else ""
+        nearest = listing([*valued[before][-1:], *valued[~before][:1]])
+        why = ", which has no sales" if self.counts[inside].sum() == 0 < self.counts.sum() else ""
         raise InputError(
-            f"The index has no value in {period}{sold}. The nearest periods with one: {nearest}. "
+            f"The index has no value in {period}{why}. The nearest with a value: {nearest}. "
             "fill() bridges the gaps between values."
         )
 

@@ -11,10 +11,10 @@ from hpi_teach.stats.shared_errors import combined, covariance_between
 
 
 def relative(index: Index, other: Estimate) -> Index:
-    """The ratio. Smoothed indices share errors that have no name, so their sales are asked again.
+    """The ratio. Smoothed indices share errors that have no name, so theirs is found another way.
 
-    The best estimate is then the ratio as it was measured, smoothed. This one errs by that one's
-    error, and by its gap from it.
+    The best estimate of it is the ratio of the unsmoothed indices, smoothed. This one errs by
+    that one's error, and by its gap from it.
     """
     ratio = _ratio(index, other)
     if np.isfinite(ratio.log_path).sum() < 2:
@@ -25,7 +25,7 @@ def relative(index: Index, other: Estimate) -> Index:
     gap = ratio.log_path - best.log_path
     gap -= np.nan_to_num(ratio._base_level()[0] - best._base_level()[0])  # levels mean nothing
     covariance = best.covariance + np.outer(gap, gap)
-    return ratio._with_path(ratio.log_path, covariance, notes=best.notes, _unsmoothed=measured)
+    return ratio._with_path(ratio.log_path, covariance, notes=measured.notes, _unsmoothed=measured)
 
 
 def _ratio(index: Index, other: Estimate) -> Index:

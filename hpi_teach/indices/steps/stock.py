@@ -13,6 +13,7 @@ from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.levels import find_levels, label, level_codes
 from hpi_teach.data.names import find_column
 from hpi_teach.data.reading import read_values
+from hpi_teach.indices.methods import method_named
 from hpi_teach.indices.steps.estimate import Estimate, Index
 from hpi_teach.indices.steps.frequencies import propagate
 from hpi_teach.stats.shared_errors import Sources, combined, named_covariance
@@ -143,7 +144,7 @@ def _covariance(
     Smoothed ones share errors that have no name, and the whole market's covariance holds those.
     Only the departure of their weights from their shares of the sales then adds to it.
     """
-    if whole.smoothed:
+    if not sources and (whole.smoothed or method_named(whole.method).smooths):
         counts = np.array([part.counts.sum() for part in parts])
         shares = counts / counts.sum()
         gap = shares @ [part.log_path for part in parts] - whole.log_path
