@@ -65,20 +65,23 @@ def run(args: argparse.Namespace) -> None:
     from hpi_teach.commands.indexing import chosen_methods, chosen_sales, chosen_steps, outputs
 
     outputs.check_paths(args)
-    others = chosen_steps.read_other_files(args)
-    published = [index.method for index in others.published.values()]
-    methods = list(dict.fromkeys(args.method or published or DEFAULT_METHODS))
+    # The other files are read first, so that a fault in one costs no fit.
+    official, cpi = (chosen_steps.read_other(args, option) for option in ("official", "deflate"))
+    published = chosen_steps.read_published(args.extend) if args.extend else {}
+    methods = args.method or [index.method for index in published.values()] or DEFAULT_METHODS
+    methods = list(dict.fromkeys(methods))
     chosen_methods.check_options(args, methods)
 
     sales = chosen_sales.read(args)
-    print(sales, flush=True)
     homes = chosen_sales.read_homes(args, methods)
     features = chosen_sales.choose_features(args, sales, methods, homes)
     indices, network = chosen_methods.fit(args, methods, sales, features, homes is not None)
     backtest = chosen_methods.backtest(args, indices) if args.backtest else None
-    indices = chosen_steps.apply(args, indices, others)
-    outputs.show(args, indices, others.official, backtest)
-    outputs.save(args, indices, network, others.official, backtest)
+    indices = [chosen_steps.adjusted(args, index, cpi) for index in indices]
+    if published:
+        indices = chosen_steps.extended(args, indices, published)
+    outputs.show(args, indices, official, backtest)
+    outputs.save(args, indices, network=network, official=official, backtest=backtest)
 
 
 def _lag(text: str) -> int | str:

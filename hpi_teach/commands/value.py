@@ -33,7 +33,6 @@ def run(args: argparse.Namespace) -> None:
     outputs.check_paths(args, {"out": TABLE_SUFFIXES})
     homes, _ = load_homes(args.homes, args.encoding)
     sales = chosen_sales.read(args)
-    print(sales, flush=True)
     features = chosen_sales.choose_features(args, sales, ["residual"], homes)
     if not features.columns and not args.no_features:
         raise hpi.InputError(

@@ -19,13 +19,8 @@ def add_sales_arguments(parser: argparse.ArgumentParser) -> None:
         "files", nargs="*", type=path, metavar="FILE", help="CSV, gzip, Excel, Parquet or a folder"
     )
     add = parser.add_argument_group("reading the file").add_argument
-    add(
-        "--date",
-        metavar="COL[,COL]",
-        type=names,
-        help="the date, or YEAR,MONTH, unless it is plain to see",
-    )
-    add("--price", metavar="COL", help="the price, unless it is plain to see")
+    add("--date", metavar="COL[,COL]", type=names, help="the date, or YEAR,MONTH, if in doubt")
+    add("--price", metavar="COL", help="the price, if in doubt")
     add("--id", metavar="COL[,COL]", type=names, action="extend", help="what identifies a home")
     add("--sale-id", metavar="COL", help="what identifies a sale; repeats are set aside")
     add("--date-format", metavar="FORMAT", help='such as "%%d/%%m/%%Y", or "excel" for day numbers')

@@ -30,11 +30,7 @@ def check_options(args: Namespace, methods: list[str]) -> None:
 
 
 def fit(
-    args: Namespace,
-    methods: list[str],
-    sales: Sales,
-    features: Features,
-    has_homes: bool,
+    args: Namespace, methods: list[str], sales: Sales, features: Features, has_homes: bool
 ) -> tuple[list[PriceIndex], Any]:
     """An index for each method, and the one network behind the neural ones, if there are any."""
     by = args.by and find_column(sales.table, args.by)

@@ -20,41 +20,34 @@ from hpi_teach.indices.methods import METHODS, methods_with
 from hpi_teach.indices.steps.stock import lists_weights
 
 _FORM = ("date_format", "decimal", "sheet", "encoding")
+_SEATTLE = {"date": "sale_date", "price": "sale_price", "property_id": "pinx", "sale_id": "sale_id"}
 
 
 def read(args: Namespace) -> Sales:
-    """The sales in the files, or Seattle's."""
-    form = {name: getattr(args, name) for name in _FORM if getattr(args, name) is not None}
+    """The sales in the files, or Seattle's. Their summary is printed."""
     date = args.date[0] if args.date and len(args.date) == 1 else args.date
-    screen = not args.no_screen
+    given = {"date": date, "price": args.price, "property_id": args.id, "sale_id": args.sale_id}
+    given |= {name: getattr(args, name) for name in (*_FORM, "freq")}
+    options = {name: it for name, it in given.items() if it is not None}
+    options["screen"] = not args.no_screen
     if args.files:
-        roles = date, args.price, args.id, args.sale_id
-        return read_sales(args.files, *roles, args.freq, screen=screen, where=args.where, **form)
-    if form:
-        raise InputError(
-            f"--{min(form).replace('_', '-')} says how to read a FILE, and there is none."
-        )
-    print("No FILE was given, so these are the bundled Seattle sales.")
-    roles = (
-        date or "sale_date",
-        args.price or "sale_price",
-        args.id or "pinx",
-        args.sale_id or "sale_id",
-    )
-    sales = Sales(
-        datasets.seattle(), *roles, args.freq, screen=screen, origin=Origin(dataset="seattle")
-    )
-    return sales if args.where is None else sales.subset(rows_where(sales.table, args.where))
+        sales = read_sales(args.files, where=args.where, **options)
+    else:
+        for name in options.keys() & _FORM:
+            raise InputError(f"--{name.replace('_', '-')} says how to read a FILE. There is none.")
+        print("No FILE was given, so these are the bundled Seattle sales.")
+        sales = Sales(datasets.seattle(), origin=Origin(dataset="seattle"), **_SEATTLE | options)
+        sales = sales if args.where is None else sales.subset(rows_where(sales.table, args.where))
+    print(sales, flush=True)
+    return sales
 
 
 def read_homes(args: Namespace, methods: list[str]) -> pd.DataFrame | None:
     """The homes in ``--stock``, if it lists homes and one of the methods will price them."""
     if args.stock is None:
         return None
-    table, is_priced = (
-        read_values(args.stock),
-        any(prices_homes(METHODS[name], args.by) for name in methods),
-    )
+    table = read_values(args.stock)
+    is_priced = any(prices_homes(METHODS[name], args.by) for name in methods)
     if args.by is None and not is_priced:
         able = " or ".join(name for name, method in METHODS.items() if method.takes_homes)
         raise InputError(f"--stock needs --by, or --method {able}.")
@@ -70,14 +63,11 @@ def choose_features(
         raise InputError("--no-features cannot go with options that name features.")
     if set(methods).isdisjoint(methods_with("features")):
         return features
-    remark, choose = "as named", not features.columns and not args.no_features
-    left_out = ""
-    if choose:
+    remark, left_out = "as named", ""
+    if not (features.columns or args.no_features):
         features, left_out = _suggested(args, sales, homes)
         remark = "chosen for you; name your own with --features, or give --no-features"
-    if not features.columns:
-        remark = without_features(sales)
-    print(f"{'Features:':<14}{remark}")
+    print(f"{'Features:':<14}{remark if features.columns else without_features(sales)}")
     for kind in KINDS:
         if names := getattr(features, kind):
             print(f"  {kind:<12}{', '.join(names)}", flush=True)
@@ -102,10 +92,8 @@ def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None) -> tup
         reasons[find_column(sales.table, args.weights)] = "the weights"
     if homes is not None:
         known = {*map(plain_name, [*homes, *postcode_districts(homes)])}
-        reasons |= {
-            n: "the homes have no such column"
-            for n in reasons
-            if not (reasons[n] or plain_name(n) in known)
-        }
+        for name in reasons:
+            if plain_name(name) not in known:
+                reasons[name] = reasons[name] or "the homes have no such column"
     names = [name for name, reason in reasons.items() if reason is None]
     return infer_features(sales.table, names), by_reason(reasons)

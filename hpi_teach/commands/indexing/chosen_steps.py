@@ -1,7 +1,7 @@
 """Read the other files that the options name, and apply the steps that they ask for."""
 
 from argparse import Namespace
-from dataclasses import dataclass
+from pathlib import Path
 
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.indices.office.index_files import read_index, saved_methods, table_name
@@ -10,41 +10,23 @@ from hpi_teach.indices.steps.frequencies import as_period
 from hpi_teach.indices.steps.stock import STOCK
 
 
-@dataclass(frozen=True)
-class OtherFiles:
-    """The indices in other files. They are read first, so that a fault in one costs no fit."""
-
-    official: PriceIndex | None
-    cpi: PriceIndex | None
-    published: dict[str, PriceIndex]
-
-
-def read_other_files(args: Namespace) -> OtherFiles:
-    for option in ("official", "deflate"):
-        for part in ("column", "where"):
-            if getattr(args, f"{option}_{part}") and not getattr(args, option):
-                raise InputError(f"--{option}-{part} needs --{option} FILE.")
-    names = saved_methods(args.extend) if args.extend else []
-    if args.extend and not names:
-        raise InputError(f"--extend needs a table that --out wrote, and {args.extend} is not one.")
-    return OtherFiles(
-        args.official
-        and read_index(args.official, column=args.official_column, where=args.official_where),
-        args.deflate
-        and read_index(args.deflate, column=args.deflate_column, where=args.deflate_where),
-        {name: read_index(args.extend, name) for name in names},
-    )
+def read_other(args: Namespace, option: str) -> PriceIndex | None:
+    """The series in ``--official`` or ``--deflate``."""
+    path, column, where = (getattr(args, option + part) for part in ("", "_column", "_where"))
+    if (column or where) and not path:
+        raise InputError(f"--{option}-{'column' if column else 'where'} needs --{option} FILE.")
+    return path and read_index(path, column=column, where=where)
 
 
-def apply(args: Namespace, indices: list[PriceIndex], others: OtherFiles) -> list[PriceIndex]:
-    """Each index after the steps, in the order of a statistical office."""
-    indices = [_adjusted(args, index, others.cpi) for index in indices]
-    if args.extend:
-        return _extended(args, indices, others.published)
-    return [index.rebase(args.base) if args.base else index for index in indices]
+def read_published(path: Path) -> dict[str, PriceIndex]:
+    """The indices in ``--extend``, by name."""
+    if not (names := saved_methods(path)):
+        raise InputError(f"--extend needs a table that --out wrote, and {path} is not one.")
+    return {name: read_index(path, name) for name in names}
 
 
-def _adjusted(args: Namespace, index: PriceIndex, cpi: PriceIndex | None) -> PriceIndex:
+def adjusted(args: Namespace, index: PriceIndex, cpi: PriceIndex | None) -> PriceIndex:
+    """The index after the steps, in the order of a statistical office."""
     if args.stock and STOCK not in index.adjustments:
         of_sales = "This is for the homes that sold. To weigh it by the stock, add --by."
         index = index.for_stock(args.stock) if index.local else index.noting(of_sales)
@@ -54,12 +36,15 @@ def _adjusted(args: Namespace, index: PriceIndex, cpi: PriceIndex | None) -> Pri
         index = index.fill()
     if cpi is not None:
         index = index.deflate(cpi)
-    return index.seasonally_adjusted() if args.seasonally_adjust else index
+    if args.seasonally_adjust:
+        index = index.seasonally_adjusted()
+    return index.rebase(args.base) if args.base and not args.extend else index
 
 
-def _extended(
+def extended(
     args: Namespace, indices: list[PriceIndex], published: dict[str, PriceIndex]
 ) -> list[PriceIndex]:
+    """The published indices, with the periods that the new ones add."""
     newer = {table_name(index): index for index in indices}
     if newer.keys() != published.keys():
         raise InputError(

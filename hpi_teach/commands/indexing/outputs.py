@@ -51,15 +51,10 @@ def show(
         if twins := [other.name for other in indices[:place] if are_twins(index, other)]:
             print(f"{index.name}: the same as {twins[0]}, by construction.")
             continue
-        findings = [*_change(index, args.change or "year"), *_gap(index, official)]
         print(index.headline())
-        for line in [
-            *findings,
-            *_empty_periods(index),
-            *index.notes,
-            *index.warnings(),
-            *_local_markets(index),
-        ]:
+        lines = [*_change(index, args.change or "year"), *_gap(index, official)]
+        lines += [*_empty_periods(index), *index.notes, *index.warnings(), *_local_markets(index)]
+        for line in lines:
             print(f"  {line}", flush=True)
     if args.compare:
         table = hpi.compare(*indices, official=official)
@@ -68,14 +63,8 @@ def show(
         print(f"\nBack-test:\n{backtest}")
 
 
-def save(
-    args: Namespace,
-    indices: list[PriceIndex],
-    network: Any,
-    official: PriceIndex | None,
-    backtest: Any,
-) -> None:
-    """Write the files that the options name."""
+def save(args: Namespace, indices: list[PriceIndex], **others: Any) -> None:
+    """Write the files that the options name. The `others` are arguments of `write_report`."""
     if args.out:
         hpi.write_index(args.out, *indices, change=args.change)
     if args.plot or args.report:
@@ -83,19 +72,12 @@ def save(
 
         matplotlib.use("agg")  # files need no window
     if args.plot:
-        figure = hpi.plot_indices(*indices, *([official] if official else [])).figure.figure
+        lines = [*indices, others["official"]] if others["official"] else indices
+        figure = hpi.plot_indices(*lines).figure.figure
         with replacing(args.plot) as draft:
             figure.savefig(draft, format=args.plot.suffix[1:], dpi=150, bbox_inches="tight")
     if args.report:
-        hpi.write_report(
-            args.report,
-            *indices,
-            network=network,
-            official=official,
-            refit=args.compare,
-            backtest=backtest,
-            look_up=args.look_up,
-        )
+        hpi.write_report(args.report, *indices, refit=args.compare, look_up=args.look_up, **others)
     if paths := _paths(args):
         print(f"\nSaved {listing(paths.values())}.")
 
