@@ -61,6 +61,9 @@ def read_homes(
     columns = {name: _as_levels(named[name], labels[name]) for name in labels}
     decimal = cache(partial(_decimal, given, spelling.get("decimal")))  # only text needs it
     columns |= {name: _as_numbers(it, decimal) for name, it in named.items() if name not in labels}
+    for name, column in named.items():
+        if len(words := column[cells.unreadable(column, columns[name])]):
+            notes.append(f"Words in {name!r}, such as {cells.example(words)}, count as blank.")
 
     others = given.drop(columns=[column.name for column in named.values()], errors="ignore")
     if date and (parts := _find(others, "date", spelling["date"], notes)):

@@ -81,6 +81,12 @@ def test_a_slip_is_named_and_never_left_blank(read, name, slip):
         read(homes)
 
 
+def test_a_word_in_place_of_a_number_is_noted(read):
+    homes = pd.DataFrame(HOME).iloc[[0] * 3].assign(floor_area=["80", "large", "90"])
+    _, table, notes = read(homes)
+    assert table["floor_area"].count() == 2 and "'large'" in notes[0]
+
+
 def test_a_file_as_a_spreadsheet_saved_it(read, tmp_path):
     (tmp_path / "mine.csv").write_text(
         "My homes\n\nRef;Floor Area;ZIP;Type;Purchase price;Sale Date;rooms\n"
