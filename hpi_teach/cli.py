@@ -19,17 +19,10 @@ COMMANDS = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand, and return the exit status."""
-    if argv is None:  # the process is ours
-        # Importing TensorFlow makes a million objects that last. Searching them for garbage, then
-        # and at exit, would take a third of the time of a small job. Long jobs still collect.
-        gc.set_threshold(2_000_000)
-        atexit.register(gc.freeze)
-        # Arrow's own allocator would keep the memory that reading took from the fit that follows.
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     parser = argparse.ArgumentParser(
         prog="hpi-teach", description="A course on house price indices."
     )
-    subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
+    subcommands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in COMMANDS:
         command = importlib.import_module(f"hpi_teach.commands.{name}")
         about = command.__doc__ or ""
@@ -37,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     args = parser.parse_args(argv)
+    if argv is None:  # the process is ours
+        _spare_time_and_memory(args.command)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show every name
     try:
@@ -48,3 +43,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("hpi-teach: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _spare_time_and_memory(command: str) -> None:
+    # Importing TensorFlow makes a million objects that last. Searching them for garbage, then and
+    # at exit, would take a third of the time of a small job. Long jobs still collect.
+    gc.set_threshold(2_000_000)
+    atexit.register(gc.freeze)
+    if command in ("index", "value"):  # the libraries read these as they load
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on our matrices, more only wait
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # it gives memory back
