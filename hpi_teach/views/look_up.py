@@ -1,8 +1,10 @@
-"""Find a home among the sales by its id or address."""
+"""Find a home among the sales by its id or address, or list them all for a report's readers."""
+
+from typing import Any
 
 import pandas as pd
 
-from hpi_teach.data.errors import InputError, listing
+from hpi_teach.data.errors import InputError, listing, option
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.sales import Sales
 
@@ -35,3 +37,18 @@ def look_up(sales: Sales, text: str) -> pd.DataFrame:
     if words and len(several := names[found].unique()) > 1:
         raise InputError(f"{len(several):,} homes match: {listing(several, 5)}. Add a word.")
     return homes[found.to_numpy()].tail(1)
+
+
+def directory(network: Any, sales: Sales) -> tuple[list[list], pd.Period]:
+    """Each home's name, last sale and price, value and 90% range; and the period of the values."""
+    homes, names = last_sales(sales)
+    if not names.str.len().any():
+        raise InputError(
+            f"To look a home up, give its address or id: {option('property_id', 'id')}."
+        )
+    valuation = network.revalue(homes)
+    table = valuation.table[["value", "lower", "upper"]].round()
+    table.insert(0, "paid", homes[sales.price].array)
+    table.insert(0, "sold", homes[sales.date].dt.strftime("%Y-%m-%d").array)
+    table.insert(0, "name", names.array)
+    return table.dropna().to_numpy(object).tolist()[::-1], valuation.period

@@ -16,19 +16,13 @@ from hpi_teach.views import stopping
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#7F7F7F", "#000000"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, BLACK]
+GRID = "#E8E8E8"
 
-_NAMED = {
-    "blue": BLUE,
-    "orange": ORANGE,
-    "green": GREEN,
-    "red": RED,
-    "purple": PURPLE,
-    "sky": SKY,
-    "grey": GREY,
-    "black": BLACK,
-}
+_NAMES = ["blue", "orange", "green", "red", "purple", "sky", "grey", "black"]
 METHOD_COLORS = {
-    name: _NAMED[row.color] for name, row in (METHODS | REFERENCES).items() if row.color
+    name: PALETTE[_NAMES.index(row.color)]
+    for name, row in (METHODS | REFERENCES).items()
+    if row.color
 }
 SPARE_COLORS = [SKY, PURPLE, GREEN, GREY, RED, BLACK, BLUE, ORANGE]  # the best known ones last
 
@@ -64,7 +58,7 @@ def use_course_style() -> None:
         "axes.spines.right": False,
         "axes.grid": True,
         "axes.axisbelow": True,
-        "grid.color": "#E8E8E8",
+        "grid.color": GRID,
         "legend.frameon": False,
         "legend.labelspacing": 0.25,
         "legend.handlelength": 1.4,
@@ -81,7 +75,7 @@ def new_axes(ax: Axes | None = None) -> Axes:
         across, up = (plt.rcParams["font.size"] / 72 / inches for inches in FIGURE_SIZE)  # one em
         figure.subplots_adjust(6.5 * across, 3.6 * up, 1 - 1.8 * across, 1 - 2 * up)
         ax.spines[["top", "right"]].set_visible(False)
-        ax.grid(color="#E8E8E8")
+        ax.grid(color=GRID)
         ax.set_axisbelow(True)
     return ax
 

@@ -39,7 +39,8 @@ class WithStill:
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        return {"application/vnd.jupyter.widget-view+json": view, **self.still()}
+        text = {"text/plain": "Run this cell to use the widget."}
+        return {"application/vnd.jupyter.widget-view+json": view} | text | self.still()
 
 
 class Explorer(WithStill, ipywidgets.VBox):
@@ -60,7 +61,6 @@ class Explorer(WithStill, ipywidgets.VBox):
 
     Examples
     --------
-    >>> import matplotlib.pyplot as plt
     >>> import matplotlib.pyplot as plt
     >>> def plot_line(slope):
     ...     plt.axline((0, 0), slope=slope)
@@ -91,8 +91,7 @@ class Explorer(WithStill, ipywidgets.VBox):
         list(self._steps)
 
     def still(self) -> dict[str, str]:
-        picture = base64.b64encode(self.picture.value).decode()
-        return {"image/png": picture, "text/plain": "Run this cell to use the widget."}
+        return {"image/png": base64.b64encode(self.picture.value).decode()}
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         size = {"width": int(self.picture.width)} if self.picture.width else {}

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 import hpi_teach as hpi
 from hpi_teach.course.practice import practice_file
-from hpi_teach.views.plots import drivers
+from hpi_teach.views.report import drivers
 from hpi_teach.views.report.findings import findings, subject
 from hpi_teach.views.report.gains import clear_gains
 
@@ -271,6 +271,18 @@ def test_effects_are_those_that_made_the_prices():
     assert effects["change"].tolist() == ["10% more", "10 more", "west instead of east"]
     np.testing.assert_allclose(effects["effect"], [10, -1, 25])
     assert "adds nothing" in report(forest).text
+
+
+def test_a_town_that_the_streets_nearly_tell_does_not_distort_their_effects():
+    street = np.arange(1_200) % 12
+    town = np.where((street == 4) & (np.arange(1_200) < 60), 1, street // 2)  # one street has two
+    homes = pd.DataFrame({"town": town, "street": street, "price": 1e5 * 1.1**town})
+    homes["date"] = np.random.default_rng(0).choice(["2020-01-15", "2020-02-15"], 1_200)
+    sales = hpi.Sales(homes, "date", "price", screen=False)
+    hedonic = hpi.hedonic_index(sales, hpi.Features(categorical=["town", "street"]))
+    effects = drivers.effects([hedonic], sales).set_index("change")["effect"].dropna()
+    assert effects["2 instead of 0"] == pytest.approx(10, abs=0.1)
+    assert effects["11 instead of 0"] == pytest.approx(61, abs=0.2)
 
 
 def test_text_from_the_file_stays_text():

@@ -39,10 +39,10 @@ def test_several_files_are_one_table_and_messages_name_the_controls():
     widget = hpi.SalesUpload()
     send(widget, a=year_of_sales(2020), b=year_of_sales(2021))
     assert "the “Date” menu" in widget.status.value and "--date" not in widget.status.value
-    widget.roles["date"].value, widget.roles["month"].value = "vuosi", "kk"
+    widget.controls["date"].value, widget.controls["month"].value = "vuosi", "kk"
     assert (len(widget.sales), widget.sales.source) == (12, "a.csv, b.csv")
-    widget.chosen.value = ["size"]
-    widget.form["where"].value = "vuosi == 2021"
+    widget.controls["features"].value = ["size"]
+    widget.controls["where"].value = "vuosi == 2021"
     assert len(widget.sales) == 6 and list(widget.features.columns) == ["size"]
 
 
@@ -58,7 +58,7 @@ def test_a_refused_upload_leaves_nothing_of_the_earlier_file(files, cause):
     assert widget.path.name == "a.csv"
     send(widget, **files)
     assert cause in widget.status.value
-    widget.freq.value = "week"
+    widget.controls["freq"].value = "week"
     for name in ("sales", "features", "path"):
         with pytest.raises(hpi.InputError):
             getattr(widget, name)
@@ -80,9 +80,9 @@ def test_while_an_upload_is_on_its_way_there_are_no_sales_even_after_run_all():
 def test_run_all_keeps_the_upload_and_the_settings_until_the_learner_starts_again():
     widget = hpi.SalesUpload("practice.csv")
     send(widget, a=year_of_sales(2020), b=year_of_sales(2021))
-    widget.roles["date"].value, widget.roles["month"].value = "vuosi", "kk"
-    widget.freq.value, widget.form["where"].value = "quarter", "kk > 1"
-    widget.chosen.value, widget.markets.value = ["size"], "size"
+    widget.controls["date"].value, widget.controls["month"].value = "vuosi", "kk"
+    widget.controls["freq"].value, widget.controls["where"].value = "quarter", "kk > 1"
+    widget.controls["features"].value, widget.controls["by"].value = ["size"], "size"
 
     again = hpi.SalesUpload("practice.csv")
     assert again.sales.table.equals(widget.sales.table) and again.sales.freq == "quarter"
@@ -97,21 +97,21 @@ def test_run_all_keeps_the_upload_and_the_settings_until_the_learner_starts_agai
 
 def test_a_home_is_looked_up_by_whole_words():
     widget = hpi.SalesUpload("practice.csv")
-    widget.home.value = ["Street name", "no"]
+    widget.controls["property_id"].value = ["Street name", "no"]
     for text, price in [("", 3e5), ("1 elm", 1e5), ("Elm, 12", 2e5)]:
-        widget.search.value = text
+        widget.controls["search"].value = text
         assert widget.one_home["price"].tolist() == [price]
-    widget.search.value = "elm"
+    widget.controls["search"].value = "elm"
     assert "Elm 1, Elm 12" in widget.status.value and len(widget.sales) == 3
 
 
 def test_the_help_for_where_keeps_its_backticks_and_a_part_has_its_own_name():
     widget = hpi.SalesUpload("practice.csv")
-    widget.form["where"].value = "Street name == 'Elm'"
+    widget.controls["where"].value = "Street name == 'Elm'"
     assert "`floor area`" in widget.status.value
     stems = set()
     for where in ["", "`Street name` == 'Elm'", "no <= 1", "no >= 1"]:
-        widget.form["where"].value = where
+        widget.controls["where"].value = where
         stems.add(widget.sales.origin.stem)
     assert len(stems) == 4 and "practice" in stems
 

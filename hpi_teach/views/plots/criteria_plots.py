@@ -3,7 +3,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -16,7 +15,8 @@ from hpi_teach.judging.coverage import DISAGREE, NARROW
 from hpi_teach.judging.refits import VINTAGES, Refits
 from hpi_teach.judging.verdict import Backtest
 from hpi_teach.views.plots.index_plots import dates_of, draw_line, label_over_time, line_styles
-from hpi_teach.views.style import BLACK, BLUE, FIGURE_SIZE, GREY, new_axes, plain_label
+from hpi_teach.views.plots.panels import draw_dots, new_panels
+from hpi_teach.views.style import BLACK, FIGURE_SIZE, GREY, new_axes, plain_label
 
 _KEY = "Lines: 90% interval of the gap to the best (dashed). Filled: clearly worse."
 
@@ -45,7 +45,7 @@ def plot_accuracy(
     drawn = as_indices(indices)
     errors = [100 * criteria.pair_errors(index, test, n_jobs=n_jobs) for index in drawn]
     table = paired(dict(zip(distinct_names(drawn), errors, strict=True)), test)
-    ax = _dots(table, ax or _panels(1, len(table))[0])
+    ax = _dots(table, ax or _panels(1, len(table)).axes[0])
     ax.set_xlabel(f"Median error in the second price, {test} (%)")
     ax.set_title(_KEY, fontsize="small")
     return ax
@@ -56,10 +56,9 @@ def plot_comparison(table: Comparison) -> Figure:
     if not isinstance(table, Comparison):
         raise InputError("Expected the table just as compare returns it, without rounding.")
     shown = table.intervals.dropna(subset="score").groupby("criterion", sort=False)
-    axes = _panels(shown.ngroups, len(table))
-    for ax, (criterion, rows) in zip(axes, shown, strict=True):
+    figure = _panels(shown.ngroups, len(table))
+    for ax, (criterion, rows) in zip(figure.axes, shown, strict=True):
         _dots(rows.droplevel(0).reindex(table.index), ax).set_title(criterion)
-    figure = axes[0].figure.figure
     figure.supxlabel(_KEY, fontsize="small")
     return figure
 
@@ -70,8 +69,9 @@ def plot_backtest(result: Backtest) -> Figure:
         raise InputError("Expected a back-test: plot_backtest(backtest(method, sales)).")
     gains, intervals = result.gains, result.intervals
     rows = [len(gains) + 1, len(intervals) + 1]
-    size = FIGURE_SIZE[0], 1.2 + 0.27 * sum(rows)
-    figure, (top, bottom) = plt.subplots(2, figsize=size, height_ratios=rows, layout="constrained")
+    height = 0.25 + 0.27 * sum(rows) / 2
+    figure = new_panels(2, 1, FIGURE_SIZE[0], height, height_ratios=rows, layout="constrained")
+    top, bottom = figure.axes
     if len(gains):
         clear = (gains["lower"] > criteria.ROUNDING) | (gains["upper"] < -criteria.ROUNDING)
         _dots(gains.rename(columns={"error": "score"}).assign(clear=clear), top)
@@ -97,8 +97,8 @@ def plot_revision(
     history = Refits([index], vintages=vintages, n_jobs=n_jobs).as_they_stood()[0]
     table = np.log(history)
     gaps = 100 * table.iloc[:, :-1].sub(table.iloc[:, -1], axis=0)
-    ax = new_axes(ax)
-    for end, color in zip(gaps, sns.color_palette("viridis", gaps.shape[1]), strict=True):
+    ax, colors = new_axes(ax), plt.get_cmap("viridis")(np.linspace(0.15, 0.85, gaps.shape[1]))
+    for end, color in zip(gaps, colors, strict=True):
         draw_line(ax, gaps[end].to_timestamp(), f"as of {end}", {"color": color})
     ax.axhline(0, color=BLACK, linewidth=0.8)
     revision = criteria.revisions(history).mean()
@@ -106,35 +106,18 @@ def plot_revision(
     return label_over_time(ax, "Gap from the latest vintage (%)")
 
 
-def _panels(count: int, methods: int) -> list[Axes]:
+def _panels(count: int, methods: int) -> Figure:
     """Up to three abreast, sharing the names of the methods."""
-    across = 2 if count == 4 else min(count, 3)
-    down = -(-count // across)
-    size = FIGURE_SIZE[0], 0.7 + down * (0.6 + 0.25 * methods)
-    _, axes = plt.subplots(
-        down, across, figsize=size, sharey=True, squeeze=False, layout="constrained"
-    )
-    for spare in axes.flat[count:]:
-        spare.remove()
-    return list(axes.flat[:count])
+    columns, height = 2 if count == 4 else 3, 0.6 + 0.25 * methods
+    return new_panels(count, columns, FIGURE_SIZE[0], height, sharey=True, layout="constrained")
 
 
 def _dots(table: pd.DataFrame, ax: Axes) -> Axes:
     """A dot for each score, with the interval of its difference from a dashed reference."""
-    rows, reference = np.arange(len(table)), (table["score"] - table["difference"]).max()
+    reference = (table["score"] - table["difference"]).max()
     ax.axvline(reference, color=GREY, linewidth=0.8, linestyle="--")
-    ax.hlines(rows, reference + table["lower"], reference + table["upper"], color=BLUE)
-    faces = np.where(table["clear"].eq(True), BLUE, "white")
-    ax.scatter(table["score"], rows, facecolors=faces, edgecolors=BLUE, zorder=3)
-    ax.set_yticks(rows, [plain_label(name) for name in table.index])
-    ax.set_ylim(len(table) - 0.4, -0.6)
-    ax.margins(x=0.08)
-    ax.locator_params("x", nbins=4)
-    ax.ticklabel_format(axis="x", useOffset=False)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(False, axis="x")
-    ax.grid(True, axis="y", color="#E8E8E8")
-    ax.set_axisbelow(True)
+    lower, upper = reference + table["lower"], reference + table["upper"]
+    draw_dots(ax, table["score"], lower, upper, filled=table["clear"].eq(True))
     return ax
 
 

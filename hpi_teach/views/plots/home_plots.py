@@ -1,7 +1,7 @@
 """Which homes gained most, on a map and by feature (lesson 14)."""
 
 import math
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
@@ -16,10 +16,12 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.homes import load_homes
 from hpi_teach.data.levels import BLANK, label
 from hpi_teach.data.names import find_column
-from hpi_teach.indices.steps.frequencies import When, as_period
+from hpi_teach.indices.steps.frequencies import When
+from hpi_teach.network.gains import span
 from hpi_teach.views.plots.labels import fitted
 from hpi_teach.views.plots.local_plots import MOST_DOTS, as_map
-from hpi_teach.views.style import BLUE, GREY, plain_label
+from hpi_teach.views.plots.panels import draw_dots, new_panels
+from hpi_teach.views.style import GREY, plain_label
 
 if TYPE_CHECKING:
     from hpi_teach.network.two_branch import TwoBranchNetwork
@@ -60,7 +62,8 @@ def plot_gains_by_feature(
     growth = Growth(network, homes, start, end)
     if not growth.features.columns:
         raise InputError("The network has no features, so all homes gained the same.")
-    return growth.plot_groups({name: growth.by(name) for name in growth.telling[:most]}, columns)
+    telling = list(growth.groups().items())[:most]
+    return growth.plot_groups({name: growth.by(groups) for name, groups in telling}, columns)
 
 
 class Growth:
@@ -79,10 +82,7 @@ class Growth:
     ) -> None:
         index, self.network, self.scale = network.residual_index(), network, scale
         self.features = index.features or Features()
-        self.start, self.end = (
-            default if when is None else as_period(when, index.periods)
-            for when, default in [(start, index.base), (end, index.latest)]
-        )
+        self.start, self.end = span(index, start, end)
         self.market = self._scaled(index.change_between(self.start, self.end)["change"])
         self.caption = f"Growth from {self.start} to {self.end} (%)"
         homes = load_homes(homes, None)[0]
@@ -91,28 +91,19 @@ class Growth:
         existed = gains["gain"].notna() & (gains["start"] == self.start)
         self.homes, self.gains = homes[existed], self._scaled(gains["gain"][existed])
 
-    @cached_property
     def groups(self) -> dict[str, pd.Categorical]:
-        """Each feature's groups of homes."""
-        return {
-            name: _groups(
-                self.homes[find_column(self.homes, name)], kind == "categorical", self.gains
-            )
-            for name, kind in self.features.kinds.items()
-        }
+        """Each feature's groups of homes, from the feature by which gains differ most."""
+        groups, spreads = {}, {}
+        for name, kind in self.features.kinds.items():
+            groups[name] = _groups(self.column(name), kind == "categorical", self.gains)
+            spreads[name] = self.gains.groupby(groups[name], observed=True).transform("mean").var()
+        return dict(sorted(groups.items(), key=lambda item: -np.nan_to_num(spreads[item[0]])))
 
-    @property
-    def telling(self) -> list[str]:
-        """The features, from the one by which gains differ most."""
-        means = {
-            n: self.gains.groupby(by, observed=True).transform("mean")
-            for n, by in self.groups.items()
-        }
-        return sorted(means, key=lambda name: -np.nan_to_num(means[name].var()))
+    def column(self, feature: str) -> pd.Series:
+        return self.homes[find_column(self.homes, feature)]
 
-    def by(self, feature: str) -> pd.DataFrame:
-        """The ``gain`` of each of a feature's groups, with its interval ``lower`` to ``upper``."""
-        groups = self.groups[feature]
+    def by(self, groups: pd.Categorical) -> pd.DataFrame:
+        """The ``gain`` of each group, with its interval ``lower`` to ``upper``."""
         homes = self.homes.assign(**{_GROUP: np.asarray(groups)})[groups.notna()]
         table = self.network.gains(homes, _GROUP, self.start, self.end)
         return self._scaled(table[["gain", "lower", "upper"]].reindex(groups.categories).dropna())
@@ -120,33 +111,26 @@ class Growth:
     def plot_map(self, ax: Axes | None = None) -> Axes:
         if not self.features.location:
             raise InputError("A map needs a network whose features include a location.")
-        columns = (find_column(self.homes, name) for name in self.features.location)
-        north, east = (self.homes[name].astype(float) for name in columns)
+        north, east = (self.column(name).astype(float) for name in self.features.location)
         height = plt.rcParams["figure.figsize"][1]
         ax = ax or plt.subplots(figsize=(5, height), layout="compressed")[1]
         spread = max((self.gains - self.market).abs().quantile(0.98), LEAST_SPREAD)
         norm, size = CenteredNorm(self.market, spread), np.clip(20_000 / len(north), 3, 30)
         dots = ax.scatter(east, north, size, self.gains, cmap="coolwarm", norm=norm, linewidths=0)
-        ax.figure.colorbar(
-            dots, ax=ax, label=self.caption.replace(" from", "\nfrom"), extend="both"
-        )
+        caption = self.caption.replace(" from", "\nfrom")
+        ax.figure.colorbar(dots, ax=ax, label=caption, extend="both")
         as_map(ax, north)
         return ax
 
     def plot_groups(self, tables: dict[str, pd.DataFrame], columns: int) -> Figure:
-        width, columns = 4 * columns, min(len(tables), columns)
-        rows, points = math.ceil(len(tables) / columns), plt.rcParams["font.size"]
-        figure = plt.figure(figsize=(width, 0.4 + 2.1 * rows), layout="constrained")
-        for number, (name, table) in enumerate(tables.items(), start=1):
-            ax = figure.add_subplot(rows, columns, number, sharex=next(iter(figure.axes), None))
-            places = np.arange(len(table))
+        figure = new_panels(len(tables), columns, 4 * columns, 2, sharex=True, layout="constrained")
+        points = plt.rcParams["font.size"]
+        for ax, (name, table) in zip(figure.axes, tables.items(), strict=True):
+            rows = table[::-1].rename(lambda group: group[:24])
             ax.axvline(self.market, color=GREY, linestyle="--", linewidth=1)
-            ax.hlines(places, table["lower"], table["upper"], BLUE)
-            ax.plot(table["gain"], places, "o", color=BLUE)
-            ax.set_yticks(places, [plain_label(group[:24]) for group in table.index])
+            draw_dots(ax, rows["gain"], rows["lower"], rows["upper"])
             ax.set_title(plain_label(fitted(name, 2.2, points)), fontsize=points)
-            ax.set_ylim(-0.6, len(table) - 0.4)
-            ax.spines[["top", "right"]].set_visible(False)
+            ax.tick_params(labelbottom=True)
         low, high = ax.get_xlim()
         ax.set_xlim(min(low, self.market - LEAST_SPREAD), max(high, self.market + LEAST_SPREAD))
         figure.supxlabel(f"{self.caption},\nwith 90% intervals", fontsize=points)

@@ -52,23 +52,14 @@ def plot_indices(
         raise InputError(f"There are {len(labels)} labels for {len(drawn)} indices.")
     ax = new_axes(ax)
     all_dates = dates_of([index.periods for index in drawn])
-    for index, dates, label, style in zip(
-        drawn, all_dates, labels, line_styles(drawn), strict=True
-    ):
-        draw_line(ax, index.values.set_axis(dates), label, style)
-        filled = index.filled.to_numpy()
+    each = zip(drawn, all_dates, labels, line_styles(drawn), strict=True)
+    for index, dates, label, style in each:
+        values, color = index.values.set_axis(dates), style["color"]
+        draw_line(ax, values, label, style)
         if bands:
-            ax.fill_between(dates, index.lower, index.upper, color=style["color"], alpha=0.13, lw=0)
-        if filled.any():
-            ax.plot(
-                dates[filled],
-                index.values[filled],
-                "o",
-                ms=4,
-                mfc="white",
-                c=style["color"],
-                zorder=3,
-            )
+            ax.fill_between(dates, index.lower, index.upper, color=color, alpha=0.13, lw=0)
+        if len(bridged := values[index.filled.to_numpy()]):
+            ax.plot(bridged, "o", color=color, markersize=4, markerfacecolor="white", zorder=3)
     bases = {index.base for index in drawn}
     base = bases.pop() if len(bases) == 1 else "each one's own base"
     return label_over_time(ax, f"Index ({base} = 100)")

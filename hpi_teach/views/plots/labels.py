@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +13,12 @@ from matplotlib.transforms import Bbox
 
 from hpi_teach.views.style import BLACK, plain_label
 
-_HALO = withStroke(linewidth=2.5, foreground="white")
+_NAME: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center"}
+_NAME |= {"path_effects": [withStroke(linewidth=2.5, foreground="white")], "in_layout": False}
+_POINTER = {"arrowstyle": "-", "color": BLACK, "linewidth": 0.5, "shrinkB": 0}
 # Where a name may go, in points from what it names, nearest first.
-_OFFSETS = [0j, *(r * 1j ** (turn / 3 + 1) for r in range(6, 91, 6) for turn in range(12))]
+_ANGLES = np.radians(range(90, 450, 30))
+_SHIFTS = [(0, 0), *((r * np.cos(a), r * np.sin(a)) for r in range(6, 91, 6) for a in _ANGLES)]
 
 
 def add_legend(ax: Axes) -> None:
@@ -45,26 +49,14 @@ def label_points(
     taken: list[Bbox] = []
     for x, y, name in zip(xs, ys, names, strict=True):
         half = pixels * np.array([_width(str(name), size) + 3, size + 2]) / 2
-        for offset in _OFFSETS:
-            shift = np.array([offset.real, offset.imag])
-            centre = ax.transData.transform((x, y)) + pixels * shift
+        for shift in _SHIFTS:
+            centre = ax.transData.transform((x, y)) + pixels * np.array(shift)
             box = Bbox([centre - half, centre + half])
-            if all(ax.bbox.contains(*end) for end in box.get_points()) and not box.count_overlaps(
-                taken
-            ):
+            is_inside = all(ax.bbox.contains(*corner) for corner in box.get_points())
+            if is_inside and not box.count_overlaps(taken):
                 taken.append(box)
-                pointer = {"arrowstyle": "-", "color": BLACK, "linewidth": 0.5, "shrinkB": 0}
-                ax.annotate(
-                    plain_label(name),
-                    (x, y),
-                    tuple(shift),
-                    textcoords="offset points",
-                    ha="center",
-                    va="center",
-                    path_effects=[_HALO],
-                    arrowprops=pointer if offset else None,
-                    in_layout=False,
-                )
+                pointer = _POINTER if any(shift) else None
+                ax.annotate(plain_label(name), (x, y), shift, arrowprops=pointer, **_NAME)
                 break
 
 

@@ -1,7 +1,6 @@
 """Draw local markets: a small panel for each, or their growth on a map (lesson 15)."""
 
 import math
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -16,6 +15,7 @@ from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import reliable_periods
 from hpi_teach.views.plots.index_plots import date_axis, dates_of, line_styles
 from hpi_teach.views.plots.labels import fitted, label_points
+from hpi_teach.views.plots.panels import new_panels
 from hpi_teach.views.style import plain_label
 
 MOST_DOTS = 15_000
@@ -42,37 +42,30 @@ def plot_markets(
         _require_local(index)
     busiest = sorted(first.local, key=lambda market: -first.local[market].counts.sum())[:most]
     markets = [market for market in first.local if market in busiest]
-    columns = min(columns, len(markets))
-    rows = math.ceil(len(markets) / columns)
-    height = 0.9 + 1.3 * max(rows, 2)
-    figure, grid = plt.subplots(rows, columns, figsize=(width, height))
+    row = 1.4 if len(markets) > columns else 2.8
+    figure = new_panels(len(markets), columns, width, row, sharex=True, sharey=True)
+    panels, styles, height = figure.axes, line_styles(drawn), figure.get_figheight()
     figure.subplots_adjust(0.72 / width, 0.35 / height, 0.99, 1 - 0.7 / height, 0.08, 0.45)
-    panels, styles = np.ravel(grid), line_styles(drawn)
     titles = _titles(str(first.by), markets, panels[0].get_position().width * width)
-    for ax, market, title in zip(panels, markets, titles, strict=False):
+    for ax, market, title in zip(panels, markets, titles, strict=True):
         *parts, overall = on_one_base([*(index.local[market] for index in drawn), first])
         overall_dates, *all_dates = dates_of([index.periods for index in (overall, *parts)])
         lines = ax.plot(overall_dates, overall.values, color="#BBBBBB")
         for part, dates, style in zip(parts, all_dates, styles, strict=True):
             shown = _while_selling(part)
             ax.fill_between(dates, shown.lower, shown.upper, fc=style["color"], alpha=0.13, lw=0)
-            lines += ax.plot(
-                dates, shown["index"], **style | {"linewidth": style["linewidth"] * 0.7}
-            )
+            thinner = style | {"linewidth": 0.7 * style["linewidth"]}
+            lines += ax.plot(dates, shown["index"], **thinner)
         late = "" if parts[0].base == first.base else f"\n{parts[0].base} = 100"
         ax.set_title(plain_label(title), fontsize=9, pad=2, y=1)
         ax.text(0.03, 1.05, late, transform=ax.transAxes, va="top", fontsize=8)
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.tick_params(labelsize=8)
-    for ax in panels[len(markets) :]:
-        ax.remove()
+        ax.tick_params(labelsize=8, labelbottom=ax in panels[-columns:])
 
     # The intervals of a very thin market must not flatten all the lines.
     values = np.concatenate([line.get_ydata() for ax in figure.axes for line in ax.lines])
     low, high = np.nanquantile(values, [0.001, 0.999])
     panels[0].set_ylim(low - 0.1 * (high - low) - 1, high + 0.1 * (high - low) + 1)
     date_axis(panels[0], most_ticks=5)
-    _copy_scales(figure.axes, columns)
     names = [plain_label(name) for name in ["whole market", *distinct_names(drawn)]]
     figure.legend(lines, names, loc="upper center", ncols=len(names), frameon=False)
     figure.supylabel(f"Index ({first.base} = 100)", fontsize=10, x=0.01)
@@ -124,23 +117,6 @@ def _while_selling(index: PriceIndex) -> pd.DataFrame:
     sold = index.counts > 0
     inside = (sold.cummax() & sold[::-1].cummax()) | ~sold.any()
     return index.to_frame()[["index", "lower", "upper"]].where(inside, axis=0)
-
-
-def _copy_scales(panels: list[Axes], columns: int) -> None:
-    """Give all panels the first one's limits and ticks, labelled at the left and at the foot.
-
-    `sharex` and `sharey` would do so in a time that grows with the square of the panels' number.
-    """
-    first = panels[0]
-    scales: dict[str, Any] = {"xticks": first.get_xticks(), "yticks": first.get_yticks()}
-    scales |= {"xlim": first.get_xlim(), "ylim": first.get_ylim()}
-    dates = first.xaxis.get_major_formatter()
-    for position, ax in enumerate(panels):
-        ax.set(**scales)
-        ax.xaxis.set_major_formatter(dates)
-        is_lowest = position + columns >= len(panels)
-        ax.tick_params(labelleft=position % columns == 0, labelbottom=is_lowest)
-        ax.xaxis.offsetText.set_visible(is_lowest)
 
 
 def _titles(by: str, markets: list[str], inches: float) -> list[str]:

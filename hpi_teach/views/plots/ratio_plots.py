@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from hpi_teach.data.errors import InputError, require_known
 from hpi_teach.judging.ratios import STANDARDS, RatioStudy
 from hpi_teach.views.plots.labels import add_legend, fitted
-from hpi_teach.views.style import BLUE, GREY, ORANGE, new_axes, plain_label
+from hpi_teach.views.plots.panels import draw_dots, new_panels
+from hpi_teach.views.style import BLUE, FIGURE_SIZE, GREY, ORANGE, new_axes
 
 _LABELS = {"median_ratio": "Median of value ÷ price", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 
@@ -28,27 +28,23 @@ def plot_ratios(
         raise InputError("Expected a ratio study: plot_ratios(ratio_study(values, prices)).")
     require_known(by, [None, "price", "value", "group"], "grouping")
     require_known(measure, STANDARDS, "measure")
-    columns = [measure, f"{measure}_lower", f"{measure}_upper"]
+    lower, upper = f"{measure}_lower", f"{measure}_upper"
     band: dict[str, Any] = {"color": GREY, "alpha": 0.15, "linewidth": 0, "label": "IAAO range"}
     if by == "group":
-        table, is_new = study.by_group.sort_values(measure), ax is None
-        ax, rows = new_axes(ax), np.arange(len(table))
+        table = study.by_group.sort_values(measure, ascending=False)
+        height = max(2.7, 0.3 + 0.22 * len(table))
+        ax = ax or new_panels(1, 1, FIGURE_SIZE[0], height, layout="constrained").axes[0]
         ax.axvspan(*STANDARDS[measure], **band)
-        ax.hlines(rows, table[columns[1]], table[columns[2]], color=BLUE)
-        ax.plot(table[measure], rows, "o", color=BLUE)
         names = [f"{fitted(name, 3, 12)} ({count:,})" for name, count in table["sales"].items()]
-        ax.set_yticks(rows, [plain_label(name) for name in names])
-        ax.set(xlabel=_LABELS[measure], ylabel="Group (sales)", ylim=(-0.7, len(table) - 0.3))
-        if is_new:
-            ax.figure.figure.set_figheight(max(3.4, 1 + 0.22 * len(table)))
-            ax.figure.figure.set_layout_engine("constrained")
+        draw_dots(ax, table[measure].set_axis(names), table[lower], table[upper])
+        ax.set(xlabel=_LABELS[measure], ylabel="Group (sales)")
     else:
         ax = new_axes(ax)
         ax.axhspan(*STANDARDS[measure], **band)
         for kind, color, marker in [("price", ORANGE, "s"), ("value", BLUE, "o")]:
             if by in (None, kind):
                 table = getattr(study, f"by_{kind}")
-                ax.vlines(table.index, table[columns[1]], table[columns[2]], color=color)
+                ax.vlines(table.index, table[lower], table[upper], color=color)
                 ax.plot(table[measure], marker=marker, color=color, label=f"by {kind}")
         ax.set(xticks=range(1, 11), xlabel="Decile, from cheapest to dearest")
         ax.set_ylabel(_LABELS[measure])

@@ -1,7 +1,7 @@
 """What a report says first: which index to quote, what it found, and what to beware of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from hpi_teach.data.errors import InputError
 from hpi_teach.data.hints import names_an_age
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import are_twins, distinct_names, lacks_features, most_trusted
-from hpi_teach.indices.methods import METHODS, Method, method_named
+from hpi_teach.indices.methods import METHODS, method_named
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.real_prices import REAL
 from hpi_teach.indices.steps.seasons import ADJUSTED
@@ -26,36 +26,20 @@ MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
 class Finding:
-    """What one index says, over its whole span and over the last year of it."""
+    """What one index says: `overall`, over the span of `like` if it can, and `annual`."""
 
-    name: str
-    index: PriceIndex
-    overall: Change | None
-    annual: Change | None
-    twins: tuple[str, ...] = ()  # the names of indices that equal it by construction
-
-    @classmethod
-    def of(cls, name: str, index: PriceIndex, like: Change | None = None) -> "Finding":
-        overall = overall_change(index, like)
-        return cls(name, index, overall, overall and annual_change(index, overall.end))
-
-    @property
-    def method(self) -> Method:
-        return method_named(self.index.method)
-
-    @property
-    def subject(self) -> str:
-        return subject(self.index)
-
-    @property
-    def meanings(self) -> list[str]:
-        return [MEANINGS[word] for word in self.index.adjustments if word in MEANINGS]
-
-    @property
-    def is_real(self) -> bool:
-        return REAL in self.index.adjustments
+    def __init__(self, name: str, index: PriceIndex, like: Change | None = None) -> None:
+        self.name, self.index, self.method = name, index, method_named(index.method)
+        self.overall = overall_change(index, like)
+        self.annual = self.overall and annual_change(index, self.overall.end)
+        self.twins: list[str] = []  # the names of indices that equal it by construction
+        self.subject, self.is_real = subject(index), REAL in index.adjustments
+        self.meanings = [MEANINGS[word] for word in index.adjustments if word in MEANINGS]
+        self.ignores_mix = lacks_features(index) or self.method is METHODS["median"]
+        self.weakness = (METHODS["median"] if self.ignores_mix else self.method).weakness
+        # Features that move with time for any one home, though the index holds them fixed.
+        self.ages = [*filter(names_an_age, index.features.columns if index.features else [])]
 
     @property
     def includes_season(self) -> bool:
@@ -65,23 +49,10 @@ class Finding:
         start, end = self.overall.start, self.overall.end
         return (start.freq, start.month) != (end.freq, end.month)
 
-    @property
-    def ignores_mix(self) -> bool:
-        return lacks_features(self.index) or self.method is METHODS["median"]
-
-    @property
-    def weakness(self) -> str:
-        return (METHODS["median"] if self.ignores_mix else self.method).weakness
-
-    @property
-    def ages(self) -> list[str]:
-        """The features that move with time for any one home, and which the index holds fixed."""
-        return [*filter(names_an_age, self.index.features.columns if self.index.features else [])]
-
     @cached_property
     def markets(self) -> list["Finding"]:
         """Its local markets: first those that are `ranked`, from the one that gained most."""
-        found = [Finding.of(name, part, self.overall) for name, part in self.index.local.items()]
+        found = [Finding(name, part, self.overall) for name, part in self.index.local.items()]
         return sorted(found, key=lambda it: -it.overall.percent if self.spans(it) else np.inf)  # type: ignore[union-attr]
 
     @property
@@ -117,12 +88,10 @@ def findings(indices: Sequence[PriceIndex]) -> list[Finding]:
     span, found = overall_change(quoted), list[Finding]()
     named = zip(_names(indices), indices, strict=True)
     for name, index in sorted(named, key=lambda pair: pair[1] is not quoted):
-        for place, earlier in enumerate(found):
-            if are_twins(index, earlier.index):
-                found[place] = replace(earlier, twins=(*earlier.twins, name))
-                break
+        if twin := next((it for it in found if are_twins(index, it.index)), None):
+            twin.twins.append(name)
         else:
-            found.append(Finding.of(name, index, span))
+            found.append(Finding(name, index, span))
     return found
 
 

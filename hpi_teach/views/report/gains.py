@@ -1,7 +1,6 @@
 """Which homes gained most, if the sales show that any did."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,28 +12,20 @@ from hpi_teach.views.plots.home_plots import Growth
 from hpi_teach.views.report.changes import Change, near
 from hpi_teach.views.report.findings import Finding
 
-if TYPE_CHECKING:
-    from hpi_teach.network.two_branch import TwoBranchNetwork
-
 MOST_FEATURES = 4
 LEAST_DIFFERENCE = 1  # in percentage points: less is not worth a chart, however sure
 
 
-@dataclass(frozen=True)
-class Gains:
-    """The growth of groups of homes, and the best and worst group of the most telling feature."""
+class Gains(NamedTuple):
+    """The `tables` of some features' groups. By one `feature`, two groups clearly differ."""
 
     growth: Growth
     tables: dict[str, pd.DataFrame]
     feature: str
-    highest: str
-    lowest: str
-
-    def of(self, group: str) -> Change:
-        return Change(self.growth.start, self.growth.end, *self.tables[self.feature].loc[group])
+    extremes: list[tuple[str, Change]]  # the group that gained most, and the one that gained least
 
 
-def clear_gains(network: "TwoBranchNetwork", sales: Sales, found: list[Finding]) -> Gains | None:
+def clear_gains(network: Any, sales: Sales, found: list[Finding]) -> Gains | None:
     """Over the headline's span and in its money. None unless two groups clearly differ."""
     index, quoted, span = network.residual_index(), found[0], found[0].overall
     if index.source not in (None, sales.source):
@@ -54,13 +45,14 @@ def clear_gains(network: "TwoBranchNetwork", sales: Sales, found: list[Finding])
 
     tables = {}
     markets = {finding.index.by for finding in found}  # they have a table of their own
-    for name in [name for name in growth.telling if name not in markets][:MOST_FEATURES]:
-        first, last = (set(growth.groups[name][near(it, sold)]) for it in (span.start, span.end))
-        table = growth.by(name)
-        if len(table := table[table.index.isin(first & last)]) > 1:
-            tables[name] = table
+    telling = [(name, groups) for name, groups in growth.groups().items() if name not in markets]
+    for name, groups in telling[:MOST_FEATURES]:
+        first, last = (set(groups[near(end, sold)]) for end in (span.start, span.end))
+        if len(both := [it for it in groups.categories if it in first & last]) > 1:
+            tables[name] = growth.by(groups.set_categories(both))
     for name, table in tables.items():
-        gains = Gains(growth, tables, name, table["gain"].idxmax(), table["gain"].idxmin())
-        if gains.of(gains.highest).exceeds(gains.of(gains.lowest)):
-            return gains
+        ends = table.sort_values("gain").iloc[[-1, 0]]
+        most, least = [(it, Change(span.start, span.end, *row)) for it, row in ends.iterrows()]
+        if most[1].exceeds(least[1]):
+            return Gains(growth, tables, name, [most, least])
     return None

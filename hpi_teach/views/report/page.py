@@ -1,5 +1,7 @@
 """`write_report`: one page that says what the indices found, how surely, and how to repeat it."""
 
+import base64
+import hashlib
 import re
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,9 @@ from hpi_teach.indices.lineup import as_indices
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.judging import comparison
 from hpi_teach.judging.verdict import Backtest
-from hpi_teach.views.plots import drivers
-from hpi_teach.views.report import pictures
+from hpi_teach.views.look_up import directory
+from hpi_teach.views.report import drivers, pictures
 from hpi_teach.views.report.changes import spoken
-from hpi_teach.views.report.directory import Directory
 from hpi_teach.views.report.findings import cautions, cross_checks, findings
 from hpi_teach.views.report.gains import clear_gains
 from hpi_teach.views.report.official import Beside
@@ -25,6 +26,9 @@ from hpi_teach.views.report.script import script, versions
 
 SUFFIXES = (".html", ".htm")
 MOST_ROW_NUMBERS = 1_000  # for each reason
+_TEMPLATES = Path(__file__).parent / "templates"
+_SEARCH = (_TEMPLATES / "look_up.js").read_text("utf-8")
+_SEARCH_HASH = base64.b64encode(hashlib.sha256(_SEARCH.encode()).digest()).decode()
 
 CRITERIA = {
     comparison.OFFICIAL: "The typical distance from the official series.",
@@ -47,13 +51,15 @@ def _figure(value: float, form: str = ",.1f") -> str:
 
 
 _PAGES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    loader=jinja2.FileSystemLoader(_TEMPLATES),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _PAGES.filters |= {"figure": _figure, "spoken": spoken, "listing": listing}
+# The hash lets the page run that one script, and no other.
+_PAGES.globals |= {"pictures": pictures, "search": _SEARCH, "search_hash": _SEARCH_HASH}
 
 
 def write_report(
@@ -101,7 +107,7 @@ def write_report(
     shown = [finding.index for finding in found]
     if isinstance(official, pd.Series):
         official = PriceIndex.from_series(official, "official")
-    beside = None if official is None else Beside.of(shown[0], *as_indices([official]))
+    beside = None if official is None else Beside(shown[0], *as_indices([official]))
     scores = comparison.compare(*shown, refit=refit, official=official)
     source = shown[0].source if sales is None else sales.source
 
@@ -115,7 +121,7 @@ def write_report(
         cross_checks=cross_checks(found),
         beside=beside,
         backtest=backtest,
-        directory=Directory.of(network, sales) if look_up and sales else None,
+        directory=directory(network, sales) if look_up and sales else None,
         network=network if sales else None,
         gains=clear_gains(network, sales, found) if network and sales else None,
         importance=drivers.importance(network, sales) if network and sales else None,
@@ -124,7 +130,6 @@ def write_report(
         effects=drivers.effects(shown, sales) if sales else pd.DataFrame(),
         set_aside=sales and _by_reason(sales.set_aside),
         unpaired=sales and _by_reason(sales.unpaired),
-        pictures=pictures,
         script=script(given),
         versions=versions(),
     )

@@ -1,24 +1,22 @@
 """What drives prices: each feature's effect in a regression, and its weight in the network."""
 
+from dataclasses import replace
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from hpi_teach.data.features import Features
 from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.views.style import BLUE, plain_label
 
 EXPLAINED_HOMES, BACKGROUND = 200, 20  # the time goes with their product
 MOST_BARS = 15
 MOST_LEVELS = 6  # of one feature: its cheapest and its dearest
 FEWEST_SALES = 30  # of a level that is shown
-_NO_EFFECT = {"adds nothing to the other features": np.full(3, np.nan)}
+_NO_EFFECT = {"adds nothing, or little, to the other features": np.full(3, np.nan)}
 
 
 def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
@@ -32,6 +30,10 @@ def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
     regressions = [index for index in with_features if hasattr(index, "coefficients")]
     features = (regressions or with_features)[0].features or Features()
     hedonic = regressions[0] if regressions else hedonic_index(sales, features)
+    # Streets mostly tell the town. A term for the odd town would distort those of its streets.
+    distinct = [name for name in features.categorical if _keeps_most_levels(hedonic, sales, name)]
+    if len(distinct) < len(features.categorical):
+        hedonic = hedonic_index(sales, replace(features, categorical=distinct))
     table = hedonic.coefficients[["coefficient", "lower", "upper"]].iloc[1:]  # no intercept
     rows = [
         (name, kind, change, *(100 * np.expm1(logs)))
@@ -39,6 +41,11 @@ def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
         for change, logs in _changes(table, sales.column(name), kind).items()
     ]
     return pd.DataFrame(rows, columns=["feature", "kind", "change", "effect", "lower", "upper"])
+
+
+def _keeps_most_levels(hedonic: PriceIndex, sales: Sales, name: str) -> bool:
+    kept = hedonic.coefficients.index.str.startswith(f"{name} = ").sum()
+    return kept == 0 or 2 * (kept + 1) > sales.column(name).nunique()
 
 
 def _changes(table: pd.DataFrame, column: pd.Series, kind: str) -> dict[str, Any]:
@@ -78,14 +85,3 @@ def importance(network: Any, sales: Sales) -> pd.Series:
     explanation = network.explain(homes, homes[:BACKGROUND])
     sizes = pd.Series(100 * np.abs(explanation.values).mean(axis=0), explanation.feature_names)
     return sizes.nlargest(MOST_BARS)
-
-
-def plot_importance(sizes: pd.Series, width: float) -> Axes:
-    """A bar for each column's `importance`."""
-    sizes = sizes.iloc[::-1]
-    ax = plt.subplots(figsize=(width, 0.9 + 0.25 * len(sizes)), layout="constrained")[1]
-    labels = [plain_label(str(name)[:24]) for name in sizes.index]
-    ax.barh(range(len(sizes)), sizes, color=BLUE, tick_label=labels)
-    ax.set_xlabel("Mean absolute SHAP value\n(about % of the price)")
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
