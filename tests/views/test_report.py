@@ -75,6 +75,8 @@ def test_the_page_stands_alone_and_its_script_makes_the_same_indices():
     assert not page(["script", "link"]) and sales.table["Parcel"].iloc[0] not in str(page)
     assert [link["href"] for link in page("a")] == [f"#{title['id']}" for title in page("h2")]
     shown = [indices[4], *indices[:4]]  # the attributional index equals the residual one
+    sizes = {row.th.text: float(row.td.text[:-1]) for row in page.find(id="importance")("tr")}
+    assert {"Area m2", "Grade"} < sizes.keys() and min(sizes.values()) > 1
     assert "attributional" in page.find(id="methods").text
     assert [words(bold) for bold in page(["strong", "b"])] == [
         f"rose {shown[0].values.iloc[-1] - 100:.1f}%"
@@ -270,7 +272,7 @@ def test_effects_are_those_that_made_the_prices():
     effects = drivers.effects([forest], sales).set_index("feature").loc[["size", "age", "town"]]
     assert effects["change"].tolist() == ["10% more", "10 more", "west instead of east"]
     np.testing.assert_allclose(effects["effect"], [10, -1, 25])
-    assert "adds nothing" in report(forest).text
+    assert "cannot be told apart" in report(forest).text
 
 
 def test_a_town_that_the_streets_nearly_tell_does_not_distort_their_effects():

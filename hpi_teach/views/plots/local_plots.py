@@ -43,7 +43,7 @@ def plot_markets(
     busiest = sorted(first.local, key=lambda market: -first.local[market].counts.sum())[:most]
     markets = [market for market in first.local if market in busiest]
     row = 1.4 if len(markets) > columns else 2.8
-    figure = new_panels(len(markets), columns, width, row, sharex=True, sharey=True)
+    figure = new_panels(len(markets), columns, width, row)
     panels, styles, height = figure.axes, line_styles(drawn), figure.get_figheight()
     figure.subplots_adjust(0.72 / width, 0.35 / height, 0.99, 1 - 0.7 / height, 0.08, 0.45)
     titles = _titles(str(first.by), markets, panels[0].get_position().width * width)
@@ -59,13 +59,13 @@ def plot_markets(
         late = "" if parts[0].base == first.base else f"\n{parts[0].base} = 100"
         ax.set_title(plain_label(title), fontsize=9, pad=2, y=1)
         ax.text(0.03, 1.05, late, transform=ax.transAxes, va="top", fontsize=8)
-        ax.tick_params(labelsize=8, labelbottom=ax in panels[-columns:])
 
     # The intervals of a very thin market must not flatten all the lines.
     values = np.concatenate([line.get_ydata() for ax in figure.axes for line in ax.lines])
     low, high = np.nanquantile(values, [0.001, 0.999])
     panels[0].set_ylim(low - 0.1 * (high - low) - 1, high + 0.1 * (high - low) + 1)
     date_axis(panels[0], most_ticks=5)
+    _copy_scales(panels, columns)
     names = [plain_label(name) for name in ["whole market", *distinct_names(drawn)]]
     figure.legend(lines, names, loc="upper center", ncols=len(names), frameon=False)
     figure.supylabel(f"Index ({first.base} = 100)", fontsize=10, x=0.01)
@@ -117,6 +117,18 @@ def _while_selling(index: PriceIndex) -> pd.DataFrame:
     sold = index.counts > 0
     inside = (sold.cummax() & sold[::-1].cummax()) | ~sold.any()
     return index.to_frame()[["index", "lower", "upper"]].where(inside, axis=0)
+
+
+def _copy_scales(panels: list[Axes], columns: int) -> None:
+    """`sharex` and `sharey` take a time that grows with the square of the number of panels."""
+    first = panels[0]
+    x, y, dates = first.get_xticks(), first.get_yticks(), first.xaxis.get_major_formatter()
+    for place, ax in enumerate(panels):
+        is_lowest = place + columns >= len(panels)
+        ax.set(xticks=x, yticks=y, xlim=first.get_xlim(), ylim=first.get_ylim())
+        ax.tick_params(labelsize=8, labelleft=place % columns == 0, labelbottom=is_lowest)
+        ax.xaxis.set_major_formatter(dates)
+        ax.xaxis.offsetText.set_visible(is_lowest)
 
 
 def _titles(by: str, markets: list[str], inches: float) -> list[str]:

@@ -16,7 +16,7 @@ EXPLAINED_HOMES, BACKGROUND = 200, 20  # the time goes with their product
 MOST_BARS = 15
 MOST_LEVELS = 6  # of one feature: its cheapest and its dearest
 FEWEST_SALES = 30  # of a level that is shown
-_NO_EFFECT = {"adds nothing, or little, to the other features": np.full(3, np.nan)}
+_NO_EFFECT = {"cannot be told apart from the other features": np.full(3, np.nan)}
 
 
 def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
