@@ -178,7 +178,7 @@ class SalesUpload(WithStill, VBox):
     def _read_files(self) -> None:
         """Set each control as soon as its options are known, and read the sales as they say."""
         boxes = ["date_format", "decimal", "sheet", "encoding", "where"]
-        options = {name: self._set(name, "").strip() or None for name in boxes}
+        options: dict[str, Any] = {name: self._set(name, "").strip() or None for name in boxes}
         options |= {"freq": self._set("freq", "month"), "screen": self._set("screen", True)}
         self._set("search", "")
         if not (paths := self._kept.paths):

@@ -120,7 +120,7 @@ def _branch_1(inputs: Inputs, given: dict, header: dict[str, Any], old: Arrays) 
 
     quality = saved("numbers_linear", numbers) + ops.sum(saved("levels_linear", levels), axis=1)
     if "weights.ensemble.kernel" in old:
-        hidden = 0
+        hidden: Any = 0
         if inputs.shapes.limits:
             no_waves = numbers[:, : len(old["weights.from_numbers.kernel"])]
             hidden += saved("from_numbers", no_waves, "si,imo->smo")

@@ -31,7 +31,7 @@ def plot_ratios(
     lower, upper = f"{measure}_lower", f"{measure}_upper"
     band: dict[str, Any] = {"color": GREY, "alpha": 0.15, "linewidth": 0, "label": "IAAO range"}
     if by == "group":
-        table = study.by_group.sort_values(measure, ascending=False)
+        table = study.by_group.sort_values(measure)
         height = max(2.7, 0.3 + 0.22 * len(table))
         ax = ax or new_panels(1, 1, FIGURE_SIZE[0], height, layout="constrained").axes[0]
         ax.axvspan(*STANDARDS[measure], **band)
