@@ -42,18 +42,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="FOLDER", help="where to write (default: handouts/ASSIGNMENT)"
     )
+    parser.add_argument("--deadline", metavar="TIME", help='such as "2027-03-01 17:00"')
+    about = "where --deadline is kept: the --out of `grade` (default: grades/ASSIGNMENT)"
+    parser.add_argument("--grades", type=Path, metavar="FOLDER", help=about)
     colab.add_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from hpi_teach.course.classroom.assignment import load_assignment
     from hpi_teach.course.classroom.course_key import create_key, read_key
+    from hpi_teach.course.classroom.grading.term import Term, set_deadline
     from hpi_teach.course.classroom.handout import hand_out, read_template
     from hpi_teach.course.classroom.roster import read_roster
     from hpi_teach.data.errors import InputError
 
     students = read_roster(args.roster, args.id_column).students
     assignment = load_assignment(args.assignment)
+    if args.deadline is not None:
+        grades = args.grades or Path("grades") / assignment.name
+        set_deadline(grades, args.deadline)
+        print(Term(grades, assignment, students))
     folder = args.out or Path("handouts") / assignment.name
     key = key_file(args)
     if args.key_file is None and not (key.exists() and key.stat().st_size):

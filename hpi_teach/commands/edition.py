@@ -1,4 +1,4 @@
-"""Make the students' edition: the course without the assignments' solutions or speaker notes.
+"""Make the students' edition: the course without assignments' solutions, exams or speaker notes.
 
 Students unpack it and run `python start.py`. pip can also install the archive as it is.
 """

@@ -2,7 +2,7 @@
 
 Students' code runs in a sandbox, with time and memory limits. Run the same command again to
 resume, to add late work, or to count the marks for written answers. The deadline, extensions and
-overrides are files among the grades, which the first run writes blank.
+overrides are files among the grades, which `assign --deadline` or the first run writes.
 """
 
 import argparse
@@ -101,6 +101,11 @@ def _tell(graded: "Graded", folder: Path) -> None:
         print(f"Unchanged since an earlier run, and not run again: {graded.reused}.")
     for name, advice in graded.unmatched.items():
         print(f"Not marked: {name}. {advice}")
+    if missing := [result.student for result in results if result.submission is None]:
+        print(f"No notebook from: {', '.join(map(str, missing))}.")
+    if blank := [result.student for result in results if result.is_blank]:
+        print(f"No answer, as in the blank handout, from: {', '.join(map(str, blank))}.")
+    print(graded.term)
     if graded.undated:
         print(
             f"No time of handing in, and so no penalty, for {listing(graded.undated)}. "

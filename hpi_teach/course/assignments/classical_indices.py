@@ -20,21 +20,7 @@ assignment = Assignment(
         (1, "Says how real sales differ: no truth to check, renovations, or selective pairs."),
     ],
 )
-
-
-@assignment.given
-def market(seed: int) -> tuple[hpi.Sales, pd.Series]:
-    return data.drifting_market(seed)
-
-
-@assignment.given
-def sales(market: tuple[hpi.Sales, pd.Series]) -> hpi.Sales:
-    return market[0]
-
-
-@assignment.given
-def truth(market: tuple[hpi.Sales, pd.Series]) -> pd.Series:
-    return market[1]
+assignment.unpack(data.drifting_market, "sales", "truth")
 
 
 @assignment.given

@@ -21,21 +21,7 @@ assignment = Assignment(
         (1, "Names a limit of that choice, such as one small split, or few features for the tree."),
     ],
 )
-
-
-@assignment.given
-def homes(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return data.ames_homes(seed)
-
-
-@assignment.given
-def train(homes: tuple[pd.DataFrame, pd.DataFrame]) -> pd.DataFrame:
-    return homes[0]
-
-
-@assignment.given
-def test(homes: tuple[pd.DataFrame, pd.DataFrame]) -> pd.DataFrame:
-    return homes[1]
+assignment.unpack(data.ames_homes, "train", "test")
 
 
 @assignment.given
@@ -47,6 +33,12 @@ def fitting(train: pd.DataFrame, format: int) -> pd.DataFrame:
 def validation(train: pd.DataFrame, test: pd.DataFrame, format: int) -> pd.DataFrame:
     """Handouts of format 1 ask for the trees' errors on the test homes."""
     return test if format == 1 else train[750:]
+
+
+@assignment.given
+def encoded(format: int) -> list[str]:
+    """The features that task 3 asks for."""
+    return ["Bldg_Type"] if format < 3 else ["Bldg_Type", "Central_Air"]
 
 
 def _columns(homes: pd.DataFrame, features: list[str]) -> pd.DataFrame:
@@ -102,21 +94,39 @@ def kept_both_air_dummies(train: pd.DataFrame) -> float:
 
 @assignment.task(marks=2, hint="Lesson 2 shows which column to leave out, and why.")
 def type_dummies(test: pd.DataFrame) -> pd.DataFrame:
-    """One column for each level but the reference."""
-    type_dummies = pd.get_dummies(test["Bldg_Type"], dtype=int).drop(columns="OneFam")
+    """One column for each level but the references."""
+    every_level = pd.get_dummies(test[["Bldg_Type", "Central_Air"]], dtype=int)
+    type_dummies = every_level.drop(columns=["Bldg_Type_OneFam", "Central_Air_Y"])
     return type_dummies
 
 
 @type_dummies.mistake
-def kept_every_level(test: pd.DataFrame) -> pd.DataFrame:
-    """You kept a column for every level. With an intercept, that is multicollinearity."""
-    return pd.get_dummies(test["Bldg_Type"])
+def left_out_the_air(test: pd.DataFrame) -> pd.DataFrame:
+    """The columns for the type are right, but there is none for central air."""
+    return type_dummies.solution(test).drop(columns="Central_Air_N")
+
+
+@type_dummies.accepts
+def as_earlier_formats_ask(test: pd.DataFrame, format: int) -> pd.DataFrame | None:
+    return left_out_the_air(test) if format < 3 else None
 
 
 @type_dummies.mistake
-def dropped_the_first_level(test: pd.DataFrame) -> pd.DataFrame:
+def marked_the_homes_with_air(test: pd.DataFrame) -> pd.DataFrame:
+    """Your reference home has no central air, and that of the task has."""
+    return left_out_the_air(test).assign(air=test["Central_Air"] == "Y")
+
+
+@type_dummies.mistake
+def kept_every_level(test: pd.DataFrame, encoded: list[str]) -> pd.DataFrame:
+    """You kept a column for every level. With an intercept, that is multicollinearity."""
+    return pd.get_dummies(test[encoded])
+
+
+@type_dummies.mistake
+def dropped_the_first_level(test: pd.DataFrame, encoded: list[str]) -> pd.DataFrame:
     """Your reference is the first level in the alphabet, not the one that the task names."""
-    return _columns(test, ["Bldg_Type"])
+    return _columns(test, encoded)
 
 
 @assignment.task(marks=2, hint="See what the reference level does to coefficients in lesson 2.")
@@ -131,9 +141,9 @@ def type_effects(train: pd.DataFrame) -> pd.Series:
 
 @type_effects.accepts
 def from_the_dummies(train: pd.DataFrame, test: pd.DataFrame, type_dummies: Any) -> np.ndarray:
-    """With the reference level of task 3."""
-    is_reference = ~np.asarray(type_dummies, dtype=bool).any(axis=1)
-    [reference] = set(test["Bldg_Type"][is_reference])
+    """With the reference level of task 3: the type that has no column there."""
+    kept, types = np.asarray(type_dummies, dtype=bool).T.tolist(), test["Bldg_Type"]
+    [reference] = [level for level in set(types) if (types == level).tolist() not in kept]
     dummies = pd.get_dummies(train["Bldg_Type"], dtype=int).drop(columns=reference)
     columns = pd.concat([train[["Gr_Liv_Area", "Year_Built"]], dummies], axis=1)
     return LinearRegression().fit(columns, train["Sale_Price"]).coef_[2:]

@@ -3,7 +3,6 @@
 As in assignment 4, a figure that comes from a network is checked against the student's own.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,9 +25,7 @@ assignment = Assignment(
         ),
     ],
 )
-assignment.given(data.varied_market)
-for position, name in enumerate(["table", "numbers", "period", "true_indices"]):
-    assignment.makers[name] = partial(lambda at, varied_market: varied_market[at], position)
+assignment.unpack(data.varied_market, "table", "numbers", "period", "true_indices")
 QUARTERS, NUMBERS, HOMES = 20, 8, 500  # the first two are the widths of inputs; the area's is 1
 
 

@@ -21,16 +21,10 @@ assignment = Assignment(
         (1, "Gives a reason for doubt: one small split, one random start, or the capped values."),
     ],
 )
-
-
-@assignment.given
-def train(seed: int) -> pd.DataFrame:
-    return data.boston_tracts(seed)[0]
-
-
-@assignment.given
-def test(seed: int) -> pd.DataFrame:
-    return data.boston_tracts(seed)[1]
+assignment.unpack(data.boston_tracts, "train", "test")
+assignment.unpack(data.neuron, "weights", "bias")
+for maker in (data.new_tract, data.small_network, data.layer_widths):
+    assignment.given(maker)
 
 
 @assignment.given
@@ -41,20 +35,6 @@ def scaled_train(train: pd.DataFrame) -> np.ndarray:
 @assignment.given
 def scaled_test(test: pd.DataFrame, train: pd.DataFrame) -> np.ndarray:
     return data.standardised(test, train)
-
-
-@assignment.given
-def weights(seed: int) -> np.ndarray:
-    return data.neuron(seed)[0]
-
-
-@assignment.given
-def bias(seed: int) -> float:
-    return data.neuron(seed)[1]
-
-
-for maker in (data.new_tract, data.small_network, data.layer_widths):
-    assignment.given(maker)
 
 
 # The tolerance admits a standard deviation that divides by n as well as by n - 1.

@@ -4,6 +4,7 @@ No two computers train a network alike, so a figure that comes from one is check
 network that the student handed in. Those solutions continue from the notebook's earlier answers.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,19 +27,14 @@ assignment = Assignment(
 )
 assignment.given(data.layer_widths)
 assignment.given(data.neuron_to_explain)
-assignment.given(data.network_market)
+assignment.unpack(data.network_market, "table", "homes", "log_prices", "truth")
 Answers = dict[str, Any]
 FEATURES, QUARTERS = 4, 12
 
 
 @assignment.given
-def table(network_market: tuple) -> pd.DataFrame:
-    return network_market[0]
-
-
-@assignment.given
-def inputs(network_market: tuple, period_inputs: Any) -> list[np.ndarray]:
-    return [network_market[1], np.asarray(period_inputs, dtype=float)]
+def inputs(homes: np.ndarray, period_inputs: Any) -> list[np.ndarray]:
+    return [homes, np.asarray(period_inputs, dtype=float)]
 
 
 @assignment.given
@@ -95,9 +91,9 @@ def mixes_home_and_quarter(network: PlainNetwork, width: int) -> bool:
     return any(layer.activation != "linear" for layer in network.fed_by(FEATURES, width))
 
 
-def fits_the_prices(network: PlainNetwork, inputs: list[np.ndarray], network_market: tuple) -> bool:
+def fits_the_prices(network: PlainNetwork, inputs: list[np.ndarray], log_prices: Any) -> bool:
     """The network's error is above the bar. Train it for longer, or with a higher learning rate."""
-    return np.sqrt(np.mean((network.predict(*inputs) - network_market[2]) ** 2)) < 0.24
+    return np.sqrt(np.mean((network.predict(*inputs) - log_prices) ** 2)) < 0.24
 
 
 @assignment.task(marks=2, hint="Lesson 8 builds the two branches in Keras.", compare=False)
@@ -195,9 +191,32 @@ def not_rescaled(neuron_to_explain: list[np.ndarray]) -> np.ndarray:
     return weights * (point - reference)
 
 
+def _deeplift(
+    network: PlainNetwork, row: Sequence[np.ndarray], background: Sequence[np.ndarray]
+) -> np.ndarray:
+    """What DeepExplainer gives for one row: a value for each column of the tables, in order.
+
+    This is the rescale rule (lesson 10), averaged over the rows of the background. It does not
+    cover embeddings or products.
+    """
+    here, there = network.feed(row), network.feed(background)
+    gaps = np.hstack(list(row)) - np.hstack(list(background))
+    # moved[layer][column, reference, unit] is how far that column has moved that unit.
+    alone = gaps * np.eye(gaps.shape[1])[:, None, :]
+    moved = network.feed(np.split(alone, np.cumsum([len(part) for part in row[:-1]]), axis=-1))
+    for layer in network.layers:
+        if layer.sources:
+            end, start = layer.combine(here), layer.combine(there)
+            here[layer.name], there[layer.name] = layer.activate(end), layer.activate(start)
+            rise = here[layer.name] - there[layer.name]
+            slope = rise / np.where(end == start, np.inf, end - start)
+            moved[layer.name] = slope * layer.combine(moved)
+    return moved[network.layers[-1].name].squeeze(axis=2).mean(axis=1)
+
+
 def _shares(network: PlainNetwork, inputs: list[np.ndarray], *sale: np.ndarray) -> np.ndarray:
     """The SHAP values of the four features, then of the period."""
-    shares = network.shares(sale, [part[:50] for part in inputs])
+    shares = _deeplift(network, sale, [part[:50] for part in inputs])
     return np.append(shares[:FEATURES], shares[FEATURES:].sum())
 
 
@@ -273,34 +292,34 @@ def as_format_1_asks(answers: Answers, inputs: list, table: pd.DataFrame, format
 tangled_levels.requirements.extend([has_tangled_network, starts_at_100])
 
 
-def _distance(levels: Any, network_market: tuple) -> float | None:
+def _distance(levels: Any, truth: pd.Series) -> float | None:
     """The RMSE of an index against the truth, in index points."""
     if levels is None:
         return None
-    return np.sqrt(np.mean((np.ravel(levels) - network_market[3].to_numpy()) ** 2))
+    return np.sqrt(np.mean((np.ravel(levels) - truth.to_numpy()) ** 2))
 
 
 @assignment.figures
-def of_two_branches(answers: Answers, network_market: tuple) -> dict[str, Any]:
+def of_two_branches(answers: Answers, truth: pd.Series) -> dict[str, Any]:
     levels = answers["residual_levels"]
-    return {"Index RMSE, two branches, either way": _distance(levels, network_market)}
+    return {"Index RMSE, two branches, either way": _distance(levels, truth)}
 
 
 @assignment.figures
-def of_the_tangled_one(answers: Answers, every_quarter: Any, network_market: tuple) -> Answers:
+def of_the_tangled_one(answers: Answers, every_quarter: Any, truth: pd.Series) -> Answers:
     zeroed = with_blank_homes({"trained_network": answers["tangled_network"]}, every_quarter)
     by_shap = answers.get("tangled_levels")
     return {
-        "Index RMSE, tangled, by zeroing": _distance(zeroed, network_market),
-        "Index RMSE, tangled, by SHAP": _distance(by_shap, network_market),
+        "Index RMSE, tangled, by zeroing": _distance(zeroed, truth),
+        "Index RMSE, tangled, by SHAP": _distance(by_shap, truth),
     }
 
 
 @assignment.figures
-def of_the_prices(answers: Answers, inputs: list, network_market: tuple) -> dict[str, float]:
+def of_the_prices(answers: Answers, inputs: list, log_prices: Any) -> dict[str, float]:
     tasks = {"two branches": "trained_network", "tangled": "tangled_network"}
     errors = {
-        name: answers[task].predict(*inputs) - network_market[2]
+        name: answers[task].predict(*inputs) - log_prices
         for name, task in tasks.items()
         if task in answers
     }

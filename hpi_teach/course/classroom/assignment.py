@@ -1,5 +1,6 @@
 """`Assignment`: a worksheet whose exercises carry marks and whose data come from a seed."""
 
+import functools
 import inspect
 import runpy
 from collections.abc import Callable, Container, Mapping, Sequence
@@ -13,8 +14,9 @@ from hpi_teach.course.checks.worksheet import Worksheet
 from hpi_teach.course.classroom.task import Task
 from hpi_teach.data.errors import InputError, require_known
 
-# Handouts of format 1 are marked on the student's own data, those of format 2 on unseen data.
-FORMAT = 2
+# Handouts of format 1 are marked on the student's own data, and later ones on unseen data.
+# Format 3 has another task 3 in assignment 1.
+FORMAT = 3
 _BUILT_IN_FOLDER = Path(__file__).parents[1] / "assignments"
 _FOLLOWS = Verdict("right", "Right, given your earlier answer. A slip costs marks only once.")
 
@@ -59,6 +61,12 @@ class Assignment(Worksheet):
             return task
 
         return add
+
+    def unpack(self, maker: Callable[[int], Sequence[Any]], *names: str) -> None:
+        """Make a given of each of the values that `maker` returns for a seed."""
+        made = functools.lru_cache(maxsize=2)(maker)  # a student's own seed, and the unseen one
+        for place, name in enumerate(names):
+            self.makers[name] = functools.partial(lambda place, seed: made(seed)[place], place)
 
     def figures(self, function: Function) -> Function:
         """Decorate a function of any givens that returns, by label, figures for the essay's marker.
@@ -145,6 +153,12 @@ def built_in() -> dict[str, Path]:
     return {name: file for name, file in files.items() if file.exists()}
 
 
+def require_full_course() -> None:
+    """Stop a command that needs what the students' edition leaves out."""
+    if not built_in():
+        raise InputError("This is the students' edition. That command needs the full course.")
+
+
 def solution_files(which: str) -> list[Path]:
     """The files that hold solutions when this assignment is graded, compiled copies included."""
     sources = [*built_in().values(), *([Path(which)] if which.endswith(".py") else [])]
@@ -157,10 +171,8 @@ def load_assignment(which: str) -> Assignment:
     Each call makes a new one, to which private checks can be added.
     """
     if not which.endswith(".py"):
-        if not (files := built_in()):
-            raise InputError(
-                "This is the students' edition. Assign and grade with the full course."
-            )
+        require_full_course()
+        files = built_in()
         name = {name.partition("_")[0]: name for name in files}.get(which, which)
         require_known(name, files, "assignment")
         which = str(files[name])

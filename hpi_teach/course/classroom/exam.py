@@ -1,14 +1,14 @@
 """Exam papers in several versions, and their keys, from the reviews' bank of problems.
 
 Every version sets the same problems, so they are equally hard, in another order and with other
-numbers. The numbers come from the course key, so the bank that students have gives no answer away.
+numbers. They come from a random secret, which is kept with the keys and which nobody chooses.
 """
 
 import hashlib
-import hmac
 import itertools
 import random
 import re
+import secrets
 import string
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from hpi_teach.data.errors import InputError, require_known
 from hpi_teach.data.saving import replacing
 
 LESSON_OF = {topic(name): one.number for name, one in SYLLABUS.items() if one.number is not None}
+_SECRET = "keys/secret.txt"
 _DRAWS = 50  # in search of an answer that no other version has
 
 
@@ -56,13 +57,18 @@ def lessons_in(text: str) -> set[int]:
     return numbers
 
 
+def secret_of(folder: Path) -> str:
+    """That of the exam in this folder, or else a new one."""
+    path = folder / _SECRET
+    return path.read_text("utf-8") if path.exists() else secrets.token_hex(32)
+
+
 def draw_papers(
-    key: bytes, title: str, lessons: Collection[int], questions: int | None, versions: int
+    secret: str, lessons: Collection[int], questions: int | None, versions: int
 ) -> list[Paper]:
     """The same arguments give the same papers, and more versions leave the earlier as they were."""
     if not 1 <= versions <= len(string.ascii_uppercase):
         raise InputError(f"--versions must be from 1 to 26, not {versions}.")
-    secret = hmac.new(key, f"exam\n{title}".encode(), "sha256").hexdigest()
     problems = _chosen(lessons, questions, random.Random(secret))
     # A review opens with seed 1, so students have seen those numbers worked out.
     taken = {problem.name: [problem.draw("1").answer] for problem in problems}
@@ -74,9 +80,9 @@ def draw_papers(
     return papers
 
 
-def write_papers(papers: list[Paper], title: str, folder: Path) -> None:
+def write_papers(papers: list[Paper], title: str, secret: str, folder: Path) -> None:
     """Write ``papers/`` and ``keys/``. Another exam's are never replaced: they may be printed."""
-    pages = {
+    pages = {folder / _SECRET: secret} | {
         folder / f"{kind}s" / f"{kind}_{paper.version}.html": render(
             kind, title, paper=paper, lesson_of=LESSON_OF
         )

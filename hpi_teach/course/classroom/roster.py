@@ -27,6 +27,9 @@ class Student:
     name: str = ""
     columns: dict[str, str] = field(default_factory=dict)
 
+    def __str__(self) -> str:
+        return f"{self.id} ({' '.join(self.name.split())})" if self.name else self.id
+
 
 @dataclass(frozen=True)
 class Roster:

@@ -5,6 +5,7 @@ the tests and the pages on teaching stay out, whatever a checkout holds.
 """
 
 import copy
+import re
 import zipfile
 from pathlib import Path
 
@@ -24,7 +25,12 @@ _MANUAL = (
     *("install", "colab", "your-own-sales", "command-line", "report", "data", "screening"),
     *("indices", "methods", "judging", "official-statistics", "hpipy"),
 )
+_LINK = re.compile(r"\[(?P<text>[^\]]+)\]\((?P<page>[\w-]+)\.(md|rst)(#[^)]*)?\)")
 _WITHOUT_SOLUTIONS = ("__init__.py", "data.py")  # of course/assignments
+_FOR_EXAMS = (
+    *("review/bank.py", "review/reserve.py"),
+    *("classroom/exam.py", "classroom/pages/paper.html", "classroom/pages/key.html"),
+)
 _LEFT_BY_TOOLS = (".pyc", ".pyo", ".orig", ".rej", ".bak", ".key", "~")
 _README = """\
 # House price indices: the students' edition
@@ -52,8 +58,10 @@ def write_edition(path: Path) -> None:
 
 def files() -> dict[str, bytes]:
     """The contents of the edition's files, by their paths."""
-    pages = [f"docs/{page}.md" for page in _MANUAL if (_PROJECT / f"docs/{page}.md").exists()]
-    found = {name: (_PROJECT / name).read_bytes() for name in [*_PROJECT_FILES, *pages]}
+    found = {name: (_PROJECT / name).read_bytes() for name in _PROJECT_FILES}
+    for page in _PROJECT.glob("docs/*.md"):
+        if page.stem in _MANUAL:
+            found[f"docs/{page.name}"] = _LINK.sub(_if_included, page.read_text("utf-8")).encode()
     found["README.md"] = _README.encode()
     for path in filter(_is_for_students, _PACKAGE.rglob("*")):
         found[f"hpi_teach/{path.relative_to(_PACKAGE).as_posix()}"] = path.read_bytes()
@@ -69,6 +77,11 @@ def for_students(notebook: NotebookNode) -> NotebookNode:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     return bare
+
+
+def _if_included(link: re.Match[str]) -> str:
+    """A link to a page that the edition lacks becomes plain text."""
+    return link[0] if link["page"] in _MANUAL else link["text"]
 
 
 def _notebooks() -> dict[str, bytes]:
@@ -91,6 +104,8 @@ def _is_for_students(path: Path) -> bool:
     parts = path.relative_to(_PACKAGE).parts
     if parts[:2] == ("course", "assignments"):
         return len(parts) == 3 and path.name in _WITHOUT_SOLUTIONS
+    if "/".join(parts).removeprefix("course/") in _FOR_EXAMS:
+        return False
     is_the_projects = parts[0] in ("notebooks", "docs", *_PROJECT_FILES)
     is_stray = path.name.endswith(_LEFT_BY_TOOLS) or any(part[0] in ".#" for part in parts)
     return path.is_file() and not (is_the_projects or is_stray or "__pycache__" in parts)

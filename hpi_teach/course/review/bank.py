@@ -1,11 +1,6 @@
-"""Every problem, in the order of the lessons. The bank holds no seed, and so no paper's key."""
+"""Every problem that an exam may set. The students' edition has only those of the reviews."""
 
-from hpi_teach.course.review import electives, indices, models
-from hpi_teach.course.review.problem import Problem
+from hpi_teach.course.review import electives, indices, models, reserve
+from hpi_teach.course.review.problem import problems_in
 
-PROBLEMS = [
-    value
-    for module in (models, indices, electives)
-    for value in vars(module).values()
-    if isinstance(value, Problem)
-]
+PROBLEMS = problems_in(models, indices, electives, reserve)

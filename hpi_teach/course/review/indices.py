@@ -33,27 +33,6 @@ def quality_held_fixed() -> float:
 
 @problem(
     "median_misleads",
-    "An index stands at {start} in one year and {end} in the next. By what percentage did prices "
-    "rise?",
-    "Index points are not percent (lesson 6).",
-    1,
-    start=range(125, 161),
-    end=range(170, 191),
-)
-def growth_rate(start: float, end: float) -> float:
-    """A rise is measured from where it starts."""
-    growth_rate = 100 * (end / start - 1)
-    return growth_rate
-
-
-@growth_rate.mistake
-def index_points(start: float, end: float) -> float:
-    """Those are index points, which are percentages of the base period's price."""
-    return end - start
-
-
-@problem(
-    "median_misleads",
     "With {sales} sales a quarter, a median's bootstrap interval is {wide} points wide. About how "
     "many sales would make it {narrow} points wide?",
     "A standard error falls with the square root of the sample's size (lesson 6).",

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
 
 from hpi_teach.course.checks.exercise import Exercise, Function, Verdict, prose
@@ -124,6 +125,11 @@ def problem(
 ) -> Callable[[Function], Problem]:
     """Decorate a solution function, which becomes a `Problem`."""
     return lambda solution: Problem(solution, topic, wording, hint, digits, choices)
+
+
+def problems_in(*modules: ModuleType) -> list[Problem]:
+    """The problems that these modules define, in order."""
+    return [one for module in modules for one in vars(module).values() if isinstance(one, Problem)]
 
 
 def hundredths(low: int, high: int) -> list[float]:

@@ -2,7 +2,8 @@
 
 from hpi_teach.course.checks.cards import Feedback
 from hpi_teach.course.lesson import Lesson
-from hpi_teach.course.review.bank import PROBLEMS
+from hpi_teach.course.review import electives, indices, models
+from hpi_teach.course.review.problem import problems_in
 from hpi_teach.views.style import BLUE
 
 
@@ -11,7 +12,7 @@ class Review(Lesson):
 
     def __init__(self, name: str, title: str, names: list[str]) -> None:
         super().__init__(name, title)
-        by_name = {problem.name: problem for problem in PROBLEMS}
+        by_name = {problem.name: problem for problem in problems_in(models, indices, electives)}
         self.problems = [by_name[name] for name in names]
         self.draw(1)
 

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from classroom import marks, page, rows, save_rows
+from classroom import assign, marks, page, rows, save_rows
 from small_class import SmallClass, essay
 
 POLICY = 'deadline = "2027-03-01 17:00"\npercent_a_day = 10\ngrace_minutes = 15\nlast_day = 3'
@@ -84,10 +84,29 @@ def test_a_time_that_nobody_gave_is_never_guessed(course):
     assert [bool(row["handed in"]) for row in rows(times)] == [True, False]
 
 
+def test_a_deadline_is_set_and_moved_when_the_work_is_handed_out(course):
+    def set_deadline(time):
+        options = ["--out", course.handouts, "--grades", course.grades, "--deadline", time]
+        return assign(course.folder, course.folder / "tiny.py", *options)
+
+    (course.grades / "deadline.toml").unlink()
+    assert set_deadline("3/4/2027") == 1 and not any(course.grades.iterdir())
+    assert set_deadline("2027-03-01 17:00") == 0
+    assert (course.grades / "extensions.csv").exists()
+    policy = (course.grades / "deadline.toml").read_text()
+    course.write("deadline.toml", policy.replace("# percent", "percent"))
+    upload(course, "bo", "03-09-00-00")
+    assert course.grade()["bo"] == 5.6
+    assert "is 2027-03-01 17:00, and late work loses 10% a day" in course.told
+    assert set_deadline("2 March 2027") == 0
+    assert course.grade()["bo"] == 6.3
+
+
 def test_the_blank_forms_change_nothing(course):
     (course.grades / "deadline.toml").unlink()
     upload(course, "bo", "09-09-00-00")
     assert course.grade() == course.grade() == {"007": None, "bo": 7}
+    assert "No deadline is set" in course.told
     blank = (course.grades / "deadline.toml").read_text().splitlines()
     course.write("deadline.toml", "\n".join(line.removeprefix("# ") for line in blank[1:]))
     assert course.grade()["bo"] == 0

@@ -10,20 +10,20 @@ from hpi_teach.cli import main
 from hpi_teach.course.classroom.exam import LESSON_OF, draw_papers
 from hpi_teach.course.review.bank import PROBLEMS
 
-KEY = b"the course key of the tests"
+SECRET = "the secret of the tests"
 
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "course.key").write_bytes(KEY)
 
 
 def read(path):
     return BeautifulSoup(path.read_text("utf-8"), "html.parser")
 
 
-def test_a_key_holds_the_answers_to_its_own_paper_and_the_paper_none(tmp_path):
+def test_a_key_holds_the_answers_to_its_own_paper_and_the_paper_none(tmp_path, monkeypatch):
+    monkeypatch.setattr("secrets.token_hex", lambda _: SECRET)
     assert main(["exam", "<i>Midterm</i>", "--lessons", "6", "--versions", "2"]) == 0
     for version in "AB":
         paper = read(tmp_path / f"exam/papers/paper_{version}.html")
@@ -39,7 +39,7 @@ def test_a_key_holds_the_answers_to_its_own_paper_and_the_paper_none(tmp_path):
 
 
 def test_versions_set_the_same_problems_with_answers_that_cannot_be_copied():
-    papers = draw_papers(KEY, "Final", range(18), len(PROBLEMS), 4)
+    papers = draw_papers(SECRET, range(18), len(PROBLEMS), 4)
     assert len({tuple(one.problem.name for one in paper.questions) for paper in papers}) == 4
     for problem in PROBLEMS:
         drawn = [one for paper in papers for one in paper.questions if one.problem is problem]
@@ -49,19 +49,21 @@ def test_versions_set_the_same_problems_with_answers_that_cannot_be_copied():
 
 
 def test_every_lesson_gets_a_question_before_any_gets_two():
-    [paper] = draw_papers(KEY, "Exam", range(1, 8), 7, 1)
+    [paper] = draw_papers(SECRET, range(1, 8), 7, 1)
     assert sorted(LESSON_OF[one.problem.topic] for one in paper.questions) == [*range(1, 8)]
 
 
-def test_the_key_and_the_title_decide_the_numbers():
-    choices = [(KEY, "Exam"), (KEY, "Exam"), (KEY, "Resit"), (KEY.upper(), "Exam")]
-    assert len({draw_papers(*one, [1, 2], None, 1)[0].code for one in choices}) == 3
+def test_the_same_command_elsewhere_gives_another_exam(tmp_path):
+    """So neither a student nor last year's class can make the instructor's keys."""
+    assert main(["exam"]) == main(["exam", "--out", "guess"]) == 0
+    mine, guess = (read(tmp_path / name / "keys/key_A.html") for name in ("exam", "guess"))
+    assert mine.table.text != guess.table.text
 
 
 def test_an_exam_can_grow_but_is_never_replaced(tmp_path):
     assert main(["exam"]) == main(["exam", "--versions", "4"]) == 0
     before = {path: path.read_bytes() for path in tmp_path.glob("exam/*/*")}
-    assert len(before) == 8 and main(["exam", "--questions", "5"]) == 1
+    assert len(before) == 9 and main(["exam", "--questions", "5"]) == 1
     assert {path: path.read_bytes() for path in before} == before
 
 

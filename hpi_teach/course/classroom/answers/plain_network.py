@@ -98,33 +98,14 @@ class PlainNetwork:
 
     def predict(self, *tables: Any) -> np.ndarray:
         """One number a row. Each input takes the table of its width, whatever its name or place."""
-        values = self._feed(tables)
+        values = self.feed(tables)
         for layer in self.layers:
             if layer.sources:
                 values[layer.name] = layer.activate(layer.combine(values))
         return values[self.layers[-1].name].squeeze(axis=1)
 
-    def shares(self, row: Sequence[np.ndarray], background: Sequence[np.ndarray]) -> np.ndarray:
-        """What DeepExplainer gives for one row: a value for each column of the tables, in order.
-
-        This is DeepLIFT's rescale rule (lesson 10), averaged over the rows of the background. It
-        does not cover embeddings or products.
-        """
-        here, there = self._feed(row), self._feed(background)
-        gaps = np.hstack(list(row)) - np.hstack(list(background))
-        # moved[layer][column, reference, unit] is how far that column has moved that unit.
-        alone = gaps * np.eye(gaps.shape[1])[:, None, :]
-        moved = self._feed(np.split(alone, np.cumsum([len(part) for part in row[:-1]]), axis=-1))
-        for layer in self.layers:
-            if layer.sources:
-                end, start = layer.combine(here), layer.combine(there)
-                here[layer.name], there[layer.name] = layer.activate(end), layer.activate(start)
-                rise = here[layer.name] - there[layer.name]
-                slope = rise / np.where(end == start, np.inf, end - start)
-                moved[layer.name] = slope * layer.combine(moved)
-        return moved[self.layers[-1].name].squeeze(axis=2).mean(axis=1)
-
-    def _feed(self, tables: Sequence[Any]) -> dict[str, np.ndarray]:
+    def feed(self, tables: Sequence[Any]) -> dict[str, np.ndarray]:
+        """The values of the input layers, by name."""
         by_width = {np.shape(table)[-1]: np.asarray(table, dtype=float) for table in tables}
         return {layer.name: by_width[layer.units] for layer in self.of_kind("InputLayer")}
 

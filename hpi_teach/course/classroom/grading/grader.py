@@ -20,7 +20,7 @@ from hpi_teach.course.classroom.grading.record import Record, in_order
 from hpi_teach.course.classroom.grading.result import Result
 from hpi_teach.course.classroom.grading.settling import answer_in, settle
 from hpi_teach.course.classroom.grading.submissions import Submission
-from hpi_teach.course.classroom.grading.term import Term
+from hpi_teach.course.classroom.grading.term import Term, write_forms
 from hpi_teach.course.classroom.grading.written import Sheet
 from hpi_teach.course.classroom.handout import format_of, setup_code
 from hpi_teach.course.classroom.roster import Student, folded
@@ -43,6 +43,7 @@ class Graded:
     undated: list[str]  # students who have a deadline, and a version without a time
     reused: int
     history: History
+    term: Term
 
 
 class Grader:
@@ -82,7 +83,7 @@ class Grader:
                 result.figures = figures(self.assignment, result.own_answers, seed, format)
             results.append(result)
 
-        self.folder.mkdir(parents=True, exist_ok=True)
+        write_forms(self.folder)
         if self.assignment.rubric:
             sheet.save((one.student, e.text) for one in results for e in one.essays if e.is_waiting)
         undated = [
@@ -91,9 +92,10 @@ class Grader:
             for one in tried[student.id]
             if one.submission and one.lateness.deadline and not one.lateness.sent
         ]
-        self.term.write_forms(undated)
+        self.term.ask_for_times(undated)
         advice = {one.name: self._advice(one) for one in unmatched}
-        return Graded(results, advice, [*{one.id: 0 for one, _ in undated}], reused, self.history)
+        without_time = list(dict.fromkeys(student.id for student, _ in undated))
+        return Graded(results, advice, without_time, reused, self.history, self.term)
 
     def _usual_format(self, files: Files) -> int:
         """One odd seed is a student's doing. If every seed is odd, the key is the wrong one."""
@@ -209,6 +211,8 @@ class Grader:
                 found = [one.name for one in theirs if self.own_work.author(one) == student]
                 flags += [f"Their handout came as {name}, which is {other}'s." for name in found]
             return flags
+        if result.is_blank:
+            flags.append(f"{best.name} holds no answer. It may be the blank handout.")
         used = {best.name}
         if best.digest not in {one.digest for one in files[student]}:
             used.clear()

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hpi_teach.course.classroom.grading.result import Result
-from hpi_teach.course.classroom.roster import folded, read_rows
+from hpi_teach.course.classroom.roster import Student, folded, read_rows
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.saving import replacing
 
@@ -55,13 +55,9 @@ class History:
             draft.write_text(json.dumps(kept, indent=1), encoding="utf-8")
 
 
-def _who(student: str, name: str) -> str:
-    return f"{student} ({' '.join(name.split())})" if name else student
-
-
 def _entry(result: Result) -> dict[str, Any]:
     return {
-        "who": _who(result.student.id, result.student.name),
+        "who": str(result.student),
         "total": result.total,
         "mark for the tasks": round(sum(result.task_marks.values()), 6),
         "written mark": result.written_mark,
@@ -77,7 +73,7 @@ def _from_marks(path: Path) -> dict[str, dict[str, Any]]:
         total, written = (pd.to_numeric(cell, errors="coerce") for cell in cells)
         if "id" in row and pd.notna(total):
             students[folded(row["id"])] = {
-                "who": _who(row["id"], row.get("name", "")),
+                "who": str(Student(row["id"], row.get("name", ""))),
                 "total": float(total),
                 "written mark": float(written) if pd.notna(written) else None,
             }

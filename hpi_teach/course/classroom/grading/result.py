@@ -49,6 +49,13 @@ class Result:
         return [*filter(None, [self.fault]), *self.flags, *self.problems]
 
     @property
+    def is_blank(self) -> bool:
+        """Whether they handed in a notebook, but no answer of any kind is in it."""
+        outcomes = {verdict.outcome for verdict in self.verdicts.values()}
+        is_readable = bool(self.submission and not self.submission.problem)
+        return is_readable and outcomes == {"not attempted"} and not self.essays
+
+    @property
     def is_waiting(self) -> bool:
         """Whether there is a written answer that nobody has marked."""
         return any(essay.is_waiting for essay in self.essays)
@@ -72,8 +79,8 @@ class Result:
 
     @property
     def total(self) -> float | None:
-        is_blank = self.fault or (not self.task_marks and self.written_mark is None)
-        return self._overridden("total", None if is_blank else round(self.earned - self.penalty, 6))
+        has_none = self.fault or (not self.task_marks and self.written_mark is None)
+        return self._overridden("total", None if has_none else round(self.earned - self.penalty, 6))
 
     def _overridden(self, item: str, mark: Any) -> Any:
         return self.overrides[item].mark if item in self.overrides else mark

@@ -18,11 +18,11 @@ from hpi_teach.course.classroom.grading.submissions import Submission
 from hpi_teach.course.classroom.grading.written import mark_in
 from hpi_teach.course.classroom.roster import Student, by_typed_id, folded, read_rows
 from hpi_teach.data.errors import InputError, require_known
-from hpi_teach.data.saving import write_csv
+from hpi_teach.data.saving import replacing, write_csv
 
 _POLICY = {"percent_a_day": 0, "grace_minutes": 0, "last_day": math.inf}
 _BLANK_POLICY = """\
-# Remove the # before each line that you want, and grade again. Times are on the platform's clock.
+# Remove the # before each line that you want. Times are on the platform's clock.
 # deadline = "2027-03-01 17:00"
 # percent_a_day = 10    # of the marks earned, for each day begun after the deadline
 # grace_minutes = 15    # work within these is on time
@@ -106,13 +106,15 @@ class Term:
         percent = 100 if days > self.policy["last_day"] else days * self.policy["percent_a_day"]
         return replace(due, sent=sent, days=days, percent=min(percent, 100))
 
-    def write_forms(self, undated: list[tuple[Student, Submission]]) -> None:
-        """Write the files that are missing, and give each version without a time a row."""
-        if not (path := self.folder / "deadline.toml").exists():
-            path.write_text(_BLANK_POLICY, encoding="utf-8")
-        for name in ("extensions.csv", "overrides.csv"):
-            if not (self.folder / name).exists():
-                write_csv(pd.DataFrame(columns=_COLUMNS[name]), self.folder / name)
+    def __str__(self) -> str:
+        path = self.folder / "deadline.toml"
+        if self.deadline is None:
+            return f"No deadline is set in {path}."
+        cost = f"late work loses {self.policy['percent_a_day']:g}% a day"
+        return f"The deadline is {self.deadline:%Y-%m-%d %H:%M}, and {cost}. See {path}."
+
+    def ask_for_times(self, undated: list[tuple[Student, Submission]]) -> None:
+        """Give each version without a time a row in ``times.csv``."""
         rows = list(self._table("times.csv").values())
         listed = {(self.ids.get(folded(row["id"])), row["version"]) for row in rows}
         added = [
@@ -142,6 +144,25 @@ class Term:
             if folded(row["id"]) not in self.ids:
                 raise InputError(f"{where}: {row['id']!r} is not on the roster. Mend or remove it.")
             yield self.ids[folded(row["id"])], row, where
+
+
+def write_forms(folder: Path) -> None:
+    """Write the files for an instructor's entries that the grades' `folder` lacks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (path := folder / "deadline.toml").exists():
+        path.write_text(_BLANK_POLICY, encoding="utf-8")
+    for name in ("extensions.csv", "overrides.csv"):
+        if not (folder / name).exists():
+            write_csv(pd.DataFrame(columns=_COLUMNS[name]), folder / name)
+
+
+def set_deadline(folder: Path, text: str) -> None:
+    """Put a deadline in ``deadline.toml`` in place of any other, and keep the late policy."""
+    line = f'deadline = "{_read_time(text, "--deadline", or_day=True)}"\n'
+    write_forms(folder)
+    policy = (folder / "deadline.toml").read_text("utf-8-sig")
+    with replacing(folder / "deadline.toml") as draft:
+        draft.write_text(line + re.sub(r"(?m)^[# ]*deadline *=.*\n?", "", policy), "utf-8")
 
 
 def _version(submission: Submission) -> str:
