@@ -83,4 +83,4 @@ def test_the_plots_draw_the_tables(study):
     np.testing.assert_allclose(by_value.get_ydata(), study.by_value["median_ratio"])
     ax = hpi.plot_ratios(study, "group", "cod")
     assert ax.get_yticklabels()[0].get_text() == "townhouse (444)"
-    assert ax.lines[0].get_xdata()[0] == study.by_group.loc["townhouse", "cod"]
+    assert ax.collections[-1].get_offsets()[0, 0] == study.by_group.loc["townhouse", "cod"]
