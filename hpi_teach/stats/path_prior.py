@@ -81,15 +81,19 @@ def _parts(years: np.ndarray, per_year: float) -> list[tuple[float, np.ndarray]]
 
 
 def _bursts(count: int, per_year: float, yearly_rate: float) -> list[Bursts]:
-    """Lengths double from one period to about two years. Half of a burst's variance is a drift."""
+    """Lengths double from one period to about two years.
+
+    A drift, a random walk and a jump at either end each have a quarter of a burst's variance. So
+    one burst can be a fall that heals, a bubble that pops, or a slump.
+    """
     lengths, found = [2**n for n in range(int(np.log2(2 * per_year)) + 1)], []
+    starts, rate = np.arange(1, count), yearly_rate / per_year / len(lengths) / len(BURST_SIZES)
+    log_odds = np.log(rate * NEWEST_ODDS ** (count - starts <= 1 + per_year / 3))
     for length, size in product(lengths, BURST_SIZES):
-        stride = max(1, length // 4)
-        steps = np.minimum(np.arange(1, count, stride)[:, None] + np.arange(length), count)
-        covariance = size**2 / length * (np.eye(length) + 1 / length) / 2
-        rate = yearly_rate / per_year * stride / len(lengths) / len(BURST_SIZES)
-        is_new = count - steps[:, 0] <= 1 + per_year / 3
-        found.append(Bursts(steps, covariance, np.log(rate * NEWEST_ODDS**is_new)))
+        steps = np.minimum(starts[:, None] + np.arange(length), count)
+        jumps = np.diag(np.bincount([0, length - 1]))
+        covariance = size**2 * (1 / length**2 + np.eye(length) / length + jumps) / 4
+        found.append(Bursts(steps, covariance, log_odds))
     return found
 
 
