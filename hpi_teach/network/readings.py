@@ -69,16 +69,10 @@ class Readings:
         index = self._index("attributional", cohorts.chain(paths(cohorts)), counts, factors)
 
         of_members = self.movement[:, :learned] @ mean.errors[0].T
-        covariance, cosines = (
-            index.covariance + of_members @ of_members.T,
-            self.movement[:, learned:],
-        )
+        covariance = index.covariance + of_members @ of_members.T
+        cosines = self.movement[:, learned:]
         for effect, its in zip(self.fitted.inputs.effects, cells, strict=True):
-            found, counts = np.unique(its, return_counts=True)
-            # Homes outside all known cells are taken to be in different ones.
-            weights = np.where(found < len(effect.keys), counts**2, counts) / len(its) ** 2
-            doubt = np.tensordot(weights, effect.covariances[found, 1:, 1:], 1)
-            covariance += cosines @ doubt @ cosines.T
+            covariance += cosines @ effect.mean_covariance(its)[1:, 1:] @ cosines.T
         sources = {**index.error_sources, (self.name, "members"): of_members}
         return replace(index, covariance=covariance, error_sources=sources)
 

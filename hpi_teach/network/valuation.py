@@ -87,13 +87,13 @@ def revalue(fitted: Fitted, homes: Homes, period: int) -> Valuation:
     values, when = np.exp(logs), inputs.model_periods[period]
     lower, upper = values * np.exp(np.outer(ranges.quantiles, deviations))
     found = {"value": values, "lower": lower, "upper": upper}
-    found = {name: its.round(2 * (values.max() < 1e4)) for name, its in found.items()}
+    decimals = max(0, 4 - int(np.log10(np.median(values))))  # prices may be in millions
+    found = {name: its.round(decimals) for name, its in found.items()}
     added = homes.frame(found | {"gain": (100 * (values / paid - 1)).round(1), "period": when})
     taken = {name: f"{name} (given)" for name in added if name in homes.given}
     table = homes.given.rename(columns=taken).assign(**{name: added[name].array for name in added})
-    total = found["value"].sum() * np.exp(
-        [0, *_total_margins(fitted, homes, period, values, deviations)]
-    )
+    margins = _total_margins(fitted, homes, period, values, deviations)
+    total = found["value"].sum() * np.exp([0, *margins])
     return Valuation(table, pd.Series(total, ["value", "lower", "upper"]), when, notes)
 
 
@@ -114,9 +114,8 @@ def _total_margins(
     shared += sum(between(codes, ranges.variance * ranges.noise.levels) for codes in design.codes.T)
     basis = inputs.cell_basis[period]
     for effect in inputs.effects:
-        shared += between(
-            effect.cells(design), np.append((basis @ effect.covariances @ basis)[:-1], 0)
-        )
+        of_cells = basis @ effect.covariances[:-1] @ basis
+        shared += between(effect.cells(design, period), np.append(of_cells, 0))
     # One home has the skewed range of a price. The sum of many has a normal one.
     normal = special.ndtri([0.05, 0.95])
     return np.sqrt(own + shared) * (normal + (ranges.quantiles - normal) * np.sum(shares**2))

@@ -4,6 +4,9 @@ A cell's effect is a premium and a path of its own. Their variances are measured
 home's interval how much local movement the network leaves unexplained.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -27,7 +30,7 @@ Cross = list[tuple[int, float]]  # the column and the step of each feature that 
 def find_effects(
     sample: Sample, inputs: Inputs, residuals: np.ndarray
 ) -> tuple[tuple[CellEffects, ...], np.ndarray, np.ndarray]:
-    """The effects of the finest label, then those of the features that make homes comparable.
+    """The effects of the finest label, of the features that make homes comparable, and of clusters.
 
     Also returns each sale's residual as if it had been left out of its cells, and the variance of
     what those cells add.
@@ -39,16 +42,24 @@ def find_effects(
         guesses = np.zeros(len(sample))
         for _ in range(3):  # a level that is far off looks wild at first, so the limits follow it
             tamed = guesses + winsorize(residuals - guesses, sample.markets)
-            effect, guesses, variances = _fit(finest, homes, sample, basis, tamed)[-1]
+            _, (effect, guesses, variances) = _fit(finest, homes, sample, basis, tamed)
         effects, residuals = [effect], residuals - guesses
 
     tamed = winsorize(residuals, sample.markets)
     if cross := _comparable(homes, places, others, tamed):
         # In so small a cell one odd price can pass for a path, so the paths must prove themselves.
-        fits = _fit(cross, homes, sample, basis, tamed)
+        fits = list(_fit(cross, homes, sample, basis, tamed))
         without, with_paths = (sample.weights * (tamed - guesses) ** 2 for _, guesses, _ in fits)
         gains = np.bincount(sample.clusters, without - with_paths)
         effect, guesses, doubts = fits[bool(gains.sum() > CLEAR * np.linalg.norm(gains))]
+        effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
+    if cross and sample.shares.min() < 1:
+        # What a cluster shares is noise to an index, but it is in the price of each of its homes.
+        each, tamed = (
+            replace(sample, shares=np.ones(len(sample))),
+            winsorize(residuals, sample.markets),
+        )
+        effect, guesses, doubts = next(_fit(cross, homes, each, basis, tamed, dated=True))
         effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
     return tuple(effects), residuals, variances
 
@@ -80,15 +91,21 @@ def _comparable(
 
 
 def _fit(
-    cross: Cross, homes: Design, sample: Sample, basis: np.ndarray, residuals: np.ndarray
-) -> list[tuple[CellEffects, np.ndarray, np.ndarray]]:
+    cross: Cross,
+    homes: Design,
+    sample: Sample,
+    basis: np.ndarray,
+    residuals: np.ndarray,
+    dated: bool = False,
+) -> Iterator[tuple[CellEffects, np.ndarray, np.ndarray]]:
     """The effects with a premium for each cell, and then with a path too.
 
     `basis` has a row for each period: a 1, then its cosines. Each comes with what each sale's
     cell says without that sale, and the variance of that.
     """
     columns, steps = map(np.array, zip(*cross, strict=True))
-    keys, cells = np.unique(cell_keys(homes, columns, steps), return_inverse=True)
+    keys = cell_keys(homes, columns, steps) + np.uint64(dated * sample.periods)
+    keys, cells = np.unique(keys, return_inverse=True)
     counts, size = np.bincount(cells), basis.shape[1]
     kept, totals = counts >= FEWEST_SALES, np.bincount(cells, sample.weights)
     within = residuals - (np.bincount(cells, sample.weights * residuals) / totals)[cells]
@@ -106,15 +123,14 @@ def _fit(
     shift[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
     gram, crosses = shift[:-1].mT @ gram @ shift[:-1], np.einsum("cij,ci->cj", shift[:-1], crosses)
 
-    means, covariances, fits = np.zeros((len(shift), size)), 0 * shift, []
+    means, covariances = np.zeros((len(shift), size)), 0 * shift
     for part in slice(1), slice(1, size):
         if len(gram):
             found = fit_random_effects(gram[:, part, part], crosses[:, part])
             means[:, part], covariances[:, part, part] = found
         shifted = np.einsum("cij,cj->ci", shift, means), shift @ covariances @ shift.mT
-        effect = CellEffects(columns, steps, keys[kept], *shifted)
+        effect = CellEffects(columns, steps, keys[kept], *shifted, dated)
         added, variances = effect.at(homes, basis, sample.periods)
         leverage = (weights * variances * kept[cells]).clip(0, 1 / 2)  # a sale's pull on its cell
         guesses = (added - leverage * residuals) / (1 - leverage)
-        fits.append((effect, guesses, variances / (1 - leverage)))
-    return fits
+        yield effect, guesses, variances / (1 - leverage)

@@ -53,9 +53,7 @@ def measure_market(
     sample = replace(sample, clusters=clusters.codes, shares=clusters.weights)
     weights = sample.weights
     totals = np.bincount(cells, weights, count * size)
-    noise = np.diag(1 / np.bincount(sold_in, weights, size).clip(1e-9)) + np.pad(
-        level_errors, (0, 1)
-    )
+    noise = np.diag(1 / np.bincount(sold_in, weights, size).clip(1e-9)) + level_errors
 
     def means(values: np.ndarray, codes: np.ndarray, length: int) -> np.ndarray:
         sums, totals = (np.bincount(codes, weights * it, length) for it in (values, 1))

@@ -65,8 +65,10 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     graph.get_layer("error_sizes").set_weights([np.diag(sizes)])
     homes, shares = sample.homes.rows(places), market.sample.shares[places]
     lifetimes = Lifetimes.learn(sales, inputs.encoder, homes, shares)
-    stocks = _stocks(inputs, market.sample, lifetimes, votes.mean[:, 1:], votes.spreads * sizes)
-    covariances = _write_market(graph, market, stocks, inputs.cell_basis[:, 1:])
+    cells, doubt = _cells_paths(inputs, sample)
+    exposures = np.hstack([votes.mean[:, 1:], cells])
+    stocks = _stocks(market.sample, lifetimes, exposures, votes.spreads * sizes)
+    covariances = _write_market(graph, market, stocks, inputs.cell_basis[:, 1:], doubt)
     of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
     by_sale = residuals[places], variances[places], of_cells[places]
     ranges = Ranges.learn(sales, start.noise, *by_sale, of_markets)
@@ -114,16 +116,22 @@ def _outputs(
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
+def _cells_paths(inputs: Inputs, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Each sale's exposures to the cosines, by its cells, and the covariance of their mean."""
+    exposures = np.zeros((len(sample), inputs.cosines), np.float32)
+    doubt = np.zeros((inputs.cosines, inputs.cosines))
+    for effect, cells in zip(inputs.effects, inputs.cells(sample.homes), strict=True):
+        exposures += effect.means[cells, 1:]
+        doubt += effect.mean_covariance(cells)[1:, 1:]
+    return exposures, doubt
+
+
 def _stocks(
-    inputs: Inputs, sample: Sample, lifetimes: Lifetimes, exposures: np.ndarray, errors: np.ndarray
+    sample: Sample, lifetimes: Lifetimes, exposures: np.ndarray, errors: np.ndarray
 ) -> list[Cohorts]:
     """The homes that sold, with their weights in the market's index: all, then less each fold."""
-    of_cells = np.zeros((len(sample), inputs.cosines), np.float32)
-    for effect, cells in zip(inputs.effects, inputs.cells(sample.homes), strict=True):
-        of_cells += effect.means[cells, 1:]
-    ones, exposures = np.ones(len(sample)), np.hstack([exposures, of_cells])
     first, last = lifetimes.of(sample.homes).T
-    homes = Cohorts(ones, sample.markets, first, last, exposures, errors)
+    homes = Cohorts(np.ones(len(sample)), sample.markets, first, last, exposures, errors)
     folds, sales = sample.folds(5), np.bincount(sample.periods)
     parts = [homes.rows(folds == fold).pooled() for fold in np.unique(folds)]
     rests = [parts[:n] + parts[n + 1 :] or parts for n in range(len(parts))]
@@ -131,7 +139,11 @@ def _stocks(
 
 
 def _write_market(
-    graph: "keras.Model", market: Market, stocks: list[Cohorts], cosines: np.ndarray
+    graph: "keras.Model",
+    market: Market,
+    stocks: list[Cohorts],
+    cosines: np.ndarray,
+    of_cells: np.ndarray,
 ) -> Covariances:
     """Fill the market branch's tables. What the whole stock gains belongs in the level."""
     movement = np.column_stack([*(path.mean for path in market.movements), cosines])
@@ -147,5 +159,6 @@ def _write_market(
         np.array([centred(path.covariance) for path in paths], np.float32)
         for paths in (market.deviations, market.movements)
     )
-    level = market.level.covariance + centred(jackknife)
+    # Where a few estates make up the market, their own paths do not average out.
+    level = market.level.covariance + centred(jackknife + cosines @ of_cells @ cosines.T)
     return Covariances(level, deviations, movements, market.degrees_of_freedom)

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-from scipy import sparse
 
 from hpi_teach.network.fitting.ranges import Noise
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.preparing.inputs import Inputs, blocks
+from hpi_teach.network.fitting.within import Within, gram_with_periods
+from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.stats.clusters import Clusters
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.ridge import Moments, fit_ridge
+from hpi_teach.stats.ridge import fit_ridge
 from hpi_teach.stats.robust import winsorize
 
 USUAL_COEFFICIENT = 0.03  # in log price; the first guess at each group's size
@@ -48,10 +48,10 @@ class WarmStart:
 
 
 def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> WarmStart:
-    periods, size, groups = sample.periods, len(inputs.periods), inputs.groups
+    periods, groups = sample.periods, inputs.groups
 
     # A first fit shows the wild prices, the clusters, and whose prices vary most.
-    plain = _Within(design, periods, sample.weights, _gram(design, periods, sample.weights, size))
+    plain = Within(design, periods, sample.weights)
     first = fit_ridge(plain.moments(sample.log_prices), groups, USUAL_COEFFICIENT, rounds=3)
     quality = design.predict(first.coefficients)
     prices = quality + winsorize(sample.log_prices - quality, periods)
@@ -67,57 +67,22 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
 
     # Weighted least squares chooses the penalties. Each member then leaves out its fold.
     weights, folds = sample.weights, sample.folds(members)
-    grams = [_gram(design, periods, weights * (folds == n), size) for n in range(max(members, 5))]
-    whole = _Within(design, periods, weights, total := reduce(np.add, grams))
+    grams = [
+        gram_with_periods(design, periods, weights * (folds == n)) for n in range(max(members, 5))
+    ]
+    whole = Within(design, periods, weights, total := reduce(np.add, grams))
     ridge = fit_ridge(whole.moments(prices), groups, USUAL_COEFFICIENT, 3, first.prior_variances)
     rests = (
-        _Within(design, periods, weights * (folds != n), total - grams[n]) for n in range(members)
+        Within(design, periods, weights * (folds != n), total - grams[n]) for n in range(members)
     )
     coefficients = np.column_stack([ridge.refit(rest.moments(prices)) for rest in rests])
 
     level = whole.means(prices - design.predict(coefficients.mean(axis=1)))
     composition = whole.columns - np.average(whole.columns, 0, whole.totals)
-    level_errors = ridge.covariance(composition) / ridge.variance
+    empty = len(inputs.model_periods) - len(composition)  # the newest periods may have no sales
+    level_errors = np.pad(ridge.covariance(composition) / ridge.variance, (0, empty))
     # A street with two sales is known less well than one with fifty.
     of_levels = design.dummies.T @ weights + ridge.penalties[: design.dummies.shape[1]]
     return WarmStart(
         sample, coefficients, level, level_errors, ridge.root, replace(noise, levels=1 / of_levels)
     )
-
-
-def _gram(design: Design, periods: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
-    """X'WX, where X is a dummy for each of `size` periods and then the design."""
-    gram, rows = np.zeros((size + design.width,) * 2), np.flatnonzero(weights)
-    for some in (rows[block] for block in blocks(len(rows))):
-        part, of_periods = design.rows(some), sparse.eye_array(size, format="csr")[periods[some]]
-        part = Design(sparse.hstack([of_periods, part.dummies], "csr"), part.numbers)
-        gram += part.weighted(weights[some]).gram()
-    return gram
-
-
-class _Within:
-    """A free level for each period is the same as comparing each sale with its period's mean.
-
-    That is the theorem of Frisch, Waugh and Lovell. `gram` comes from `_gram`.
-    """
-
-    def __init__(
-        self, design: Design, periods: np.ndarray, weights: np.ndarray, gram: np.ndarray
-    ) -> None:
-        self.design, self.periods, self.weights = design, periods, weights
-        size = len(gram) - design.width
-        self.totals = np.bincount(periods, weights, size).clip(1e-9)
-        self.columns = gram[:size, size:] / self.totals[:, None]  # their mean in each period
-        self.gram = gram[size:, size:] - gram[size:, :size] @ self.columns
-
-    def means(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.periods, self.weights * values, len(self.totals)) / self.totals
-
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        return values - self.means(values)[self.periods]
-
-    def moments(self, target: np.ndarray) -> Moments:
-        centred = self.centred(target)
-        weighted = self.weights * centred
-        count = int(np.count_nonzero(self.weights) - np.sum(self.totals > 1e-9))
-        return Moments(self.gram, self.design.moments(weighted), weighted @ centred, count)

@@ -39,6 +39,8 @@ class CellEffects:
     means, covariances : ndarray
         For each of those and then for any other cell: what it adds to the quality, and to the
         exposure to each cosine.
+    dated : bool
+        Whether a cell lasts for one period only. Its premium is in prices, and in no index.
     """
 
     columns: np.ndarray
@@ -46,19 +48,26 @@ class CellEffects:
     keys: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
+    dated: bool = False
 
-    def cells(self, homes: Design) -> np.ndarray:
+    def cells(self, homes: Design, periods: np.ndarray | int = 0) -> np.ndarray:
         """Each home's row in `means` and `covariances`."""
-        keys = cell_keys(homes, self.columns, self.steps)
+        keys = cell_keys(homes, self.columns, self.steps) + np.uint64(self.dated * periods)
         found = np.searchsorted(self.keys, keys)
         return np.where(np.append(self.keys, np.uint64(0))[found] == keys, found, len(self.keys))
+
+    def mean_covariance(self, cells: np.ndarray) -> np.ndarray:
+        """Of the mean effect of some homes. Those outside all known cells are in different ones."""
+        found, counts = np.unique(cells, return_counts=True)
+        weights = np.where(found < len(self.keys), counts**2, counts) / len(cells) ** 2
+        return np.tensordot(weights, self.covariances[found], 1)
 
     def at(self, homes: Design, basis: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, ...]:
         """What each home's cell adds to its log price in its period, and the variance of that.
 
         `basis` has a row for each period: a 1, and its cosines.
         """
-        cells, (added, variances) = self.cells(homes), np.zeros((2, len(periods)))
+        cells, (added, variances) = self.cells(homes, periods), np.zeros((2, len(periods)))
         for period, rows in pd.Series(periods).groupby(periods).indices.items():
             squares = np.outer(basis[period], basis[period]).astype(np.float32)
             added[rows] = self.means[cells[rows]] @ basis[period]

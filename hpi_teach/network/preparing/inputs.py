@@ -14,7 +14,7 @@ from hpi_teach.stats.design import Design
 
 Arrays = dict[str, np.ndarray]
 BLOCK = 16_384  # sales that are worked on at once
-MOST_EFFECTS = 2  # those of the finest label, and those of comparable homes
+MOST_EFFECTS = 3  # those of the finest label, of comparable homes, and of their clusters
 WAVES_SEEN = 40  # of the map's sines and cosines, by the hidden layers
 
 
@@ -112,7 +112,7 @@ class Inputs:
         """The model's inputs for homes that sold in these periods and markets."""
         cells = np.zeros((len(periods), *self.cells_shape), np.float32)
         for position, effect in enumerate(self.effects):
-            cells[:, position] = effect.means[effect.cells(homes)]
+            cells[:, position] = effect.means[effect.cells(homes, periods)]
         home = {"numbers": homes.numbers, "levels": homes.codes.astype(np.int32), "cells": cells}
         return self.clock(periods, markets) | home
 
