@@ -47,6 +47,20 @@ def test_identical_units_sold_thirty_at_a_time_count_once():
     assert np.mean(held) > 0.85
 
 
+def test_what_a_cluster_shares_is_in_its_prices_and_in_no_index():
+    random, table = np.random.default_rng(1), town(0, size=6_000, noise=0.03)
+    table["size"] = random.choice([60, 80, 100], 6_000)
+    cluster = table.groupby(["estate", "size", "month"]).ngroup()
+    logs = 8 + 0.8 * np.log(table["size"]) + 0.005 * table["month"]
+    logs += random.normal(0, 0.1, (12, 101))[table["estate"], table["size"]]
+    logs += random.normal(0, 0.06, cluster.max() + 1)[cluster]
+    table["price"] = np.exp(logs + random.normal(0, 0.03, 6_000))
+    network, homes = fit(table[500:]), table[:500]
+    assert (network.predict(homes) - logs[:500]).std() < 0.04
+    paths = np.log(network.home_indices(homes)) - 0.005 * np.arange(36)
+    assert paths.std(axis=1).mean() < 0.01
+
+
 def test_a_file_pasted_twice_gives_the_same_interval():
     table = town(0)
     once, twice = (fit(pd.concat([table] * n)).residual_index() for n in (1, 2))
@@ -56,20 +70,23 @@ def test_a_file_pasted_twice_gives_the_same_interval():
 
 @pytest.mark.parametrize("shape", ["heals", "vee", "step"])
 def test_a_local_interval_holds_a_plain_event_of_any_shape(shape):
-    table = town(1, size=12_000, months=48)
     since = np.arange(48) - 20
     event = {
         "heals": -0.16 * (since >= 0) * (1 - since / 12).clip(0),
         "vee": -0.16 * (1 - abs(since) / 6).clip(0),
         "step": 0.08 * (since >= 0),
     }[shape]
-    table["price"] *= np.exp(event[table["month"]] * (table["estate"] == 3))
-    local = fit(table, by="estate").residual_index().local
-    for estate, true in [(3, event[20:23].mean()), (4, 0)]:
-        path = local[estate].log_path - 0.005 * np.arange(48)
-        contrast = np.r_[np.full(12, -1 / 12), np.zeros(8), np.full(3, 1 / 3), np.zeros(25)]
-        margin = 3 * np.sqrt(contrast @ local[estate].covariance @ contrast)
-        assert abs(contrast @ path - true) < margin < 0.05
+    contrast = np.r_[np.full(12, -1 / 12), np.zeros(8), np.full(3, 1 / 3), np.zeros(25)]
+    held = []
+    for seed in range(6):
+        table = town(seed, size=12_000, months=48)
+        table["price"] *= np.exp(event[table["month"]] * (table["estate"] == 3))
+        local = fit(table, by="estate").residual_index().local
+        for estate, true in [(3, contrast @ event), (4, 0)]:
+            path = local[estate].log_path - 0.005 * np.arange(48)
+            margin = 1.645 * np.sqrt(contrast @ local[estate].covariance @ contrast)
+            held.append(abs(contrast @ path - true) < margin < 0.035)
+    assert np.reshape(held, (6, 2)).sum(axis=0).min() >= 4
 
 
 @pytest.fixture(scope="module")

@@ -44,6 +44,20 @@ def test_a_price_paid_counts_as_far_as_it_predicts_resales(resold):
     assert set(found["period"].astype(str)) == {"2015"}
 
 
+def test_a_homes_own_sales_do_not_hide_how_much_of_a_price_lasts():
+    """Its two sales are half of its comparables. The best weight is 0.1² / (0.1² + 0.1²)."""
+    random, home = np.random.default_rng(0), np.arange(4_000).repeat(2)
+    town, built = np.divmod(home // 2, 50)
+    lasting = random.normal(0, 0.15, 2_000)[home // 2] + random.normal(0, 0.1, 4_000)[home]
+    table = pd.DataFrame({"id": home, "town": town, "built": 1950 + built})
+    table["sold"] = pd.to_datetime(np.tile(["2015", "2019"], 4_000))
+    table["price"] = np.exp(12 + lasting + random.normal(0, 0.1, 8_000))
+    sales = hpi.Sales(table, "sold", "price", "id", freq="year")
+    network = hpi.TwoBranchNetwork(hpi.Features(["built"], categorical=["town"]), hidden_dims=())
+    fitted = network.fit(sales, progress=False)._fitted
+    assert len(fitted.inputs.effects) > 1 and 0.45 < fitted.ranges.persistence < 0.8
+
+
 def test_a_total_allows_for_the_errors_that_homes_share(resold):
     network, bought, sold = resold
     valuation = network.revalue(bought)

@@ -52,18 +52,19 @@ def test_one_markets_jump_leaves_the_others_flat():
     assert np.quantile(wobbles, 0.9) < 0.005 and max(wobbles) < 0.01
 
 
-def test_a_dip_that_heals_is_inside_its_interval():
-    dip = -0.16 * (np.arange(48) >= 20) * (1 - (np.arange(48) - 20) / 12).clip(0)
+@pytest.mark.parametrize("direction", [1, -1], ids=["a fall that heals", "a bubble that pops"])
+def test_a_jump_beside_a_drift_is_inside_its_interval(direction):
+    since = np.arange(48) - 24
+    dip = (-0.16 * (since >= 0) * (1 - since / 12).clip(0))[::direction]
+    jump, into_dip = (np.eye(48)[24] - np.eye(48)[start] for start in (23, 0))
     held = []
-    for seed in range(10):
+    for seed in range(20):
         measured = np.random.default_rng(seed).normal(0, 0.02, (6, 48))
         measured[0] += dip
         path = next(smooth_deviations(measured, np.full((6, 48), 0.02**2), MONTHS))
-        change = np.eye(48)[21] - np.eye(48)[0]
-        held.append(
-            abs(change @ (path.mean - dip)) < 1.645 * (change @ path.covariance @ change) ** 0.5
-        )
-    assert sum(held) >= 8
+        margins = [1.645 * np.sqrt(it @ path.covariance @ it) for it in (jump, into_dip)]
+        held.append(np.abs([jump, into_dip] @ (path.mean - dip)) < margins)
+    assert (np.mean(held, axis=0) >= 0.8).all()
 
 
 def test_random_effects_of_one_size_are_shrunk_as_the_textbook_says():

@@ -13,7 +13,7 @@ from scipy import sparse
 from hpi_teach.network.fitting.sample import Sample
 from hpi_teach.network.preparing.cells import CellEffects, cell_keys
 from hpi_teach.network.preparing.inputs import Inputs
-from hpi_teach.stats.clusters import SHRINKAGE, best_cross, left_out_means
+from hpi_teach.stats.clusters import SHRINKAGE, best_cross, cross, left_out_means
 from hpi_teach.stats.design import Design
 from hpi_teach.stats.random_effects import fit_random_effects
 from hpi_teach.stats.robust import winsorize
@@ -32,8 +32,8 @@ def find_effects(
 ) -> tuple[tuple[CellEffects, ...], np.ndarray, np.ndarray]:
     """The effects of the finest label, of the features that make homes comparable, and of clusters.
 
-    Also returns each sale's residual as if it had been left out of its cells, and the variance of
-    what those cells add.
+    Also returns each sale's residual as if its home had been left out of its cells, and the
+    variance of what those cells add.
     """
     homes = inputs.plain_design(sample.homes)
     places, others, finest = _parts(inputs)
@@ -46,20 +46,20 @@ def find_effects(
         effects, residuals = [effect], residuals - guesses
 
     tamed = winsorize(residuals, sample.markets)
-    if cross := _comparable(homes, places, others, tamed):
+    if alike := _comparable(homes, places, others, tamed):
         # In so small a cell one odd price can pass for a path, so the paths must prove themselves.
-        fits = list(_fit(cross, homes, sample, basis, tamed))
+        fits = list(_fit(alike, homes, sample, basis, tamed))
         without, with_paths = (sample.weights * (tamed - guesses) ** 2 for _, guesses, _ in fits)
         gains = np.bincount(sample.clusters, without - with_paths)
         effect, guesses, doubts = fits[bool(gains.sum() > CLEAR * np.linalg.norm(gains))]
         effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
-    if cross and sample.shares.min() < 1:
+    if alike and sample.shares.min() < 1:
         # What a cluster shares is noise to an index, but it is in the price of each of its homes.
         each, tamed = (
             replace(sample, shares=np.ones(len(sample))),
             winsorize(residuals, sample.markets),
         )
-        effect, guesses, doubts = next(_fit(cross, homes, each, basis, tamed, dated=True))
+        effect, guesses, doubts = next(_fit(alike, homes, each, basis, tamed, dated=True))
         effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
     return tuple(effects), residuals, variances
 
@@ -91,7 +91,7 @@ def _comparable(
 
 
 def _fit(
-    cross: Cross,
+    alike: Cross,
     homes: Design,
     sample: Sample,
     basis: np.ndarray,
@@ -101,9 +101,9 @@ def _fit(
     """The effects with a premium for each cell, and then with a path too.
 
     `basis` has a row for each period: a 1, then its cosines. Each comes with what each sale's
-    cell says without that sale, and the variance of that.
+    cell says without that home's sales, and the variance of that.
     """
-    columns, steps = map(np.array, zip(*cross, strict=True))
+    columns, steps = map(np.array, zip(*alike, strict=True))
     keys = cell_keys(homes, columns, steps) + np.uint64(dated * sample.periods)
     keys, cells = np.unique(keys, return_inverse=True)
     counts, size = np.bincount(cells), basis.shape[1]
@@ -123,6 +123,7 @@ def _fit(
     shift[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
     gram, crosses = shift[:-1].mT @ gram @ shift[:-1], np.einsum("cij,ci->cj", shift[:-1], crosses)
 
+    own = cross([cells, sample.addresses])
     means, covariances = np.zeros((len(shift), size)), 0 * shift
     for part in slice(1), slice(1, size):
         if len(gram):
@@ -131,6 +132,8 @@ def _fit(
         shifted = np.einsum("cij,cj->ci", shift, means), shift @ covariances @ shift.mT
         effect = CellEffects(columns, steps, keys[kept], *shifted, dated)
         added, variances = effect.at(homes, basis, sample.periods)
-        leverage = (weights * variances * kept[cells]).clip(0, 1 / 2)  # a sale's pull on its cell
-        guesses = (added - leverage * residuals) / (1 - leverage)
+        pulls = weights * variances * kept[cells]  # of each sale on its cell
+        pulls /= np.maximum(2 * np.bincount(own, pulls), 1)[own]  # a home's come to at most half
+        leverage = np.bincount(own, pulls)[own]
+        guesses = (added - np.bincount(own, pulls * residuals)[own]) / (1 - leverage)
         yield effect, guesses, variances / (1 - leverage)

@@ -8,7 +8,6 @@ from scipy import optimize
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.pairs import pair_rows
-from hpi_teach.indices.steps.frequencies import one_year
 from hpi_teach.stats.design import Design
 
 USUAL_PERSISTENCE = (0.5, 20)  # where no resale says otherwise, and how many resales that is worth
@@ -82,13 +81,10 @@ class Ranges:
 def _persistence(sales: Sales, residuals: np.ndarray) -> tuple[float, ...]:
     """The slope of a home's residual on its previous one, and how far that narrows a range.
 
-    It is the slope of least absolute deviations, on sales a year or more apart, so that quick
-    renovations do not rule it.
+    It is the slope of least absolute deviations, so that renovations do not rule it.
     """
     try:
-        earlier, later = (
-            residuals[rows] for rows in pair_rows(sales, min_gap=one_year(sales.periods))
-        )
+        earlier, later = (residuals[rows] for rows in pair_rows(sales))
     except InputError:  # no home is known to have sold twice
         return ()
     usual, worth = USUAL_PERSISTENCE

@@ -14,6 +14,8 @@ class Sample:
 
     Attributes
     ----------
+    addresses : ndarray
+        The same code for all sales of one home, as far as an id tells.
     lots : ndarray
         Random numbers from 0 to 1. A sale keeps its lot when a month is added, so the folds stay
         as they were, and a new fit revises the past little.
@@ -27,6 +29,7 @@ class Sample:
     log_prices: np.ndarray
     periods: np.ndarray
     markets: np.ndarray
+    addresses: np.ndarray
     lots: np.ndarray
     clusters: np.ndarray
     shares: np.ndarray

@@ -1,5 +1,6 @@
 """From sales to a fitted network: a warm start, ``model.fit``, and then measuring and smoothing."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from hpi_teach.data.encoder import Encoder
+from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
 from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.data.sales import Sales
@@ -93,7 +95,11 @@ def _prepare(
     time_dummies(sales, encoder, homes)  # refuses a feature that gives away the date
     lots = np.empty(len(sales))
     lots[homes.standard_order(sales)] = np.random.default_rng(settings.seed).random(len(sales))
-    sample = Sample(homes, sales.log_prices, sales.period_codes, markets, lots, lots, ones, ones)
+    addresses = lots  # without an id, each sale is of another home
+    with suppress(InputError):
+        addresses = np.where(sales.history_codes < 0, lots, sales.history_codes)
+    known = homes, sales.log_prices, sales.period_codes, markets, addresses
+    sample = Sample(*known, lots, clusters=lots, shares=ones, precisions=ones)
     sample = sample.rows(shuffled := np.argsort(lots))
     years = len(sales.periods) / periods_per_year(sales.periods)
     cosines = min(2 + int(COSINES_PER_YEAR * years), MOST_COSINES, len(sales.periods) - 1)

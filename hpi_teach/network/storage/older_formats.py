@@ -73,7 +73,7 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
     stock = Cohorts(counts.sum(axis=1), np.arange(markets), first, last, average, of_markets)
     background = inputs.clock(old["background.period"][:, 0], old["background.market"][:, 0])
     background |= {name: old[f"background.{name}"] for name in ("numbers", "levels")}
-    background["cells"] = np.pad(old["background.comparables"], [(0, 0), (0, 1)])[:, :, None]
+    background["cells"] = np.pad(old["background.comparables"], [(0, 0), (0, 2)])[:, :, None]
     history = pd.DataFrame(**header["history"]).rename_axis("epoch")
     learned = inputs, graph, covariances, Lifetimes(size), stock, ranges
     options = header["settings"] | {"features": encoder.features}
