@@ -21,7 +21,7 @@ from hpi_teach.network.fitted import Fitted, centred
 from hpi_teach.network.homes import Homes
 
 Paths = Callable[[Cohorts], np.ndarray]  # a path for each cohort
-Basket = tuple[Cohorts, list[np.ndarray]]  # some homes, and their cells in each of the effects
+Basket = tuple[Cohorts, list[np.ndarray]]  # some homes, and their cells in each moving effect
 
 
 class Readings:
@@ -71,7 +71,7 @@ class Readings:
         of_members = self.movement[:, :learned] @ mean.errors[0].T
         covariance = index.covariance + of_members @ of_members.T
         cosines = self.movement[:, learned:]
-        for effect, its in zip(self.fitted.inputs.effects, cells, strict=True):
+        for effect, its in zip(self.fitted.inputs.moving_effects, cells, strict=True):
             covariance += cosines @ effect.mean_covariance(its)[1:, 1:] @ cosines.T
         sources = {**index.error_sources, (self.name, "members"): of_members}
         return replace(index, covariance=covariance, error_sources=sources)
@@ -117,7 +117,7 @@ class Readings:
         total = diagonal(self.level) + diagonal(covariances.deviations[markets, :-1, :-1])[back]
         total += homes.exposures[:, :learned] ** 2 @ diagonal(covariances.movements[:, :-1, :-1])
         total += diagonal(homes.errors.transpose(0, 2, 1) @ homes.errors, moved[:, :learned])
-        for effect, its in zip(self.fitted.inputs.effects, cells, strict=True):
+        for effect, its in zip(self.fitted.inputs.moving_effects, cells, strict=True):
             found, back = np.unique(its, return_inverse=True)
             total += diagonal(effect.covariances[found, 1:, 1:], moved[:, learned:])[back]
         return total

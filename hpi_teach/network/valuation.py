@@ -112,8 +112,8 @@ def _total_margins(
     of_market = shares @ np.sqrt(ranges.market_variances[homes.markets, period])
     shared = between(0 * homes.markets, np.array([of_market**2 + ranges.bias**2]))
     shared += sum(between(codes, ranges.variance * ranges.noise.levels) for codes in design.codes.T)
-    basis = inputs.cell_basis[period]
     for effect in inputs.effects:
+        basis = inputs.cell_basis[period, : effect.width]
         of_cells = basis @ effect.covariances[:-1] @ basis
         shared += between(effect.cells(design, period), np.append(of_cells, 0))
     # One home has the skewed range of a price. The sum of many has a normal one.

@@ -7,9 +7,22 @@ distribution, which is estimated from all cells together (Kiefer and Wolfowitz 1
 import numpy as np
 from scipy import special
 
-SIZES = np.array(
-    [0, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32]
-)  # standard deviations to choose from
+SIZES = np.append(0, 0.005 * 2.0 ** np.arange(7))  # standard deviations to choose from, up to 0.32
+
+
+def fit_premiums_and_paths(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Random intercepts in the first column, and random slopes of another size in any others."""
+    size = cross.shape[1]
+    # Slopes on columns that are centred within their cell are independent of its intercept.
+    centre = np.tile(np.eye(size, dtype=np.float32), (len(gram) + 1, 1, 1))
+    centre[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
+    gram, cross = centre[:-1].mT @ gram @ centre[:-1], np.einsum("cij,ci->cj", centre[:-1], cross)
+    means, covariances = np.zeros((len(centre), size)), np.zeros(centre.shape, np.float32)
+    for part in slice(1), slice(1, size):
+        if cross[:, part].size:
+            found = fit_random_effects(gram[:, part, part], cross[:, part])
+            means[:, part], covariances[:, part, part] = found
+    return np.einsum("cij,cj->ci", centre, means), centre @ covariances @ centre.mT
 
 
 def fit_random_effects(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -21,17 +34,20 @@ def fit_random_effects(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray,
     precisions, axes = np.linalg.eigh(gram)
     precisions, cross = precisions.clip(0), np.einsum("cij,ci->cj", axes, cross)
     # With a prior of one size, each axis is a problem of its own. The shape is (size, cell, axis).
-    priors = SIZES[:, None, None] ** 2
+    priors = SIZES[:, None, None].astype(gram.dtype) ** 2
     variances = priors / (1 + priors * precisions)
-    evidence = np.sum(variances * cross**2 - np.log1p(priors * precisions), axis=2) / 2
-    likelihoods = special.softmax(evidence, axis=0)
+    fit = np.einsum("sci,ci->sc", variances, cross**2)
+    likelihoods = special.softmax((fit - np.log1p(priors * precisions).sum(axis=2)) / 2, axis=0)
     # Expectation maximisation. It starts from small sizes, so that weak evidence leaves them small.
     shares = 8.0 ** -np.arange(len(SIZES))
     for _ in range(100):
         shares = shares * (likelihoods @ (1 / (shares @ likelihoods))) / len(gram)
     chances = shares[:, None] * likelihoods / (shares @ likelihoods)
     variance = np.einsum("sc,sci->ci", chances, variances)
-    spread = np.einsum("sc,sci->ci", chances, (variances - variance) ** 2) * cross**2
+    spread = sum(
+        p[:, None] * ((it - variance) * cross) ** 2
+        for p, it in zip(chances, variances, strict=True)
+    )
     means = np.einsum("cij,cj->ci", axes, variance * cross)
     covariances = axes * (variance + spread).astype(axes.dtype)[:, None] @ axes.mT
     prior = shares @ SIZES**2 * np.eye(cross.shape[1])

@@ -4,7 +4,7 @@ A cell's effect is a premium and a path of its own. Their variances are measured
 home's interval how much local movement the network leaves unexplained.
 """
 
-from collections.abc import Iterator
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from hpi_teach.network.preparing.cells import CellEffects, cell_keys
 from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.stats.clusters import SHRINKAGE, best_cross, cross, left_out_means
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.random_effects import fit_random_effects
+from hpi_teach.stats.random_effects import fit_premiums_and_paths
 from hpi_teach.stats.robust import winsorize
 
 GRIDS = (1 / 160, 1 / 40, 1 / 10)  # the sides of squares on the map, in standard deviations
@@ -35,31 +35,27 @@ def find_effects(
     Also returns each sale's residual as if its home had been left out of its cells, and the
     variance of what those cells add.
     """
-    homes = inputs.plain_design(sample.homes)
-    places, others, finest = _parts(inputs)
+    homes, (places, others, finest) = inputs.plain_design(sample.homes), _parts(inputs)
     effects, variances, basis = [], np.zeros(len(sample)), inputs.cell_basis
     if finest:
         guesses = np.zeros(len(sample))
         for _ in range(3):  # a level that is far off looks wild at first, so the limits follow it
             tamed = guesses + winsorize(residuals - guesses, sample.markets)
-            _, (effect, guesses, variances) = _fit(finest, homes, sample, basis, tamed)
+            effect, guesses, variances = _fit(finest, homes, sample, basis, tamed)
         effects, residuals = [effect], residuals - guesses
 
     tamed = winsorize(residuals, sample.markets)
     if alike := _comparable(homes, places, others, tamed):
-        # In so small a cell one odd price can pass for a path, so the paths must prove themselves.
-        fits = list(_fit(alike, homes, sample, basis, tamed))
-        without, with_paths = (sample.weights * (tamed - guesses) ** 2 for _, guesses, _ in fits)
-        gains = np.bincount(sample.clusters, without - with_paths)
-        effect, guesses, doubts = fits[bool(gains.sum() > CLEAR * np.linalg.norm(gains))]
+        with_paths = _paths_help(alike, homes, sample, basis, tamed)
+        effect, guesses, doubts = _fit(
+            alike, homes, sample, basis if with_paths else basis[:, :1], tamed
+        )
         effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
     if alike and sample.shares.min() < 1:
         # What a cluster shares is noise to an index, but it is in the price of each of its homes.
-        each, tamed = (
-            replace(sample, shares=np.ones(len(sample))),
-            winsorize(residuals, sample.markets),
-        )
-        effect, guesses, doubts = next(_fit(alike, homes, each, basis, tamed, dated=True))
+        each = replace(sample, shares=np.ones(len(sample)))
+        tamed = winsorize(residuals, sample.markets)
+        effect, guesses, doubts = _fit(alike, homes, each, basis[:, :1], tamed, dated=True)
         effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
     return tuple(effects), residuals, variances
 
@@ -90,6 +86,17 @@ def _comparable(
     return [feature for n in chosen for feature in parts[n]]
 
 
+def _paths_help(
+    alike: Cross, homes: Design, sample: Sample, basis: np.ndarray, residuals: np.ndarray
+) -> bool:
+    """In so small a cell one odd price can pass for a path, so the paths must prove themselves."""
+    some = cell_keys(homes, *zip(*alike, strict=True)) % math.ceil(len(sample) / MOST_SEARCHED) == 0
+    homes, sample, residuals = homes.rows(some), sample.rows(some), residuals[some]
+    flat, moving = (_fit(alike, homes, sample, it, residuals)[1] for it in (basis[:, :1], basis))
+    gains = sample.weights * ((residuals - flat) ** 2 - (residuals - moving) ** 2)
+    return bool(gains.sum() > CLEAR * np.linalg.norm(np.bincount(sample.clusters, gains)))
+
+
 def _fit(
     alike: Cross,
     homes: Design,
@@ -97,11 +104,10 @@ def _fit(
     basis: np.ndarray,
     residuals: np.ndarray,
     dated: bool = False,
-) -> Iterator[tuple[CellEffects, np.ndarray, np.ndarray]]:
-    """The effects with a premium for each cell, and then with a path too.
+) -> tuple[CellEffects, np.ndarray, np.ndarray]:
+    """The effects, what each sale's cell says without that home's sales, and the variance of that.
 
-    `basis` has a row for each period: a 1, then its cosines. Each comes with what each sale's
-    cell says without that home's sales, and the variance of that.
+    `basis` has a row for each period: a 1 for the premium, then any cosines for the path.
     """
     columns, steps = map(np.array, zip(*alike, strict=True))
     keys = cell_keys(homes, columns, steps) + np.uint64(dated * sample.periods)
@@ -116,24 +122,16 @@ def _fit(
         return sparse.csr_array((values, (cells, sample.periods)), (len(keys), len(basis)))[kept]
 
     squares = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1)
-    gram = (by_period(weights) @ squares).astype(np.float32).reshape(-1, size, size)
-    crosses = by_period(weights * residuals) @ basis
-    # A path is measured from its cell's mean date, which makes it independent of the premium.
-    shift = np.tile(np.eye(size, dtype=np.float32), (len(gram) + 1, 1, 1))
-    shift[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
-    gram, crosses = shift[:-1].mT @ gram @ shift[:-1], np.einsum("cij,ci->cj", shift[:-1], crosses)
+    gram = (by_period(weights).astype(np.float32) @ squares.astype(np.float32)).reshape(
+        -1, size, size
+    )
+    found = fit_premiums_and_paths(gram, by_period(weights * residuals) @ basis)
+    effect = CellEffects(columns, steps, keys[kept], *found, dated)
 
-    own = cross([cells, sample.addresses])
-    means, covariances = np.zeros((len(shift), size)), 0 * shift
-    for part in slice(1), slice(1, size):
-        if len(gram):
-            found = fit_random_effects(gram[:, part, part], crosses[:, part])
-            means[:, part], covariances[:, part, part] = found
-        shifted = np.einsum("cij,cj->ci", shift, means), shift @ covariances @ shift.mT
-        effect = CellEffects(columns, steps, keys[kept], *shifted, dated)
-        added, variances = effect.at(homes, basis, sample.periods)
-        pulls = weights * variances * kept[cells]  # of each sale on its cell
-        pulls /= np.maximum(2 * np.bincount(own, pulls), 1)[own]  # a home's come to at most half
-        leverage = np.bincount(own, pulls)[own]
-        guesses = (added - np.bincount(own, pulls * residuals)[own]) / (1 - leverage)
-        yield effect, guesses, variances / (1 - leverage)
+    # As in leave-one-out residuals, a home's leverage tells what the fit would be without it.
+    added, variances = effect.at(homes, basis, sample.periods)
+    pulls, own = weights * variances * kept[cells], cross([cells, sample.addresses])
+    pulls /= np.maximum(2 * np.bincount(own, pulls), 1)[own]  # a home's come to at most half
+    leverage = np.bincount(own, pulls)[own]
+    guesses = (added - np.bincount(own, pulls * residuals)[own]) / (1 - leverage)
+    return effect, guesses, variances / (1 - leverage)

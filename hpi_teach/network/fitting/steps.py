@@ -58,6 +58,7 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     linear, hidden, variances = _outputs(graph, inputs, sample, design, start.noise)
     sample = replace(sample.after(start.sample), precisions=1 / variances)
     votes = calibrate(graph, sample, linear, hidden, movement)
+    del linear, hidden
     market = measure_market(sample, votes, start.level_errors, inputs.model_periods)
     effects, residuals, of_cells = find_effects(market.sample, inputs, market.residuals)
     inputs = replace(inputs, effects=effects)
@@ -126,7 +127,7 @@ def _cells_paths(inputs: Inputs, sample: Sample) -> tuple[np.ndarray, np.ndarray
     """Each sale's exposures to the cosines, by its cells, and the covariance of their mean."""
     exposures = np.zeros((len(sample), inputs.cosines), np.float32)
     doubt = np.zeros((inputs.cosines, inputs.cosines))
-    for effect, cells in zip(inputs.effects, inputs.cells(sample.homes), strict=True):
+    for effect, cells in zip(inputs.moving_effects, inputs.cells(sample.homes), strict=True):
         exposures += effect.means[cells, 1:]
         doubt += effect.mean_covariance(cells)[1:, 1:]
     return exposures, doubt

@@ -37,8 +37,8 @@ class CellEffects:
     keys : ndarray
         Of the cells that had enough sales, in order.
     means, covariances : ndarray
-        For each of those and then for any other cell: what it adds to the quality, and to the
-        exposure to each cosine.
+        For each of those and then for any other cell: what it adds to the quality and, if the
+        cells have paths, to the exposure to each cosine.
     dated : bool
         Whether a cell lasts for one period only. Its premium is in prices, and in no index.
     """
@@ -49,6 +49,10 @@ class CellEffects:
     means: np.ndarray
     covariances: np.ndarray
     dated: bool = False
+
+    @property
+    def width(self) -> int:
+        return self.means.shape[1]
 
     def cells(self, homes: Design, periods: np.ndarray | int = 0) -> np.ndarray:
         """Each home's row in `means` and `covariances`."""
@@ -68,6 +72,7 @@ class CellEffects:
         `basis` has a row for each period: a 1, and its cosines.
         """
         cells, (added, variances) = self.cells(homes, periods), np.zeros((2, len(periods)))
+        basis = basis[:, : self.width]
         for period, rows in pd.Series(periods).groupby(periods).indices.items():
             squares = np.outer(basis[period], basis[period]).astype(np.float32)
             added[rows] = self.means[cells[rows]] @ basis[period]

@@ -103,16 +103,21 @@ class Inputs:
             encoded
         )
 
+    @property
+    def moving_effects(self) -> list[CellEffects]:
+        """Those whose cells have paths."""
+        return [effect for effect in self.effects if effect.width > 1]
+
     def cells(self, encoded: Encoded) -> list[np.ndarray]:
-        """Each home's cell in each of the effects."""
+        """Each home's cell in each of the `moving_effects`."""
         design = self.plain_design(encoded)
-        return [effect.cells(design) for effect in self.effects]
+        return [effect.cells(design) for effect in self.moving_effects]
 
     def arrays(self, periods: np.ndarray, markets: np.ndarray, homes: Design) -> Arrays:
         """The model's inputs for homes that sold in these periods and markets."""
         cells = np.zeros((len(periods), *self.cells_shape), np.float32)
         for position, effect in enumerate(self.effects):
-            cells[:, position] = effect.means[effect.cells(homes, periods)]
+            cells[:, position, : effect.width] = effect.means[effect.cells(homes, periods)]
         home = {"numbers": homes.numbers, "levels": homes.codes.astype(np.int32), "cells": cells}
         return self.clock(periods, markets) | home
 
