@@ -79,44 +79,63 @@ def table(rows: int, width: int, name: str, codes: Any) -> Any:
     return ops.sum(layers.Embedding(rows, width, "zeros", name=name)(codes), axis=1)
 
 
+class OwnMember(keras.constraints.Constraint):
+    """Unit j of a layer belongs to member j % `members`. Weights between members stay zero."""
+
+    def __init__(self, members: int) -> None:
+        self.members = members
+
+    def __call__(self, kernel: Any) -> Any:
+        rows, columns = (np.arange(size) % self.members for size in kernel.shape)
+        return kernel * (rows[:, None] == columns).astype("float32")
+
+
 def _hidden_layers(
     seen: Any, sizes: np.ndarray, levels: Any, level_count: int, settings: Settings, l2: float
 ) -> Any:
     """Each member's quality and exposures, with the shape (sales, members, 1 + movements)."""
     members, penalty = settings.num_models, keras.regularizers.L2(l2)
-    seeds = iter(np.random.default_rng(settings.seed).integers(2**30, size=999).tolist())
-
-    def random(size: float) -> keras.Initializer:
-        return keras.initializers.RandomNormal(0, size, next(seeds))
+    random = np.random.default_rng(settings.seed)
 
     def dense(signal: Any, units: int, size: float, name: str, penalty: Any = None) -> Any:
-        """A Dense layer for each member, on an input that they share or on one of its own."""
-        is_shared = signal.ndim == 2
-        equation = "si,imo->smo" if is_shared else "smi,mio->smo"
-        start, bias = random(size * signal.shape[-1] ** -0.5), None if is_shared else "mo"
-        return layers.EinsumDense(
-            equation, (members, units), None, bias, start, kernel_regularizer=penalty, name=name
-        )(signal)
+        """So many units for each member, from that member's units before."""
+        layer = layers.Dense(members * units, kernel_regularizer=penalty, name=name)
+        output, own = layer(signal), OwnMember(members)
+        layer.kernel.assign(own(start(layer, size * (signal.shape[1] / members) ** -0.5)))
+        layer.kernel.constraint = own
+        return output
+
+    def shared(signal: Any, units: int, size: float, name: str, penalty: Any = None) -> Any:
+        """The same from numbers that all members see."""
+        layer = layers.Dense(members * units, use_bias=False, kernel_regularizer=penalty, name=name)
+        output = layer(signal)
+        layer.kernel.assign(start(layer, size * signal.shape[1] ** -0.5))
+        return output
 
     def embedding(units: int, size: float, name: str, penalty: Any = None) -> Any:
-        layer = layers.Embedding(level_count, members * units, random(size), penalty, name=name)
-        return layer(levels)
+        layer = layers.Embedding(level_count, members * units, "zeros", penalty, name=name)
+        output = layer(levels)
+        layer.embeddings.assign(start(layer, size))
+        return output
 
-    vectors = layers.Permute((2, 1))(embedding(settings.emb_size, 0.1, "embedding"))
-    signal = layers.Reshape((members, -1))(vectors)
+    def start(layer: keras.Layer, size: float) -> np.ndarray:
+        return random.normal(0, size, layer.weights[0].shape).astype("float32")
+
+    signal = layers.Flatten()(embedding(settings.emb_size, 0.1, "embedding"))
     for number, width in enumerate(settings.widths, start=1):
         signal = dense(signal, width, 1, f"hidden_{number}")
         if number == 1:
-            signal += dense(seen, width, 1, "hidden_numbers")
+            signal += shared(seen, width, 1, "hidden_numbers")
         signal = layers.Activation("relu")(signal)
         if settings.dropout_rate:
-            signal = layers.Dropout(settings.dropout_rate, seed=next(seeds))(signal)
+            signal = layers.Dropout(settings.dropout_rate, seed=settings.seed + number)(signal)
 
     # The exposures start small and random. They are linear in the inputs and in the last layer.
-    of_levels = ops.sum(embedding(MOVEMENTS, 0.001, "exposure_of_levels", penalty), axis=1)
     parts = [
-        layers.Reshape((members, -1))(of_levels),
-        dense(seen * sizes.astype("float32"), MOVEMENTS, 0.01, "exposure_of_numbers", penalty),
+        ops.sum(embedding(MOVEMENTS, 0.001, "exposure_of_levels", penalty), axis=1),
+        shared(seen * sizes.astype("float32"), MOVEMENTS, 0.01, "exposure_of_numbers", penalty),
         dense(signal, MOVEMENTS, 0.01, "exposure_of_hidden", penalty),
     ]
-    return layers.Concatenate(name="hidden")([dense(signal, 1, 0, "added"), layers.Add()(parts)])
+    both = [dense(signal, 1, 0, "added"), layers.Add(name="exposures")(parts)]
+    by_member = layers.Reshape((1 + MOVEMENTS, members))(layers.Concatenate()(both))
+    return layers.Permute((2, 1), name="hidden")(by_member)

@@ -72,14 +72,16 @@ def _fit(
     bar: tqdm,
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Train the hidden layers, beside movements that are weighted sums of cosines."""
-    hidden, cosines = model.get_layer("hidden").output, keras.Input(given[-1].shape[1:])
+    quality, exposures = (model.get_layer(it).output for it in ("added", "exposures"))
+    exposures = keras.layers.Reshape((MOVEMENTS, settings.num_models))(exposures)
+    cosines = keras.Input(given[-1].shape[1:])
     movement = keras.layers.Dense(
         MOVEMENTS,
         use_bias=False,
         kernel_initializer=keras.initializers.RandomNormal(0, 0.3, settings.seed),
         kernel_regularizer=keras.regularizers.L2(l2),
     )
-    added = hidden[:, :, 0] + ops.sum(hidden[:, :, 1:] * movement(cosines)[:, None], axis=2)
+    added = quality + ops.sum(exposures * ops.expand_dims(movement(cosines), 2), axis=1)
     members = keras.Model(
         [*(model.get_layer(it).output for it in ("seen", "codes")), cosines], added
     )
