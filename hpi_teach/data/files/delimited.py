@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from hpi_teach.data import limits
@@ -55,16 +56,17 @@ def read_list(data: bytes) -> pd.DataFrame:
     text = data.decode()
     unquoted = "".join(text.lstrip().partition("\n")[0].split('"')[::2])
     every = _rows(text, max(",;\t", key=unquoted.count), strict=True)
-    rows = {line: row for line, row in every if "".join(row).strip()}
+    rows = {line: [cell.strip() or None for cell in row] for line, row in every}
+    rows = {line: row for line, row in rows.items() if any(row)}
     header, line = headers.find_header(dict(itertools.islice(rows.items(), 1)), is_first=True)
     del rows[line]
     limits.require_table_size(len(rows), len(rows) * (width := len(header)))
     for line, row in rows.items():
-        if "".join(row[width:]).strip():
+        if any(row[width:]):
             raise _too_many_fields(line, len(row), width)
-    padded = [(row + [""] * width)[:width] for row in rows.values()]
-    body = pd.DataFrame(padded, pd.Index(rows, int, name="line"), range(width))
-    return headers.with_names(_stripped(body), header)
+    padded = [(row + [None] * width)[:width] for row in rows.values()]
+    body = pd.DataFrame(padded, pd.Index(rows, int, name="line"), range(width), dtype=cells.TEXT)
+    return headers.with_names(body, header)
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -103,27 +105,28 @@ def _width(header: Sequence[object], rows: list) -> int:
 
 
 def _read_body(data: pa.Buffer, separator: str, width: int, first_line: int) -> pd.DataFrame:
-    body, misfits = _split(data, separator, width)
-    rows = pd.RangeIndex(1, len(body) + len(misfits) + 1)
-    body.index = rows.difference(misfits.index)
-    spanning = _spanning_lines([misfits["text"], *(body[place] for place in body)])
+    columns, misfits = _split(data, separator, width)
+    rows = pd.RangeIndex(1, len(columns[0]) + len(misfits) + 1)
+    whole = rows.difference(misfits.index)
+    # A quoted cell may span lines.
+    broken = (it for it in columns if pc.any(pc.match_substring(it, "\n")).as_py())
+    texts = [misfits["text"], *(cells.from_arrow(column).set_axis(whole) for column in broken)]
+    spanning = pd.concat([text[text.str.contains("\n")] for text in texts])
     breaks = spanning.str.count("\n").groupby(level=0).sum().reindex(rows, fill_value=0)
-    lines = (first_line - 1 + rows + breaks.cumsum() - breaks).astype(int)
-    for part in (body, misfits, spanning):
-        part.index = pd.Index(lines[part.index], name="line")
+    lines = (first_line - 1 + rows + breaks.cumsum() - breaks).astype(int).rename("line")
 
-    _require_closed_quotes(spanning, separator, width)
-    short = _short_rows(misfits, separator, width, len(body))
-    body = _stripped(body).dropna(how="all")
-    return body.reindex(body.index.union(short)) if len(short) else body
-
-
-def _spanning_lines(texts: list[pd.Series]) -> pd.Series:
-    return pd.concat([text[text.str.contains("\n", regex=False)] for text in texts])
+    _require_closed_quotes(spanning.rename(lines), separator, width)
+    short = _short_rows(misfits.rename(lines), separator, width, len(whole))
+    for place in range(width):  # one at a time, so that the text is never held twice
+        text = pc.utf8_trim_whitespace(columns[place])
+        columns[place] = cells.from_arrow(pc.if_else(pc.equal(text, ""), None, text))
+    body = pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(lines[whole])
+    body = body.dropna(how="all")
+    return body.reindex(body.index.union(short).rename("line")) if len(short) else body
 
 
-def _split(data: pa.Buffer, separator: str, width: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The cells of the rows that have `width` fields, and the other rows by their number."""
+def _split(data: pa.Buffer, separator: str, width: int) -> tuple[list, pd.DataFrame]:
+    """The columns of the rows that have `width` fields, and the other rows by their number."""
     names, misfits = [str(place) for place in range(width)], []
 
     def keep_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -143,17 +146,7 @@ def _split(data: pa.Buffer, separator: str, width: int) -> tuple[pd.DataFrame, p
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
     aside = pd.DataFrame(misfits, columns=["row", "fields", "text"])
-    return table.to_pandas(types_mapper=lambda _: cells.TEXT), aside.astype(
-        {"row": int, "text": cells.TEXT}
-    ).set_index("row")
-
-
-def _stripped(body: pd.DataFrame) -> pd.DataFrame:
-    columns = {}
-    for place in list(body):  # one at a time, so that the text is never held twice
-        text = cells.as_text(body.pop(place)).str.strip()
-        columns[place] = text.where(text != "")
-    return pd.DataFrame(columns, copy=False)
+    return table.columns, aside.astype({"row": int, "text": cells.TEXT}).set_index("row")
 
 
 def _short_rows(misfits: pd.DataFrame, separator: str, width: int, whole_rows: int) -> pd.Index:

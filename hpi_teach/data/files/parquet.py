@@ -53,6 +53,6 @@ def _series(column: pa.ChunkedArray, field: pa.Field) -> pd.Series:
     if not (is_text or is_long_id):
         return column.to_pandas(date_as_object=False)
     try:
-        return column.cast(pa.large_string()).to_pandas(types_mapper=lambda _: cells.TEXT)
+        return cells.from_arrow(column.cast(pa.large_string()))
     except pa.ArrowInvalid:  # bytes that are not text, such as the outline of a parcel
         return pd.Series(index=range(len(column)), dtype=cells.TEXT)

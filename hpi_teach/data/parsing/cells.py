@@ -32,6 +32,11 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype(TEXT)
 
 
+def from_arrow(text: pa.ChunkedArray) -> pd.Series:
+    """Arrow's text as a column, without a copy."""
+    return text.to_pandas(types_mapper=lambda _: TEXT)
+
+
 def is_text(column: pd.Series) -> bool:
     """Whether the column's type is text, or Python objects, which is how pandas 2 holds text."""
     return pd.api.types.is_string_dtype(column.dtype)
