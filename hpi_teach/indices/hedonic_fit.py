@@ -91,8 +91,9 @@ class HedonicFit:
         kinds = _alike([0 * codes, *(it for it in features if (it == it[member[codes]]).all())])
         usual = np.bincount(kinds)[kinds] / np.count_nonzero(counts := np.bincount(period))
         in_rush = (sizes >= RUSH_SIZE) & (sizes > RUSH_RATIO * usual)
-        # With the root of its period's sales, one shared error outweighs all the others' errors.
-        if (in_batch := in_rush & (sizes**2 >= counts[period])).any():
+        # The error that a batch shares outweighs the errors of all its period's sales.
+        shared = sizes**2 * (clusters.correlation or 1)
+        if (in_batch := in_rush & (shared >= counts[period])).any():
             weights = votes = np.where(in_batch, 1 / sizes, 1)
             suspect = np.bincount(kinds, in_batch)[kinds] > 0
             for _ in range(REWEIGHINGS):

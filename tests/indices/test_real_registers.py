@@ -109,3 +109,8 @@ def test_a_feature_that_gives_the_date_in_one_market_is_left_out_there():
     local = hpi.hedonic_index(sales, FEATURES + hpi.Features("age"), by="district").local
     assert "'age'" in local[0].notes[-1] and "age" in local[1].features.columns
     assert local[0].values.equals(hpi.hedonic_index(sales, FEATURES, by="district").local[0].values)
+
+
+def test_townhouses_that_share_little_of_their_error_are_no_batch():
+    sales = hpi.datasets.seattle_sales(freq="quarter")
+    assert not hpi.hedonic_index(sales, hpi.datasets.SEATTLE_FEATURES).notes
