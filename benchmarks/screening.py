@@ -56,7 +56,8 @@ def harms(table: pd.DataFrame) -> list[bool]:
         sales = hpi.Sales(table, "sold", "price", freq=_freq(table))
     except hpi.InputError:
         return [True, False, False, False, False]
-    lost, gone = set(features) - set(suggest_features(sales)), len(sales.set_aside) > 0
+    lost = set(features) - set(suggest_features(sales))
+    gone = not sales.set_aside["reason"].str.startswith("copy").all()  # a copy is no sale
     moved = (lost or gone) and (hedonic(table) / hedonic(table, features) - 1).abs().max() > 0.01
     return [False, bool(lost), bool(sales.doubts), gone, bool(moved)]
 

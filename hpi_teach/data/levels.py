@@ -14,6 +14,8 @@ def label(value: object) -> str:
     >>> label(6.0), label(" None "), label("")
     ('6', 'None', '(blank)')
     """
+    if pd.isna(value) is True:
+        return BLANK
     if isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)
     return str(value).strip() or BLANK
@@ -35,7 +37,7 @@ def level_codes(column: pd.Series, levels: list[str]) -> np.ndarray:
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    return codes, [BLANK if pd.isna(value) else label(value) for value in values]
+    return codes, [label(value) for value in values]
 
 
 def _place(level: str) -> tuple[bool, bool, int, str]:

@@ -1,7 +1,8 @@
 """When homes like each one were on the market: not before their estate was built, for instance.
 
 A kind of home is one level of a label, or all homes built in some year or later. Its absence at
-the start of the sales, or at their end, counts if chance cannot explain it.
+the start of the sales, or at their end, counts if chance cannot explain it. A kind
+that the register does not really cover ends as it starts, so it links no period to the next.
 """
 
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hpi_teach.data.encoder import Encoded, Encoder
-from hpi_teach.data.sales import Sales
+from hpi_teach.data.sales import Sales, uncovered_kinds
 
 CHANCE = 1e-6  # thousands of kinds are tested, and none should pass for new by chance
 
@@ -42,8 +43,10 @@ class Lifetimes:
             return np.bincount(cells, weights, (codes.max() + 1) * size).reshape(-1, size)
 
         market, levels, years = by_period(0 * sales.period_codes)[0], [], []
-        for table in map(by_period, encoded.codes.values()):
+        for name, codes in encoded.codes.items():
+            table = by_period(codes)
             last = size - 1 - _late_start(table[:, ::-1], market[::-1])
+            last[np.isin(encoder.levels[name], uncovered_kinds(sales).get(name, []))] = 0
             levels.append(np.column_stack([_late_start(table, market), last]))
         for column, mean in enumerate(encoder.means.values()):
             built = encoded.numbers[:, column] + mean

@@ -14,11 +14,10 @@ from hpi_teach.data.origin import Losses, Origin
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.dates import parse_dates
 from hpi_teach.data.parsing.numbers import parse_numbers
+from hpi_teach.data.screening.facts import unreadable_or_empty
 from hpi_teach.data.screening.followers import Suspicion, find_suspects
-from hpi_teach.data.screening.model import Model
 from hpi_teach.data.screening.sample import Sample
 from hpi_teach.data.screening.units import require_one_unit
-from hpi_teach.data.screening.usable import unreadable_or_empty
 from hpi_teach.data.screening.verdicts import Screening
 
 FREQUENCIES = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -111,10 +110,14 @@ class Sales:
         table = table.copy(deep=False)
         table[self.date], table[self.price] = dates, prices
         homes, deeds = _id_codes(table, self.property_id), _id_codes(table, as_names(self.sale_id))
-        columns = _other_columns(table, self.date, self.price)
-        found = Screening(table, self.date, self.price, faults, columns, homes, deeds, screen)
-        self._screened, self._remarks = set(columns if screen else ()), found.remarks
-        self._suspects, self._id_fault = found.suspects, found.id_fault
+        found = Screening(table, self.date, self.price, homes, deeds)
+        found.run(faults, screen)
+        self._screened, self._suspects = set(table if screen else ()), found.suspects
+        self._id_fault, self._shift = found.id_fault, found.shift
+        self._remarks = {
+            "Sudden step": found.step,
+            "Mix of homes": found.shift and found.shift.words,
+        }
         self.set_aside = found.set_aside.to_frame(table.index)
         self.unpaired = found.unpaired.to_frame(table.index)
         if losses.rows:
@@ -286,14 +289,18 @@ class Sales:
 
 def sample_of(sales: Sales) -> Sample:
     """Some of the sales, with what each other column tells of their prices."""
-    table, roles = sales.table, (sales.date, sales.price)
-    order = np.lexsort((sales.log_prices, table[sales.date].to_numpy()))
-    return Sample(table, *roles, _other_columns(table, *roles), order)
+    order = np.lexsort((sales.log_prices, sales.table[sales.date].to_numpy()))
+    return Sample(sales.table, sales.date, sales.price, order)
+
+
+def uncovered_kinds(sales: Sales) -> dict[str, list[str]]:
+    """By column, the levels that rule a part of the register but that no index should follow."""
+    return {sales._shift.column: sales._shift.uncovered} if sales._shift else {}
 
 
 def suspects_of(sales: Sales, names: Sequence[str]) -> dict[str, Suspicion]:
     """Which of these columns may follow the price. One that was not screened is tested now."""
-    late = {} if sales._screened.issuperset(names) else find_suspects(Model(sample_of(sales)))
+    late = {} if sales._screened.issuperset(names) else find_suspects(sample_of(sales))
     found = {
         name: (sales._suspects if name in sales._screened else late).get(name) for name in names
     }
@@ -328,10 +335,6 @@ def require_sales(sales: Sales) -> None:
             f"Expected Sales, not a {type(sales).__name__}. "
             "Name the date and price first: Sales(table, date=..., price=...)."
         )
-
-
-def _other_columns(table: pd.DataFrame, date: str, price: str) -> list[str]:
-    return [name for name in table.columns.drop_duplicates(keep=False) if name not in (date, price)]
 
 
 def _count_reasons(rows: pd.DataFrame) -> str:

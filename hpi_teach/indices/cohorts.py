@@ -40,7 +40,8 @@ def with_cohorts(
     # A cohort's share is that of its whole life, or the rush of its launch would count most.
     first, last = pd.Series(period[rows]).groupby(cohort).agg(["min", "max"]).to_numpy().T
     so_far, before = np.append(0, np.bincount(period).cumsum()), np.arange(size - 1)[:, None]
-    selling = (first <= before) & (before < last)
+    is_covered = np.bincount(cohort, lives[rows, 0] < lives[rows, 1]) > 0
+    selling = is_covered & (first <= before) & (before < last)
     shares = selling * np.bincount(cohort) / (so_far[last + 1] - so_far[first])
     shares /= shares.sum(axis=1, keepdims=True).clip(1)
     steps = (np.diff(ramps, axis=0)[:, :, None] * shares[:, None]).reshape(size - 1, -1)

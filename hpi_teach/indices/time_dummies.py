@@ -46,17 +46,17 @@ def time_dummies(sales: Sales, encoder: Encoder, encoded: Encoded) -> TimeDummie
     """Build the design, or raise an error that names the feature which gives away the date."""
     design = period_design(sales, encoder, encoded)
     gram = design.gram()
-    correlations = Correlations.of(sales, encoder, gram)
-    periods, (features, confounded, culprits) = correlations.periods, correlations.identify()
-    if culprits and len(sales) - len(periods) < len(correlations.independent):
+    correlations, names = Correlations(sales, encoder, gram), encoder.features.columns
+    periods, (features, confounded, culprits) = correlations.periods, correlations.identify(names)
+    if culprits and correlations.freedom < correlations.rank(names):
         raise InputError(
             "There are too few sales to tell the market from the features "
-            f"({listing(encoder.features.columns)}). Use fewer features, or a longer period."
+            f"({listing(names)}). Use fewer features, or a longer period."
         )
     if culprits:
         raise GivesDate(culprits, "give", sales.periods[periods[confounded]])
-    if sales.screen and (clocks := correlations.clocks()):
-        raise GivesDate(list(clocks), "nearly give", sales.periods[:0])
+    if sales.screen and (clocks := correlations.clocks(names)):
+        raise GivesDate(clocks, "nearly give", sales.periods[:0])
     return TimeDummies(design, gram, periods[~confounded], features, periods[confounded])
 
 

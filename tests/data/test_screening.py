@@ -102,6 +102,34 @@ def test_a_register_that_changes_what_it_covers_says_so():
     assert "Mix of homes" not in sales_of(register(drift=0.3)).summary()
 
 
+def test_the_index_follows_the_homes_of_a_register_that_began_with_shops():
+    sales, features = hpi.read_sales(CASES / "shops_then_homes.csv"), ["sqft", "PropType"]
+    assert sales.summary()["Mix of homes"].endswith("follow all but 'Commercial'")
+    last = hpi.hedonic_index(sales, features).to_frame().iloc[-1]
+    assert last["lower"] < 117.2 < last["upper"] and last["index"] == pytest.approx(117.2, abs=4)
+    shops = hpi.hedonic_index(sales, features, by="PropType").local["Commercial"]
+    assert shops.values.iloc[-12:].mean() > 160
+
+
+@pytest.mark.parametrize(("early_share", "own_growth"), [(0.03, 0), (0, 0.1), (0.3, 0.1)])
+def test_kinds_that_move_alike_or_are_new_or_only_grow_commoner_all_count(early_share, own_growth):
+    table = register()
+    share = np.where(table["sold"] < "2017", early_share, 0.9)
+    is_flat = np.random.default_rng(1).random(len(table)) < share
+    table["price"] *= np.exp(is_flat * (own_growth * (table["sold"].dt.year - 2015) - 0.5))
+    line = sales_of(table.assign(kind=np.where(is_flat, "flat", "house"))).summary()["Mix of homes"]
+    assert line.endswith("of the later ones")
+
+
+@pytest.mark.parametrize("method", [hpi.median_index, lambda it: hpi.hedonic_index(it, ["x3"])])
+def test_a_table_pasted_twice_says_what_it_said_once(method):
+    table = register().drop(columns=["home", "x1", "x2"])
+    table = pd.concat([table, table[:5]])  # honest twins stay
+    once, twice = (sales_of(pd.concat([table] * n, ignore_index=True), None) for n in (1, 2))
+    assert once.set_aside.empty and len(rows_of(twice.set_aside, "repeats every row")) == 2005
+    pd.testing.assert_frame_equal(method(twice).to_frame(), method(once).to_frame())
+
+
 @pytest.mark.parametrize("oddity", odd_markets.ODDITIES, ids=lambda it: it.__name__)
 def test_an_honest_market_that_looks_odd_loses_nothing(oddity):
     for seed in range(3):
@@ -109,7 +137,8 @@ def test_an_honest_market_that_looks_odd_loses_nothing(oddity):
         table = oddity(odd_markets.register(1000, random), random).drop(columns=["value", "market"])
         names = {name: f"x{n}" for n, name in enumerate(table.columns.drop(["sold", "price"]))}
         sales = hpi.Sales(table.rename(columns=names), "sold", "price", freq="year")
-        assert sales.set_aside.empty and suggest_features(sales) == [*names.values()]
+        assert len(sales) == (1000 if oddity is odd_markets.pasted_twice else len(table))
+        assert suggest_features(sales) == [*names.values()]
 
 
 @pytest.mark.parametrize(("factor", "every"), [(1000, 20), (0.001, 20), (0.001, 2)])

@@ -86,7 +86,7 @@ def _require_sound(sales: Sales, name: str) -> None:
 def _is_age_of(name: str, year: str, sample: Sample) -> bool:
     """Whether a column counts the years since a year, or those left of a lease that began then."""
     own, built = sample.columns[name].numbers, sample.columns[year].numbers
-    if own is None or built is None or np.nanmedian(own) > 1_000:
+    if not np.any(own < 1_000):
         return False
     age = 1970 + sample.days.view("int64") / 365.25 - np.where(built > 0, built, np.nan)
     gaps = [it[np.isfinite(it)] for it in (own - age, own + age, age)]
@@ -112,8 +112,7 @@ def _why_no_kind(rows: pd.DataFrame, name: str, sample: Sample) -> str | None:
 
 def _is_numbering(name: str, sample: Sample) -> bool:
     """Whether whole numbers only count rows, parcels or the houses in a street."""
-    numbers = sample.columns[name].numbers
-    values = np.array([]) if numbers is None else np.sort(numbers[np.isfinite(numbers)])
+    values = np.sort(sample.columns[name].numbers[sample.columns[name].known])
     if len(values) < 2 or (values % 1).any() or names_a_time(name):
         return False
     if np.mean(np.diff(values) == 1) > 0.9:

@@ -9,8 +9,6 @@ from hpi_teach.data.errors import listing
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.data.screening.sample import FEW_LEVELS
 
-_HARMLESS_R2 = 0.5  # of the date on the features that remain
-
 
 def suggest_features(sales: Sales) -> list[str]:
     """The columns that describe a home: no ids, free text, or traces of the price or the date.
@@ -63,23 +61,13 @@ def _clocks(sales: Sales, names: list[str]) -> dict[str, str]:
     """The features that must go to leave the market measurable. The most telling come first."""
     encoder = Encoder.learn(sales, names)
     gram = period_design(sales, encoder, encoder.encode(sales.table)).gram()
-    correlations, reasons = Correlations.of(sales, encoder, gram), {}
-    while names:
-        if len(correlations.independent) > max(1, (len(sales) - len(correlations.periods)) / 2):
+    correlations, reasons = Correlations(sales, encoder, gram), {}
+    while names := [name for name in names if name not in reasons]:
+        if correlations.rank(names) > max(1, correlations.freedom / 2):
             reasons[names[-1]] = TOO_MANY
-        elif worst := _give_the_date(correlations, names):
+        elif worst := correlations.clocks(names) or correlations.identify(names)[2]:
             others = [name for name in worst if not are_years(sales.table[name])]
-            reasons[(others or worst)[-1]] = "helps to give the date"
+            reasons[max(others or worst, key=names.index)] = "helps to give the date"
         else:
             break
-        correlations = correlations.without([*reasons][-1])
-        names = [name for name in names if name not in reasons]
     return reasons
-
-
-def _give_the_date(correlations: Correlations, names: list[str]) -> list[str]:
-    if rest := correlations.clocks():
-        enough = max(min(rest.values()) + 0.1, _HARMLESS_R2)
-        return [name for name in names if rest.get(name, 1) < enough]
-    culprits = correlations.identify().culprits
-    return [name for name in names if name in culprits]

@@ -10,7 +10,6 @@ import pandas as pd
 from scipy import special
 
 from hpi_teach.data.screening.model import Appraisal
-from hpi_teach.stats.least_squares import robust_scale
 
 _RARE = 0.02  # a group less likely than this to form by chance needs some explanation
 _LEAST_PRIOR = 0.001  # of a deal, for each home in the group up to 50
@@ -31,12 +30,11 @@ class Groups:
     def __init__(self, days: np.ndarray, prices: np.ndarray) -> None:
         self._first = np.append(True, (days[1:] != days[:-1]) | (prices[1:] != prices[:-1]))
         self.codes = self._first.cumsum() - 1
-        self._days, self._prices = days[self._first], prices[self._first]
         self.sizes = sizes = np.bincount(self.codes)
         several = sizes > 1
         that_day, that_price = (
             np.bincount(codes, sizes)[codes[several]]
-            for codes in (pd.factorize(self._days.view("int64"))[0], pd.factorize(self._prices)[0])
+            for codes in (pd.factorize(it[self._first])[0] for it in (days, prices))
         )
         share = (that_price - sizes[several]) / np.maximum(len(days) - that_day, 1)
         expected = that_day * share + 1e-12
@@ -48,19 +46,15 @@ class Groups:
         """The sales that teach the model: of a surprising group, only one."""
         return self._first | (self.surprise < 0.5)[self.codes]
 
-    def in_deals(self, appraisal: Appraisal, table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+    def in_deals(self, appraisal: Appraisal, rows: np.ndarray, premiums: np.ndarray) -> np.ndarray:
         """Which sales are part of a deal. `rows` are their positions in the table."""
-        premium = (
-            np.log(self._prices) - appraisal.market[appraisal.model.sample.span_of(self._days)]
-        )
+        premium = premiums[self._first]
         is_dear = premium - np.median(appraisal.quality) > np.log(self.sizes) / 2
         tested = (self.sizes > 1) & (is_dear | (self.surprise > 0.5))
         members, sizes = tested[self.codes], self.sizes[tested]
-        quality = np.bincount(
-            self.codes[members], appraisal.quality_of(table, rows[members]), len(tested)
-        )
+        quality = np.bincount(self.codes[members], appraisal.quality_of(rows[members]), len(tested))
         premium, whole = premium[tested] - quality[tested] / sizes, np.log(sizes)
-        scatter = max(robust_scale(appraisal.residuals), _LEAST_SCATTER)
+        scatter = max(appraisal.scatter, _LEAST_SCATTER)
         evidence = _log_density(premium - _POWER * whole, np.hypot(scatter, _POWER_ERROR * whole))
         evidence -= _log_density(premium, scatter)
 

@@ -6,84 +6,80 @@ index of its own. Ever larger homes in a flat market can look just like a rising
 odds may stay open. Then the likelier reading is taken, and both answers are stated.
 """
 
-from typing import Final, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from hpi_teach.data import limits
 from hpi_teach.data.hints import names_a_rate, names_a_size
-from hpi_teach.data.screening.model import Model
+from hpi_teach.data.screening.model import Appraisal
 from hpi_teach.data.screening.sample import (
     ENOUGH,
     FEW_LEVELS,
-    Column,
+    HARDLY,
     Sample,
-    Scale,
     correlation,
+    group_means,
+    slope,
     spread_evenly,
     tame,
 )
 from hpi_teach.data.screening.units import why_not_one_unit
 
-TAKEN: Final = "taken for a feature"
-_REFUSED = 2  # odds are in powers of ten: 100 to 1 refuses a column, and 1 to 100 clears it
-_MOST_EVIDENCE = 4.5  # from its path alone, so what looks just like a floor area is at most doubted
-_ROUNDING, _EXACTLY = 0.01, 0.9995  # what rounding leaves: in a logarithm, in a rank correlation
+REFUSED, NOT_CHOSEN, TAKEN = "refused", "not chosen", "taken for a feature"
+_SETTLED = 2  # odds are in powers of ten: 100 to 1 refuses a column, and 1 to 100 clears it
+_PRIOR, _SIGN = -1, 1.5  # the odds with no sign either way, and what one sign adds
 _HARMLESS = 0.005  # the change in the log index (root mean square) that a doubt must risk
+_EXACTLY = 0.9995  # the rank correlation that rounding leaves
+_LINKED = 0.45  # a correlation that is no accident
 _MONEY = 0.8  # a home that is 1% dearer has nearly 1% more of any money, but 0.6% more floor area
-_FLOOR_AREAS = (30, 150), (600, 2_500)  # the median of most registers, in square metres and feet
+_METRES, _FEET = (30, 150), (600, 2_500)  # the median floor area of most registers
 _DISGUISED = 0.75  # a column with this R² may be a class of value, or the logarithm of a valuation
-_WEAK = 0.2  # an R² with the price that few followers fall under
-_LINKED = 0.4  # a correlation with the rooms, among homes of one price
 # How far the mix of homes may drift, as a correlation with the date, and the chance of each.
 _DRIFTS = {0.03: 0.5, 0.2: 0.45, 1.0: 0.05}
-_SHARES = {1: 0.8, 0.5: 0.2}  # of the market's movement that a follower shows: some are capped
 
 
 class Suspicion(NamedTuple):
     """What becomes of a column, and the evidence in words. Unless refused, it may be named."""
 
-    verdict: Literal["refused", "not chosen", "taken for a feature"]
+    verdict: str
     evidence: str
 
 
-def find_suspects(model: Model) -> dict[str, Suspicion]:
+def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     """Each column that follows the price, or that may do so and would then change the index."""
-    sample = model.sample
     faults = {n: "is worked out from the price" for n in sample.telling if _is_function(n, sample)}
     names = list(dict.fromkeys([*sample.telling, *sample.columns]))[: limits.MAX_FEATURES]
-    logs = {name: _logs(sample.columns[name]) for name in names if name not in faults}
-    amounts = {name: values for name, values in logs.items() if values is not None}
+    amounts = dict(_amounts(sample, [name for name in names if name not in faults]))
     faults |= {n: why for n in amounts if (why := why_not_one_unit(sample, n, amounts[n]))}
 
-    priors = {name: _signs(name, sample, values) for name, values in amounts.items()}
+    odds = {name: _PRIOR + _SIGN * _signs(name, sample, logs) for name, logs in amounts.items()}
+    unclear = {*faults, *(name for name in odds if odds[name] >= _PRIOR)}
     for name in [name for name in sample.telling if name not in {*amounts, *faults}]:
-        column = sample.columns[name]
-        if sample.share(name) > _DISGUISED and len(column.levels) > 3:
-            amounts[name], priors[name] = model.fit({*names} - {name}).quality, -_REFUSED
-    quality = model.fit({*faults, *amounts}).quality
-    odds = {name: priors[name] + _evidence(sample, amounts[name], quality) for name in amounts}
+        if sample.share(name) > _DISGUISED and len(sample.columns[name].levels) > 3:
+            amounts[name], odds[name] = Appraisal(sample, {*names} - {name}).quality, -_SETTLED
+            unclear.add(name)
+    fit = Appraisal(sample, unclear)
+    for name, logs in amounts.items():
+        odds[name] += _moves_with_market(sample, logs, fit.quality - fit.effects.get(name, 0))
     for pair in _factors_of_price(sample, amounts):  # only one of the two can hold the market
         size, rate = sorted(pair, key=odds.__getitem__)
         faults[rate], odds[size] = f"is the price divided by {size!r}", -np.inf
-    found = {name: Suspicion("refused", why) for name, why in faults.items()}
 
-    # The most innocent come first, and each that is cleared helps to judge the rest.
-    waiting = [n for n in sample.telling if odds.get(n, -np.inf) > -_REFUSED and n not in faults]
-    waiting.sort(key=odds.__getitem__)
-    for position, name in enumerate(waiting):
-        unknown = {*left_out(found), *waiting[position:]}
-        without = model.fit(unknown)
-        log_odds = priors[name] + _evidence(sample, amounts[name], without.quality)
-        if log_odds >= _REFUSED:
+    found = {name: Suspicion(REFUSED, why) for name, why in faults.items()}
+    likely = {*faults, *(name for name in odds if odds[name] > 0)}
+    for name in [n for n in sample.telling if odds.get(n, -np.inf) > -_SETTLED and n not in faults]:
+        if odds[name] >= _SETTLED:
             why = "rises and falls with the market, like a fee or a loan"
-            found[name] = Suspicion("refused", why)
-        elif log_odds > -_REFUSED:
-            markets = np.array([model.fit(unknown - {name}).market, without.market])
-            why = f"may follow the price: {_both_answers(sample, markets)}"
-            if np.std(markets[0] - markets[1]) * min(10**log_odds, 1) > _HARMLESS:
-                found[name] = Suspicion("not chosen" if log_odds > 0 else TAKEN, why)
+            found[name] = Suspicion(REFUSED, why)
+            continue
+        markets = [Appraisal(sample, it).market for it in (likely - {name}, likely | {name})]
+        chance = 10 ** np.clip(odds[name], -1, 0)  # a wide gap is stated even at long odds
+        if chance * np.std(markets[0] - markets[1]) > _HARMLESS:
+            found[name] = Suspicion(NOT_CHOSEN if name in likely else TAKEN, _both(sample, markets))
     return found
 
 
@@ -94,118 +90,114 @@ def left_out(suspects: dict[str, Suspicion]) -> set[str]:
 
 def _is_function(name: str, sample: Sample) -> bool:
     """Whether the price alone gives the column: its logarithm, say, or a band of prices."""
-    column = sample.columns[name]
+    column, prices = sample.columns[name], sample.log_prices
     if names_a_size(name):
         return False
-    if sample.by_line[name] and column.numbers is not None and len(column.levels) >= ENOUGH:
-        numbers = column.numbers  # a duty may have a threshold and a cap
-        rows = np.flatnonzero((numbers > np.nanmin(numbers)) & (numbers < np.nanmax(numbers)))
-        both = pd.DataFrame(np.column_stack([numbers, sample.log_prices])[spread_evenly(rows, 999)])
-        if len(rows) >= ENOUGH and abs(both.corr("spearman").iloc[0, 1]) > _EXACTLY:
+    if sample.by_line[name] and len(column.levels) >= ENOUGH:
+        numbers = pd.Series(column.numbers)  # a duty may have a threshold and a cap
+        rows = np.flatnonzero(numbers.between(numbers.min(), numbers.max(), "neither"))
+        both = pd.DataFrame(np.column_stack([numbers, prices])[spread_evenly(rows, 1_000)])
+        if abs(both.corr("spearman", ENOUGH).iloc[0, 1]) > _EXACTLY:
             return True
     if not 2 < len(column.levels) < len(sample) / 10:
         return False
-    gaps = np.diff(sample.log_prices[sample.by_price])
-    changes = np.diff(column.codes[sample.by_price]) != 0
+    gaps, changes = np.diff(np.sort(prices)), np.diff(column.codes[prices.argsort()]) != 0
     # Bands touch. Kinds of home whose prices never overlap lie apart.
     return changes.sum() < len(column.levels) and np.median(gaps[changes]) < 3 * gaps.mean()
 
 
-def _factors_of_price(sample: Sample, amounts: dict[str, np.ndarray]) -> list[tuple[str, str]]:
+def _amounts(sample: Sample, names: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """The columns that could be money, with their logarithms. A cash buyer's loan of 0 is blank."""
+    for name in names:
+        numbers = sample.columns[name].numbers
+        logs = np.log(np.where(numbers > 0, numbers, np.nan))
+        has_enough = len(np.unique(logs)) > ENOUGH and np.mean(numbers < 0) < HARDLY
+        if has_enough and np.nanstd(logs) > 5 * HARDLY:  # years and coordinates vary less
+            yield name, logs
+
+
+def _factors_of_price(sample: Sample, amounts: dict[str, np.ndarray]) -> Iterator[tuple[str, str]]:
     """The pairs of columns whose product is the price, as of a size and a price per area."""
     rows, names = spread_evenly(np.arange(len(sample)), 300), list(amounts)
-    prices = np.diff(sample.log_prices[rows])
-    changes = np.array([np.diff(amounts[name][rows]) for name in names])
-    pairs = []
+    changes = np.array([np.diff(logs[rows]) for logs in amounts.values()])
     for first, change in enumerate(changes):
-        misses = np.abs(prices - change - changes[first + 1 :])
-        moved = np.minimum(abs(change), abs(changes[first + 1 :])) > _ROUNDING
-        exact, tried = np.sum(moved & (misses < _ROUNDING), axis=1), moved.sum(axis=1)
-        others = np.flatnonzero(exact > np.maximum(tried / 2, ENOUGH))
-        pairs += [(names[first], names[first + 1 + at]) for at in others]
-    return pairs
+        misses = np.abs(np.diff(sample.log_prices[rows]) - change - changes[:first])
+        moved = np.minimum(abs(change), abs(changes[:first])) > HARDLY
+        exact, tried = np.sum(moved & (misses < HARDLY), axis=1), moved.sum(axis=1)
+        for second in np.flatnonzero(exact > np.maximum(tried / 2, ENOUGH)):
+            yield names[second], names[first]
 
 
-def _logs(column: Column) -> np.ndarray | None:
-    """The logarithms of what could be amounts of money. A cash buyer's loan of 0 is missing."""
-    if column.numbers is None or min(len(column.levels), int(np.sum(column.numbers > 0))) < ENOUGH:
-        return None
-    logs = np.log(np.where(column.numbers > 0, column.numbers, np.nan))
-    is_amount = np.nanstd(logs) > 5 * _ROUNDING and np.mean(column.numbers < 0) < _ROUNDING
-    return logs if is_amount else None
-
-
-def _signs(name: str, sample: Sample, logs: np.ndarray) -> float:
+def _signs(name: str, sample: Sample, logs: np.ndarray) -> int:
     """The signs that an amount is money or a price per area, less those that it is of the home."""
     rows = np.isfinite(logs)
-    own, price = tame(sample.within(logs[rows], rows)), sample.excess[rows]
-    slope, quotient = own @ price / (price @ price + 1e-9), np.exp(sample.log_prices - logs)[rows]
-    counts = [sample.columns[it] for it in sample.telling[:ENOUGH] if it != name]
-    links = [0.0]
-    for count in counts:
-        if count.numbers is not None and 2 < len(count.levels) < 2 * ENOUGH:
-            rooms = sample.within(Scale.of(count.numbers)(count.numbers)[rows], rows)
-            rooms -= price * (rooms @ price) / (price @ price + 1e-9)
-            links.append(correlation(own - slope * price, rooms))
+    own, price = tame(sample.within(logs, rows)), sample.excess[rows]
+    elasticity, fit = slope(own, price), correlation(own, price)
+    links = [0.0]  # with each count, such as of rooms, among homes of one price
+    for count in (sample.columns[it] for it in sample.telling[:ENOUGH] if it != name):
+        if count.known.any() and 2 < len(count.levels) < 2 * ENOUGH:
+            rooms = sample.within(count.scores, rows)
+            links.append(correlation(own - elasticity * price, rooms - slope(rooms, price) * price))
     changes = np.abs(np.subtract(*logs[sample.resales]))
     changes = changes[np.isfinite(changes)]
-    # Dividing by a price per area gives back the area, as round as it was written.
-    miss = min(np.quantile(abs(it - it.round()), 0.75) for it in (quotient, 10 * quotient))
-    median, fit = np.exp(np.median(logs[rows])), correlation(own, price) ** 2
-    is_metres, is_feet = (low < median < high for low, high in _FLOOR_AREAS)
-    gives_area = any(low < np.median(quotient) < high for low, high in _FLOOR_AREAS)
-    is_money = slope > _MONEY and fit > _WEAK and not is_metres
+    amount, quotient = np.exp(logs[rows]), np.exp(sample.log_prices - logs)[rows]
+    is_money = elasticity > _MONEY and fit > 1 / 2 and not _is_area(amount, _METRES)
+    gives_area = _is_area(quotient, _METRES, _FEET)
     signs = [
-        (3, names_a_rate(name)),
-        (3, gives_area and miss < 0.15 and len(np.unique(logs[rows])) > FEW_LEVELS),
-        (2, min(links) < -_LINKED and fit > _WEAK / 2),
-        (1.5, is_money),
-        (1.5, gives_area and slope < 0.5 and fit > _WEAK),
-        (-1.5, (is_metres or is_feet) and not is_money),
-        (-1, fit < _WEAK),
-        (-2, max(links) > _LINKED),
-        (-3, names_a_size(name)),
-        (-3, fit < sample.by_level[name] / 2),  # its levels matter and its size does not: a code
-        (-3, len(changes) >= ENOUGH and np.median(changes) == 0),  # a home keeps it when resold
+        (2, names_a_rate(name)),
+        (2, gives_area and _is_round(quotient) and len(np.unique(amount)) > FEW_LEVELS),
+        (1, min(links) < -_LINKED and fit > _LINKED / 2),
+        (1, is_money),
+        (1, gives_area and elasticity < 1 / 2 and fit > _LINKED),
+        (-1, _is_area(amount, _METRES, _FEET) and not is_money),
+        (-1, fit < _LINKED),
+        (-1, max(links) > _LINKED),
+        (-2, names_a_size(name)),
+        (-2, fit**2 < sample.by_level[name] / 2),  # its levels matter and its size does not: a code
+        (-2, len(changes) >= ENOUGH and np.median(changes) == 0),  # a home keeps it when resold
     ]
-    return sum(weight for weight, is_seen in signs if is_seen) - 1
+    return sum(weight for weight, is_seen in signs if is_seen)
 
 
-def _evidence(sample: Sample, logs: np.ndarray, quality: np.ndarray) -> float:
-    """The Bayes factor that the market moves the column as well as the price.
+def _is_area(values: np.ndarray, *ranges: tuple[int, int]) -> bool:
+    return any(low < np.median(values) < high for low, high in ranges)
 
-    The column, the price and the quality each have a path over time: a line, a parabola and so on.
-    Chance and the mix of homes move all three, in the way that they vary among sales of one time.
+
+def _is_round(values: np.ndarray) -> bool:
+    """Dividing by a price per area gives back the area, as round as it was written."""
+    return any(np.cos(2 * np.pi * values / step).mean() > 1 / 3 for step in (0.1, 1, 10))
+
+
+def _moves_with_market(sample: Sample, logs: np.ndarray, quality: np.ndarray) -> float:
+    """The Bayes factor for a follower. Which keeps level over time: it, or its ratio to the price?
+
+    Either is taken net of `quality`, and only chance and a drifting mix of homes may then move it.
     """
     rows = np.isfinite(logs)
-    values = np.array([logs[rows], sample.log_prices[rows], quality[rows]])
-    deviations = np.array([sample.within(row, rows) for row in values])
-    tamed, size = np.array([tame(row) for row in deviations]), rows.sum()
-    within = tamed @ tamed.T / size
-    time = sample.spans[rows] / len(sample.starts)
-    shapes = np.linalg.qr(np.vander(time, min(len(np.unique(time)), 5), increasing=True))[0][:, 1:]
-    paths = ((values + tamed - deviations) @ shapes).T / np.sqrt(size)
-    # A mix drifts mostly toward dearer or cheaper homes, and mostly in a simple shape.
-    mix = np.outer(within[1], within[1]) / (within[1, 1] + 1e-9) + within / 4
-    drifts = np.outer(np.square([*_DRIFTS]), 1 / np.arange(1, len(paths) + 1) ** 2)
-    noise = within / size + 1e-9 * np.eye(3) + drifts[..., None, None] * mix
+    spans = sample.spans[rows]
+    # The shapes of a path: a level, a line and a parabola. A mix drifts mostly in a line.
+    shapes = np.linalg.qr(np.vander(spans, min(len(np.unique(spans)), 3), increasing=True))[0]
+    drifts = np.outer([*_DRIFTS], 1 / np.arange(1, shapes.shape[1]))
 
     def log_likelihood(share: float) -> float:
-        market = np.outer([share, 1, 0], [share, 1, 0]) + np.diag([share / 10, 0, 0]) ** 2
-        covariances = noise + paths[:, 1, None, None] ** 2 * market
-        misfits = np.einsum("si,dsij,sj->ds", paths, np.linalg.inv(covariances), paths)
-        misfits += np.linalg.slogdet(covariances)[1]
-        return np.logaddexp.reduce(np.log([*_DRIFTS.values()]) - misfits.sum(axis=1) / 2)
+        values = logs - share * sample.log_prices
+        values -= quality * slope(sample.within(values, rows), sample.within(quality, rows))
+        deviations = tame(sample.within(values, rows))
+        path = (group_means(values[rows], spans) + deviations) @ shapes[:, 1:]
+        variances = (deviations.var() + 1e-9) * (1 + len(spans) * drifts**2)
+        misfits = np.sum(path**2 / variances + np.log(variances), axis=1)
+        return special.logsumexp(-misfits / 2, b=[*_DRIFTS.values()])
 
-    as_follower = [np.log(chance) + log_likelihood(share) for share, chance in _SHARES.items()]
-    return min((np.logaddexp(*as_follower) - log_likelihood(0)) / np.log(10), _MOST_EVIDENCE)
+    # A capped tax follows half of the way. A drift can mimic either, so the evidence has a limit.
+    as_follower = special.logsumexp([log_likelihood(1), log_likelihood(1 / 2)], b=1 / 2)
+    return min((as_follower - log_likelihood(0)) / np.log(10), 2 * _SIGN)
 
 
-def _both_answers(sample: Sample, markets: np.ndarray) -> str:
+def _both(sample: Sample, markets: list[np.ndarray]) -> str:
     """The market's change with the column and without, at the time when they differ most."""
-    first, second = np.expm1(markets - markets[:, :1])
+    first, second = (np.expm1(market - market[0]) for market in markets)
     span = np.abs(first - second).argmax()
     return (
-        f"by {sample.starts[span].item():%Y-%m}, prices have changed by about "
-        f"{first[span]:+.0%} with it as a feature and {second[span]:+.0%} without"
+        f"may follow the price: by {sample.starts[span].item():%Y-%m}, prices have changed by "
+        f"about {first[span]:+.0%} with it as a feature and {second[span]:+.0%} without"
     )

@@ -10,8 +10,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from hpi_teach.data.screening.model import Appraisal
-from hpi_teach.data.screening.resales import MATERIAL
-from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, SURE, Column, Sample, Scale
+from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, MATERIAL, SURE, Column, Sample
 from hpi_teach.stats.least_squares import robust_scale
 
 _ERRATIC = 2  # times the scatter of the ordinary sales
@@ -28,44 +27,37 @@ def find_marks(
     appraisal: Appraisal, without: Collection[str]
 ) -> Iterator[tuple[str, object, float]]:
     """The column, level and discount of each mark. `without` do not describe a home."""
-    sample = appraisal.model.sample
-    columns = {name: sample.columns[name] for name in may_mark(sample) if name not in without}
+    sample = appraisal.sample
+    columns = {name: sample.columns[name] for name in may_mark(sample) if name in appraisal.effects}
     for name, column in columns.items():
         counts = np.bincount(column.codes)
-        means = np.bincount(column.codes, sample.excess) / counts
-        ordinary, is_cheap = (
-            column.codes == counts.argmax(),
-            means < means[counts.argmax()] - MATERIAL,
-        )
-        for code in np.flatnonzero(is_cheap & (counts >= ENOUGH)):
-            marked = column.codes == code
-            same = [name, *(other for other in columns if _gives(columns[other], marked))]
-            rest = appraisal.residuals + appraisal.effect(same)
+        means, usual = np.bincount(column.codes, sample.excess) / counts, counts.argmax()
+        for code in np.flatnonzero((means < means[usual] - MATERIAL) & (counts >= ENOUGH)):
+            marked, ordinary = column.codes == code, column.codes == usual
+            same = {name, *(other for other in columns if _gives(columns[other], marked))}
+            rest = appraisal.residuals + sum(appraisal.effects[it] for it in same)
             gap = np.median(rest[ordinary]) - np.median(rest[marked])
+            before, after = marked[sample.resales]
+            is_shown = _is_erratic(rest, marked, ordinary)
+            if np.sum(before | after) >= ENOUGH:  # then the resales know better
+                is_shown = _comes_and_goes(before, after)
             # The more sales would go, the more it takes: resales are no fault beside new homes.
-            if gap < max(MATERIAL, marked.mean()):
-                continue
-            is_shown = _comes_and_goes(marked, *sample.resales)
-            if is_shown is None:
-                is_shown = _is_erratic(rest, marked, ordinary)
-            if is_shown and _are_alike(sample, {*same, *without}, marked, ordinary):
+            is_deep = gap > max(MATERIAL, marked.mean())
+            if is_deep and is_shown and _are_alike(sample, {*same, *without}, marked, ordinary):
                 yield name, column.levels[code], -np.expm1(-gap)
 
 
 def _gives(column: Column, marked: np.ndarray) -> bool:
     """Whether a column holds the same mark, say in words. A number that is missing does not."""
-    is_missing = column.numbers is not None and np.isnan(column.numbers[marked]).any()
+    is_missing = column.known.any() and not column.known[marked].all()
     return not (is_missing or np.isin(column.codes[~marked], column.codes[marked]).any())
 
 
-def _comes_and_goes(marked: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool | None:
-    """Whether homes both gain and lose the level, and seldom keep it. None if few resales say."""
-    before, after = marked[first], marked[second]
-    if (count := np.sum(before | after)) < ENOUGH:
-        return None
+def _comes_and_goes(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether resold homes both gain and lose the level, and seldom keep it."""
     # A lot that gets a house only ever loses its level, and is left to the test of pairs.
-    both_ways = min(np.sum(before > after), np.sum(before < after)) > count / 10
-    return bool(both_ways and np.sum(before & after) < count / 3)
+    gained, lost, kept = (int(it.sum()) for it in (after > before, before > after, before & after))
+    return min(gained, lost) > (gained + lost + kept) / 10 and 2 * kept < gained + lost
 
 
 def _is_erratic(prices: np.ndarray, marked: np.ndarray, ordinary: np.ndarray) -> bool:
@@ -78,8 +70,8 @@ def _are_alike(sample: Sample, without: set[str], marked: np.ndarray, ordinary: 
     """Whether the homes have numbers, and none of them, nor its blanks, sets the marked apart."""
     gaps = []
     for name, column in sample.columns.items():
-        if name not in without and (numbers := column.numbers) is not None:
-            for values in (Scale.of(numbers)(numbers), np.isnan(numbers) * 1.0):
+        if name not in without and column.known.any():
+            for values in (column.scores, column.known * 1.0):
                 deviations = sample.within(values) / (values.std() + 1e-9)
                 gaps.append(abs(deviations[marked].mean() - deviations[ordinary].mean()))
     return max(gaps, default=np.inf) < _ALIKE

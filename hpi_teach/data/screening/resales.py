@@ -5,13 +5,11 @@ got a house, and an id that several homes share all break that, and show it in t
 """
 
 import numpy as np
-from scipy import sparse
+from scipy import interpolate
 
-from hpi_teach.data.screening.sample import ENOUGH, consecutive, spread_evenly
-from hpi_teach.data.screening.usable import YEAR
+from hpi_teach.data.screening.sample import ENOUGH, MATERIAL, YEAR, consecutive, spread_evenly
 from hpi_teach.stats.least_squares import robust_scale
 
-MATERIAL = 0.25  # a gap in log price that wear, taste and bargaining seldom make
 _LEAST_PAIRS = 5
 _PAIRS_PER_KNOT = 10
 _LEAST_FLIP = 0.10  # the gain over the market, in log price
@@ -89,7 +87,12 @@ def _market(months: np.ndarray, change: np.ndarray, is_slow: np.ndarray) -> np.n
     knots = np.unique(months[:, rows])
     if len(knots) > max(count, len(rows) // _PAIRS_PER_KNOT):
         knots = np.unique(np.quantile(months[:, rows], np.linspace(0, 1, count), method="nearest"))
-    design = _hats(months[1, rows], knots) - _hats(months[0, rows], knots)
+    if len(knots) < 2:
+        return np.zeros(len(change))
+    hats = [
+        interpolate.BSpline.design_matrix(it, np.pad(knots, 1, "edge"), 1) for it in months[:, rows]
+    ]
+    design = hats[1] - hats[0]
     trust, misses = np.where(is_slow[rows], 1, 0.1), np.ones(len(rows))
     for _ in range(15):  # iteratively reweighted least squares
         weighted = design.T * (trust / np.maximum(misses, 0.005))
@@ -97,12 +100,3 @@ def _market(months: np.ndarray, change: np.ndarray, is_slow: np.ndarray) -> np.n
         levels = np.linalg.solve(gram, weighted @ change[rows])
         misses = np.abs(change[rows] - design @ levels)
     return np.diff(np.interp(months, knots, levels), axis=0)[0]
-
-
-def _hats(months: np.ndarray, knots: np.ndarray) -> sparse.csr_array:
-    """The matrix that interpolates from the knots to these months."""
-    place = np.interp(months, knots, np.arange(len(knots)))
-    below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
-    at = np.tile(np.arange(len(months)), 2), np.append(below, above)
-    shares = np.append(1 - (place - below), place - below)
-    return sparse.csr_array((shares, at), shape=(len(months), len(knots)))

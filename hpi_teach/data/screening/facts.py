@@ -1,15 +1,13 @@
-"""Rows that no method can use, screened or not: no date, no price, or only a token of one."""
+"""Rows that no method can use, screened or not: no date, no price, a token price, or a copy."""
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import SeriesGroupBy
 
 from hpi_teach.data.parsing import cells
-from hpi_teach.data.screening.sample import Column
+from hpi_teach.data.screening.sample import ENOUGH, HARDLY, YEAR, Column, spread_evenly
 
-NOMINAL_SHARE = 0.01  # of the median price at the time
-YEAR = np.timedelta64(365, "D")
-STRAY_GAP = 3 * YEAR
-_ENOUGH_PRICES = 20  # for a median
+_STRAY_GAP = 3 * YEAR
 
 
 def unreadable_or_empty(
@@ -31,29 +29,37 @@ def are_nominal(days: np.ndarray, prices: np.ndarray) -> np.ndarray:
     A token is tiny beside the prices of its own time too, because under strong inflation the early
     prices are a hundredth of the rest. There a price counts once a month, however many $1 deeds.
     """
-    step = max(1, len(days) // 50_000)
-    seen = pd.DataFrame({"month": days[::step].astype("datetime64[M]"), "price": prices[::step]})
-    seen = seen.drop_duplicates()
-    runs = np.array_split(np.arange(len(seen)), np.clip(len(seen) // _ENOUGH_PRICES, 1, 50))
-    middles = [days[seen.index[run[len(run) // 2]] * step] for run in runs]
-    typical = [typical_price(seen["price"].to_numpy()[run]) for run in runs]
-    at_the_time = np.interp(days.view("int64"), np.array(middles).view("int64"), np.log(typical))
-    return prices < NOMINAL_SHARE * np.minimum(np.exp(at_the_time), typical_price(prices))
+    seen = pd.DataFrame({"month": days.astype("datetime64[M]").view("int64"), "price": prices})
+    some = seen.iloc[spread_evenly(seen.index, 50_000)].drop_duplicates()
+    runs = some.groupby(np.arange(len(some)) * np.clip(len(some) // ENOUGH, 1, 50) // len(some))
+    typical = np.log(runs["price"].agg(typical_price))
+    at_the_time = np.exp(np.interp(seen["month"], runs["month"].median(), typical))
+    return prices < HARDLY * np.minimum(at_the_time, typical_price(prices))
 
 
 def are_copies(table: pd.DataFrame, deeds: np.ndarray) -> np.ndarray:
     """Which rows have a sale id, and are the same as an earlier row in every column."""
-    rows = (deeds >= 0) & pd.Index(deeds).duplicated(keep=False)
-    if rows.any():
-        codes = [Column.of(column[rows]).codes for _, column in table.items()]
-        rows[rows.copy()] = pd.DataFrame(dict(enumerate(codes))).duplicated()
-    return rows
+    copies = (deeds >= 0) & pd.Index(deeds).duplicated(keep=False)
+    if copies.any():
+        copies[copies.copy()] = _alike(table[copies]).cumcount() > 0
+    return copies
+
+
+def are_pasted_again(table: pd.DataFrame) -> np.ndarray:
+    """Which rows are copies in a table that has every row twice, or thrice. No market does that."""
+    alike = _alike(table)
+    times = np.gcd.reduce(alike.size()) if alike.ngroups >= ENOUGH else 1
+    return (alike.cumcount() >= alike.transform("size") / times).to_numpy()
+
+
+def _alike(table: pd.DataFrame) -> SeriesGroupBy:
+    return pd.Series(range(len(table))).groupby([Column.of(it).codes for _, it in table.items()])
 
 
 def are_strays(days: np.ndarray) -> np.ndarray:
     """Which of these sorted dates are among a few at either end that a long gap cuts off."""
     few = max(len(days) // 20, min(3, len(days) // 4))
-    after_gap = np.flatnonzero(np.diff(days) > STRAY_GAP) + 1
+    after_gap = np.flatnonzero(np.diff(days) > _STRAY_GAP) + 1
     start = after_gap[after_gap <= few].max(initial=0)
     stop = after_gap[after_gap >= len(days) - few].min(initial=len(days))
     return (days < days[start]) | (days > days[stop - 1])
