@@ -1,6 +1,6 @@
 """What screening costs honest registers, and what it catches in spoiled ones.
 
-Usage: python benchmarks/screening.py [--seeds 12] [--first-seed 6000] [--real FOLDER]
+Usage: python benchmarks/screening.py [--seeds 12] [--first-seed 7000] [--real FOLDER]
 
 FOLDER holds singapore_resales, milwaukee_homes and daegu_flats, each as .csv.gz. To score another
 version, put its checkout on PYTHONPATH. In simulated registers, no column has a telling name.
@@ -168,7 +168,7 @@ def catches(seeds: range) -> Iterator[list[object]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=12)
-    parser.add_argument("--first-seed", type=int, default=6000, help="the tuning used lower ones")
+    parser.add_argument("--first-seed", type=int, default=7000, help="the tuning used lower ones")
     parser.add_argument("--real", type=Path)
     count, first, real = vars(parser.parse_args()).values()
     seeds = range(first, first + count)

@@ -271,6 +271,12 @@ def test_numberings_and_what_the_date_sets_are_not_suggested():
     assert suggest_features(sales_of(table)) == HOME
 
 
+def test_a_year_built_with_zeros_for_unknown_is_not_its_own_age():
+    table = register().query("sold < '2016'")
+    table["built"] = np.where(table.index % 40 == 0, 0, 1950 + table["home"] % 60)
+    assert "built" in suggest_features(sales_of(table))
+
+
 def test_one_slip_does_not_make_a_count_look_like_house_numbers():
     table = register(500).assign(x4=lambda t: np.where(t.index == 7, 2031, 1 + t.index % 4))
     assert "x4" in suggest_features(sales_of(table))

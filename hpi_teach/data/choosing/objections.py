@@ -86,7 +86,7 @@ def _require_sound(sales: Sales, name: str) -> None:
 def _is_age_of(name: str, year: str, sample: Sample) -> bool:
     """Whether a column counts the years since a year, or those left of a lease that began then."""
     own, built = sample.columns[name].numbers, sample.columns[year].numbers
-    if not np.any(own < 1_000):
+    if np.sum(own < 1_000) <= np.sum(own >= 1_000):  # it holds labels, or years itself
         return False
     age = 1970 + sample.days.view("int64") / 365.25 - np.where(built > 0, built, np.nan)
     gaps = [it[np.isfinite(it)] for it in (own - age, own + age, age)]

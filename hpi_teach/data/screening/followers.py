@@ -40,6 +40,7 @@ _METRES, _FEET = (30, 150), (600, 2_500)  # the median floor area of most regist
 _DISGUISED = 0.75  # a column with this R² may be a class of value, or the logarithm of a valuation
 # How far the mix of homes may drift, as a correlation with the date, and the chance of each.
 _DRIFTS = {0.03: 0.5, 0.2: 0.45, 1.0: 0.05}
+_SHARES = {1: 0.8, 0.5: 0.2}  # likewise, how much of the market a follower shows: some are capped
 
 
 class Suspicion(NamedTuple):
@@ -179,17 +180,22 @@ def _moves_with_market(sample: Sample, logs: np.ndarray, quality: np.ndarray) ->
     shapes = np.linalg.qr(np.vander(spans, min(len(np.unique(spans)), 3), increasing=True))[0]
     drifts = np.outer([*_DRIFTS], 1 / np.arange(1, shapes.shape[1]))
 
+    def log_densities(values: np.ndarray) -> np.ndarray:
+        """Of their path, for each drift. A mix drifts mostly toward dearer or cheaper homes."""
+        deviations = tame(sample.within(values, rows))
+        path = (group_means(values[rows], spans) + deviations) @ shapes[:, 1:]
+        reach = correlation(deviations, sample.excess[rows]) ** 2 + 1 / 4
+        variances = (deviations.var() + 1e-9) * (1 + len(spans) * drifts**2 * reach)
+        return -np.sum(path**2 / variances + np.log(variances), axis=1) / 2
+
     def log_likelihood(share: float) -> float:
         values = logs - share * sample.log_prices
         values -= quality * slope(sample.within(values, rows), sample.within(quality, rows))
-        deviations = tame(sample.within(values, rows))
-        path = (group_means(values[rows], spans) + deviations) @ shapes[:, 1:]
-        variances = (deviations.var() + 1e-9) * (1 + len(spans) * drifts**2)
-        misfits = np.sum(path**2 / variances + np.log(variances), axis=1)
-        return special.logsumexp(-misfits / 2, b=[*_DRIFTS.values()])
+        return special.logsumexp(log_densities(values) + of_quality, b=[*_DRIFTS.values()])
 
-    # A capped tax follows half of the way. A drift can mimic either, so the evidence has a limit.
-    as_follower = special.logsumexp([log_likelihood(1), log_likelihood(1 / 2)], b=1 / 2)
+    of_quality = log_densities(quality) if quality.any() else 0  # it shows how far the mix drifts
+    as_follower = special.logsumexp([*map(log_likelihood, _SHARES)], b=[*_SHARES.values()])
+    # A drift can mimic a follower, so this counts as two signs at most.
     return min((as_follower - log_likelihood(0)) / np.log(10), 2 * _SIGN)
 
 
