@@ -68,9 +68,9 @@ class Lab:
         run = "async ([name, given]) => { await jupyterapp.commands.execute(name, given) }"
         self.page.evaluate(run, [name, arguments])
 
-    def open(self, path):
+    def open(self, path, **options):
         """Ask until it is in front: after a close, JupyterLab may yet open its launcher."""
-        self.command("docmanager:open", path=path)
+        self.command("docmanager:open", path=path, **options)
         again = f"void jupyterapp.commands.execute('docmanager:open', {{path: '{path}'}})"
         self.page.wait_for_function(
             f"{NOTEBOOK}?.context?.path == '{path}' || {again}", polling=500
@@ -80,6 +80,12 @@ class Lab:
     def shut_down(self):
         self.page.evaluate(f"{NOTEBOOK}.sessionContext.shutdown()")
         self.page.evaluate(f"{NOTEBOOK}.dispose()")
+
+    def close_all(self):
+        """Also any that is behind, whose hidden widgets a later test would find. Kernels stay."""
+        self.page.evaluate(
+            "[...jupyterapp.shell.widgets('main')].forEach(one => one.context && one.dispose())"
+        )
 
     def cells(self):
         return nbformat.from_dict(self.page.evaluate(f"{NOTEBOOK}.model.toJSON()")).cells

@@ -38,7 +38,7 @@ def own_assignment(folder, students, task=OWN_TASK, setup=OWN_SETUP, code=OWN_FI
     start_course(folder, students)
     cells = [
         new_code_cell(setup, metadata={"tags": ["setup"]}),
-        new_markdown_cell("What does a square foot cost?"),
+        new_markdown_cell("What does a square foot cost?", metadata={"notes": "A trial gave 121"}),
         new_code_cell(task, outputs=[new_output("stream", text="the instructor's trial")]),
         nbformat.v4.new_raw_cell(),
     ]

@@ -95,12 +95,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _tell(graded: "Graded", folder: Path) -> None:
+    from hpi_teach.course.classroom.reporting import printable
+
     results = graded.results
     print(f"Marked {sum(bool(result.verdicts) for result in results)} of {len(results)} students.")
     if graded.reused:
         print(f"Unchanged since an earlier run, and not run again: {graded.reused}.")
     for name, advice in graded.unmatched.items():
-        print(f"Not marked: {name}. {advice}")
+        print(printable(f"Not marked: {name}. {advice}"))
     if missing := [result.student for result in results if result.submission is None]:
         print(f"No notebook from: {', '.join(map(str, missing))}.")
     if blank := [result.student for result in results if result.is_blank]:

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     from hpi_teach.course.classroom.following.learners import learners_in
     from hpi_teach.course.classroom.following.overview import Overview, label_of
     from hpi_teach.course.classroom.following.sources import read_sources
-    from hpi_teach.course.classroom.reporting import write_page
+    from hpi_teach.course.classroom.reporting import printable, write_page
     from hpi_teach.course.classroom.roster import read_roster
     from hpi_teach.data.errors import listing
     from hpi_teach.data.saving import require_writable
@@ -54,19 +54,14 @@ def run(args: argparse.Namespace) -> None:
     for place in [*map(label_of, overview.lessons), "Not started", "Not known"]:
         if places[place]:
             names = [one.name for one in overview.learners if overview.place_of(one) == place]
-            print(f"  {place}: {_printable(listing(names))}")
+            print(f"  {place}: {printable(listing(names))}")
     print("Stuck on:" if overview.sticking_points() else "Nobody is stuck.")
     for item in overview.sticking_points()[:_MOST_LINES]:
         tried = f"{len(item.stuck)} of the {len(item.records)} who tried"
         print(f"  {item.title} ({item.name}): {tried}")
     print("Commonest mistakes:" if overview.mistakes() else "No named mistake is on record.")
     for item, mistake, names in overview.mistakes()[:_MOST_LINES]:
-        print(f"  {item.title} ({item.name}): {_printable(mistake[:80])}, by {len(names)}")
+        print(f"  {item.title} ({item.name}): {printable(mistake[:80])}, by {len(names)}")
     for problem in problems:
-        print(_printable(problem))
+        print(printable(problem))
     print(f"The whole table is in {args.out}.")
-
-
-def _printable(text: str) -> str:
-    """A student chose this text, and a terminal obeys control characters."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)

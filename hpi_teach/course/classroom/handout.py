@@ -45,16 +45,22 @@ def find_stamp(code: str) -> Stamp | None:
     return None
 
 
-def read_template(assignment: Assignment) -> NotebookNode:
-    """The assignment's notebook, without outputs, which could hold an instructor's answers."""
-    try:
-        notebook = nbformat.read(assignment.notebook, as_version=4)
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
-        raise InputError(f"{assignment.notebook} is not a notebook: {error}") from error
+def cleared(notebook: NotebookNode) -> NotebookNode:
+    """Remove the outputs and the hidden notes, which could hold an instructor's answers."""
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
+        cell.metadata.pop("notes", None)
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
+    return notebook
+
+
+def read_template(assignment: Assignment) -> NotebookNode:
+    """The assignment's notebook, `cleared`."""
+    try:
+        notebook = cleared(nbformat.read(assignment.notebook, as_version=4))
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise InputError(f"{assignment.notebook} is not a notebook: {error}") from error
     if find_stamp("\n".join(setup_code(notebook))) is None:
         raise InputError(
             f'{assignment.notebook} needs a code cell tagged "setup" with the line '

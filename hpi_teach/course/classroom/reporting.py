@@ -30,3 +30,8 @@ def render(template: str, subject: str, **values: Any) -> str:
 def write_page(template: str, path: Path, subject: str, **values: Any) -> None:
     with replacing(path) as draft:
         draft.write_text(render(template, subject, **values), encoding="utf-8")
+
+
+def printable(text: str) -> str:
+    """For text that a student chose, since a terminal obeys control characters."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

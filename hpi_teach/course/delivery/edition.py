@@ -4,7 +4,6 @@ Outside the package's code, a file goes in only if it is named here. So an instr
 the tests and the pages on teaching stay out, whatever a checkout holds.
 """
 
-import copy
 import re
 import zipfile
 from pathlib import Path
@@ -14,7 +13,7 @@ from nbformat import NotebookNode
 
 from hpi_teach.course import notebooks
 from hpi_teach.course.classroom.assignment import built_in, load_assignment
-from hpi_teach.course.classroom.handout import require_blanks
+from hpi_teach.course.classroom.handout import cleared, require_blanks
 from hpi_teach.data.saving import replacing, require_writable
 
 TOP = "hpi_teach_course"  # the one folder in the archive, which is also what pip expects
@@ -68,15 +67,11 @@ def files() -> dict[str, bytes]:
     return dict(sorted((found | _notebooks()).items()))
 
 
-def for_students(notebook: NotebookNode) -> NotebookNode:
-    """A copy without the speaker's notes, or the outputs of an instructor's own run."""
-    bare = copy.deepcopy(notebook)
-    bare.metadata.pop("widgets", None)
-    for cell in bare.cells:
-        cell.metadata.pop("notes", None)
-        if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
-    return bare
+def _for_students(notebook: NotebookNode) -> NotebookNode:
+    """Without the speaker's notes of either kind, or the outputs of an instructor's own run."""
+    notes = {"slide_type": "notes"}
+    notebook.cells = [cell for cell in notebook.cells if cell.metadata.get("slideshow") != notes]
+    return cleared(notebook)
 
 
 def _if_included(link: re.Match[str]) -> str:
@@ -91,7 +86,7 @@ def _notebooks() -> dict[str, bytes]:
         if path.suffix == ".md":
             found[f"notebooks/{name}"] = path.read_bytes()
         elif path.suffix == ".ipynb":
-            notebook = for_students(nbformat.read(path, as_version=4))
+            notebook = _for_students(nbformat.read(path, as_version=4))
             if path.stem in assignments and path.parent.name == "assignments":
                 require_blanks(notebook, load_assignment(path.stem))
             elif assignments and any("Work(" in cell.source for cell in notebook.cells):

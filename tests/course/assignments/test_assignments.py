@@ -1,5 +1,6 @@
 """The assignments: their notebooks, solutions and mistakes, and the answers that they take."""
 
+import functools
 import json
 import re
 
@@ -26,8 +27,8 @@ from kernels import noise, shown
 
 from hpi_teach.course.assignments import data
 from hpi_teach.course.checks.exercise import prose
+from hpi_teach.course.classroom import assignment as assignments
 from hpi_teach.course.classroom.answers.as_json import from_json, to_json
-from hpi_teach.course.classroom.assignment import built_in, load_assignment
 from hpi_teach.course.classroom.course_key import unseen_seed
 from hpi_teach.course.classroom.grading.marking import figures, mark
 from hpi_teach.course.classroom.grading.result import Result
@@ -39,7 +40,8 @@ from hpi_teach.course.lessons import dummy_encoding
 from hpi_teach.course.notebooks import checked_in, with_solutions
 from hpi_teach.course.site.pages import run
 
-BUILT_IN = list(built_in())
+load_assignment = functools.cache(assignments.load_assignment)  # with the data that it has drawn
+BUILT_IN = list(assignments.built_in())
 each_assignment = pytest.mark.parametrize("name", BUILT_IN)
 
 

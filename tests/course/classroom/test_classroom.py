@@ -417,7 +417,7 @@ def has_ended(process_id):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl+C cannot be sent to one process")
-def test_an_interrupted_run_resumes(tmp_path):
+def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
     file, log, gate = own_assignment(tmp_path, ["a", "b"]), tmp_path / "log", tmp_path / "gate"
     assert assign(tmp_path, file) == 0
     note = (
@@ -444,13 +444,16 @@ def test_an_interrupted_run_resumes(tmp_path):
     assert process.returncode == 130
     assert all(has_ended(int(kernel)) for kernel in log.read_text().split())
     gate.touch()
+    grade_here(monkeypatch)
     assert grade(tmp_path, file, *options) == 0
     assert totals(tmp_path) == {"a": 3, "b": 3}
     assert len(log.read_text().split()) == 5  # two runs each, and the one that was interrupted
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such signal")
-def test_a_kernel_that_the_system_ends_is_neither_charged_nor_remembered(tmp_path, capsys):
+def test_a_kernel_that_the_system_ends_is_neither_charged_nor_remembered(
+    tmp_path, capsys, monkeypatch
+):
     file, is_short = own_assignment(tmp_path, ["a"]), tmp_path / "short of memory"
     assert assign(tmp_path, file) == 0
     ending = f"import os\nif os.path.exists({str(is_short)!r}):\n    os.kill(os.getpid(), 9)"
@@ -461,5 +464,6 @@ def test_a_kernel_that_the_system_ends_is_neither_charged_nor_remembered(tmp_pat
     assert totals(tmp_path) == {"a": None}
     assert "not marked yet" in page(tmp_path, "feedback/a").text
     is_short.unlink()
+    grade_here(monkeypatch)
     assert grade(tmp_path, file, "--no-sandbox") == 0
     assert totals(tmp_path) == {"a": 3}

@@ -201,6 +201,12 @@ def test_a_student_who_is_missing_from_the_roster_is_named(marked):
     assert "from 13 to none" in marked.told
 
 
+def test_a_files_name_cannot_rewrite_the_terminal(course):
+    course.receive("all.zip/\x1b[2J.ipynb", LESSON)
+    course.grade()
+    assert "Not marked: all.zip/?[2J.ipynb" in course.told
+
+
 def test_a_time_that_the_last_release_misread_is_read_again(course):
     for time, text in {"112 PM": "a draft", "530 PM": "the final version"}.items():
         name = f"3-7 - Ann One - Mar 1, 2027 {time}/hw.ipynb"

@@ -62,7 +62,12 @@ def test_an_instructors_own_work_stays_out(tmp_path, monkeypatch):
     nbformat.write(solved, folder / "trial.ipynb")
     nbformat.write(solved, template.with_stem("1_dummies_and_trees-Copy1"))
     (folder / "course.key").write_text("secret")
-    assert set(edition.files()) == expected
+    tour = nbformat.read(folder / "00_tour.ipynb", 4)
+    aside = {"slideshow": {"slide_type": "notes"}}
+    tour.cells.append(nbformat.v4.new_markdown_cell("This is on the exam.", metadata=aside))
+    nbformat.write(tour, folder / "00_tour.ipynb")
+    files = edition.files()
+    assert set(files) == expected and b"on the exam" not in files["notebooks/00_tour.ipynb"]
     nbformat.write(solved, template)
     assert main(["edition", str(tmp_path / "students.zip")]) == 1
     assert not (tmp_path / "students.zip").exists()

@@ -5,6 +5,7 @@ Set HPI_SLIDES to a folder to get a screenshot of every slide there.
 
 import os
 import time
+from functools import partial
 from pathlib import Path
 
 import browser
@@ -69,7 +70,10 @@ def shared_lab(chromium, home):
         )
         small_lesson.write(home / "course")
         lab = open_small_lesson(page, server)
-        lab.shut_down()
+        # Every notebook gets this kernel, which saves starting one for each.
+        kernel = page.evaluate(f"{browser.NOTEBOOK}.sessionContext.session.kernel.id")
+        lab.open = partial(lab.open, kernel={"id": kernel})
+        lab.close_all()
         lab.command("docmanager:toggle-autosave")  # off: a dialog about a save would take the keys
         page.add_style_tag(
             content=".jupyter-widgets-disconnected::before { display: none !important }"
@@ -81,7 +85,7 @@ def shared_lab(chromium, home):
 def lab(shared_lab):
     yield shared_lab
     shared_lab.page.keyboard.press("Escape")
-    shared_lab.shut_down()
+    shared_lab.close_all()
 
 
 def open_small_lesson(page, server):
@@ -166,8 +170,10 @@ def test_a_clicker_turns_slides_whatever_was_touched_last(lab):
     expect(page.locator(".hpi-shown .jp-OutputArea-output")).to_have_text("4")
     turn(lab, 3, "PageDown")
 
-    page.locator(".hpi-quiz input[type=radio]").nth(QUESTION.options.index(QUESTION.right)).click()
-    expect(page.get_by_text("Right.", exact=True)).to_be_visible()
+    options = page.locator(".hpi-slides .hpi-shown input[type=radio]:visible")
+    expect(options).to_have_count(len(QUESTION.options))
+    options.nth(QUESTION.options.index(QUESTION.right)).click()
+    expect(page.locator(".hpi-slides").get_by_text("Right.", exact=True)).to_be_visible()
     turn(lab, 1, "ArrowUp", "Home")
 
     small = picture.bounding_box()["height"]
