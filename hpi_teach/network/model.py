@@ -20,7 +20,7 @@ MOVEMENTS = 6
 
 
 def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float) -> keras.Model:
-    """The hidden layers see those numbers that have a size. `l2` is the exposures' penalty."""
+    """`sizes` scale the numbers for the exposures, and `l2` is their penalty."""
     given, members = model_inputs(inputs), settings.num_models
     numbers, levels, level_count = given["numbers"], given["levels"], sum(inputs.level_counts)
 
@@ -30,16 +30,13 @@ def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float
     linear = layers.Add(name="linear")([of_numbers, of_levels])
     linear = ops.mean(linear, axis=1, keepdims=True)
 
-    both = layers.Concatenate()([numbers, linear])
-    runs = np.flatnonzero(np.diff(sizes > 0, prepend=False, append=False)).reshape(-1, 2).tolist()
-    seen = layers.Identity(name="seen")(ops.concatenate([both[:, a:b] for a, b in runs], axis=1))
+    seen = layers.Concatenate(name="seen")([numbers, linear])
     codes = layers.Identity(name="codes")(levels)
-    hidden = _hidden_layers(seen, sizes[sizes > 0], codes, level_count, settings, l2)
+    hidden = _hidden_layers(seen, sizes, codes, level_count, settings, l2)
     votes = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="calibration")(hidden)
     home = ops.mean(votes, axis=1)
-    # How far the members disagree says how far the exposures may be off.
-    sized = layers.Dense(MOVEMENTS, use_bias=False, kernel_initializer="zeros", name="error_sizes")
-    errors = sized((votes - home[:, None])[:, :, 1:])
+    # How far the members disagree says how far the exposures may be off: the jackknife.
+    errors = (votes - home[:, None])[:, :, 1:] * (1 - 1 / members) ** 0.5
     return join(inputs, given, linear + home[:, :1], home[:, 1:], errors)
 
 

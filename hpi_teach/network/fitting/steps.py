@@ -21,7 +21,7 @@ from hpi_teach.network.fitting.local_effects import find_effects
 from hpi_teach.network.fitting.measuring import Market, measure_market
 from hpi_teach.network.fitting.ranges import Noise, Ranges
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.fitting.votes import calibrate, error_sizes
+from hpi_teach.network.fitting.votes import calibrate
 from hpi_teach.network.fitting.warm_start import warm_start
 from hpi_teach.network.preparing.inputs import Inputs, blocks
 from hpi_teach.network.preparing.shapes import Shapes
@@ -58,19 +58,17 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     linear, hidden, variances = _outputs(graph, inputs, sample, design, start.noise)
     sample = replace(sample.after(start.sample), precisions=1 / variances)
     votes = calibrate(graph, sample, linear, hidden, movement)
-    del linear, hidden
+    del design, linear, hidden  # the largest arrays
     market = measure_market(sample, votes, start.level_errors, inputs.model_periods)
     effects, residuals, of_cells = find_effects(market.sample, inputs, market.residuals)
     inputs = replace(inputs, effects=effects)
 
     # Write down what was measured: the market branch, and the doubt about it and about a price.
-    sizes = error_sizes(start, design, votes, residuals)
-    graph.get_layer("error_sizes").set_weights([np.diag(sizes)])
     homes, shares = sample.homes.rows(places), market.sample.shares[places]
     lifetimes = Lifetimes.learn(sales, inputs.encoder, homes, shares)
     cells, doubt = _cells_paths(inputs, sample)
     exposures = np.hstack([votes.mean[:, 1:], cells])
-    stocks = _stocks(market.sample, lifetimes, exposures, votes.spreads * sizes)
+    stocks = _stocks(market.sample, lifetimes, exposures, votes.errors)
     covariances = _write_market(graph, market, stocks, inputs.cell_basis[:, 1:], doubt)
     of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
     by_sale = residuals[places], variances[places], of_cells[places]

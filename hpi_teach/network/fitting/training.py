@@ -55,7 +55,7 @@ def train(
     in_fold = sample.folds(settings.num_models)[:, None] == np.arange(settings.num_models)
     weights = sample.weights[:, None]
     targets = np.stack([residuals / scale, weights * ~in_fold, weights * in_fold], 1, dtype="f")
-    seen = np.column_stack([design.numbers[:, sizes[:-1] > 0], quality])
+    seen = np.column_stack([design.numbers, quality])
     given = seen, design.codes.astype(np.int32), cosines[sample.periods]
     of_cosines, history = _fit(graph, given, targets, l2, settings, bar)
     added = graph.get_layer("added")

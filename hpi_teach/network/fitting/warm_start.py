@@ -35,15 +35,12 @@ class WarmStart:
     level, level_errors : ndarray
         Each period's log price. Errors in the coefficients reach it through the period's
         composition, with this covariance where that of a sale is 1.
-    root : ndarray
-        ``root @ root.T`` is the inverse of X'WX plus the penalties.
     """
 
     sample: Sample
     coefficients: np.ndarray
     level: np.ndarray
     level_errors: np.ndarray
-    root: np.ndarray
     noise: Noise
 
 
@@ -84,5 +81,5 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     # A street with two sales is known less well than one with fifty.
     of_levels = design.dummies.T @ weights + ridge.penalties[: design.dummies.shape[1]]
     return WarmStart(
-        sample, coefficients, level, level_errors, ridge.root, replace(noise, levels=1 / of_levels)
+        sample, coefficients, level, level_errors, replace(noise, levels=1 / of_levels)
     )

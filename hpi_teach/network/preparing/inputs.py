@@ -15,7 +15,6 @@ from hpi_teach.stats.design import Design
 Arrays = dict[str, np.ndarray]
 BLOCK = 16_384  # sales that are worked on at once
 MOST_EFFECTS = 3  # those of the finest label, of comparable homes, and of their clusters
-WAVES_SEEN = 40  # of the map's sines and cosines, by the hidden layers
 
 
 def blocks(count: int) -> list[slice]:
@@ -81,14 +80,11 @@ class Inputs:
     def sizes(self, homes: Design, quality: np.ndarray) -> np.ndarray:
         """What to multiply the numbers and the `quality` by, so that each kind has variance 1.
 
-        Without that, a hundred splines would outvote one quality. The short waves get 0: the hidden
-        layers do without them.
+        Without that, a hundred splines would outvote one quality.
         """
         kinds = np.unique([*self.number_kinds, "quality"], return_inverse=True)[1]
-        is_wave = np.append(self.number_kinds == "wave", False)
-        seen = ~is_wave | (is_wave.cumsum() <= WAVES_SEEN)
-        variances = seen * np.append(homes.numbers[:BLOCK].var(axis=0), quality.var())
-        return seen / np.sqrt(np.bincount(kinds, variances)[kinds] + 1e-3)
+        variances = np.append(homes.numbers[:BLOCK].var(axis=0), quality.var())
+        return 1 / np.sqrt(np.bincount(kinds, variances)[kinds] + 1e-3)
 
     def design(self, encoded: Encoded) -> Design:
         """The homes as the columns of a regression: a dummy for each level, then the numbers."""
@@ -99,9 +95,7 @@ class Inputs:
 
     def plain_design(self, encoded: Encoded) -> Design:
         """The same without splines or a map, which is all that cells need."""
-        return replace(self, shapes=replace(self.shapes, ramps=[], waves=[], covers=[])).design(
-            encoded
-        )
+        return replace(self, shapes=replace(self.shapes, ramps=[], covers=[])).design(encoded)
 
     @property
     def moving_effects(self) -> list[CellEffects]:

@@ -10,12 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from hpi_teach.data.encoder import Encoder
-from hpi_teach.network.preparing.places import (
-    learn_patches,
-    learn_waves,
-    patch_columns,
-    wave_columns,
-)
+from hpi_teach.network.preparing.places import learn_patches, patch_columns
 
 MOST_RAMPS = 8  # for each number; an ordinal feature gets one for each step, up to twice as many
 
@@ -31,14 +26,13 @@ class Shapes:
     ramps : list of (column, start, end)
     place : list of int
         The columns of the latitude and the longitude, if there is a location.
-    waves, covers
-        What `learn_waves` and `learn_patches` return.
+    covers : list
+        What `learn_patches` returns.
     """
 
     limits: list[list[float]]
     ramps: list[list[float]]
     place: list[int]
-    waves: list[list[float]]
     covers: list[list[list[float]]]
 
     @classmethod
@@ -59,34 +53,37 @@ class Shapes:
                 ramps += [[column, *pair] for pair in pairwise(knots)]
         place = [encoder.number_owners.index(name) for name in encoder.features.location]
         if not place:
-            return cls(limits, ramps, place, [], [])
+            return cls(limits, ramps, place, [])
         latitude = encoder.means[encoder.features.location[0]] + np.median(numbers[:, place[0]])
         squeeze = np.array([1, np.cos(np.radians(latitude)) if abs(latitude) < 90 else 1])
-        where = numbers[:, place]
-        return cls(limits, ramps, place, learn_waves(where, squeeze), learn_patches(where, squeeze))
+        return cls(limits, ramps, place, learn_patches(numbers[:, place], squeeze))
 
     def numbers(self, numbers: np.ndarray) -> np.ndarray:
-        """The standardised numbers, the ramps, the waves and the patches."""
+        """The standardised numbers, the ramps and the patches."""
         low, high, centre, scale = np.reshape(self.limits, (-1, 4)).T
         column, start, end = np.reshape(self.ramps, (-1, 3)).T
         standard = (numbers.clip(low, high) - centre) / scale
         from_middle = (numbers[:, column.astype(int)] - (start + end) / 2).astype(np.float32)
         ramps = (from_middle / np.float32(end - start)).clip(-0.5, 0.5)
-        patches = [patch_columns(numbers[:, self.place], cover) for cover in self.covers]
-        waves = wave_columns(numbers[:, self.place], self.waves)
-        return np.hstack([standard, ramps, waves, *patches], dtype=np.float32)
+        return np.hstack([standard, ramps, *self._map(numbers[:, self.place])], dtype=np.float32)
 
     @property
     def kinds(self) -> np.ndarray:
-        """The kind of each column that `numbers` returns. Each cover is a kind of its own."""
-        patches = [f"patch of {len(cover)}" for cover in self.covers for _ in cover]
-        ramps, waves = ["ramp"] * len(self.ramps), ["wave"] * 2 * len(self.waves)
-        return np.array(["number"] * len(self.limits) + ramps + waves + patches)
+        """The kind of each column that `numbers` returns."""
+        plain = ["number"] * len(self.limits) + ["ramp"] * len(self.ramps)
+        return np.array(plain + self._map_kinds)
 
     def owners(self) -> np.ndarray:
         """For each of those columns, the share of it that each of the encoder's columns makes."""
         owners, alone = np.zeros((len(self.kinds), len(self.limits))), np.eye(len(self.limits))
-        owners[:, self.place] = 1 / 2  # a patch or a wave needs both coordinates
+        owners[:, self.place] = 1 / 2  # a patch needs both coordinates
         owners[self.kinds == "number"] = alone
         owners[self.kinds == "ramp"] = alone[[int(ramp[0]) for ramp in self.ramps]]
         return owners
+
+    def _map(self, place: np.ndarray) -> list[np.ndarray]:
+        return [patch_columns(place, cover) for cover in self.covers]
+
+    @property
+    def _map_kinds(self) -> list[str]:
+        return [f"patch of {len(cover)}" for cover in self.covers for _ in cover]

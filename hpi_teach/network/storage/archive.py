@@ -24,10 +24,11 @@ from hpi_teach.network.preparing.cells import CellEffects
 from hpi_teach.network.preparing.inputs import Arrays, Inputs
 from hpi_teach.network.preparing.shapes import Shapes
 from hpi_teach.network.settings import in_float32
+from hpi_teach.network.storage.waves import ShapesWithWaves
 
 FORMAT = 3  # the tests hold a file of each format, which must go on loading
 CLASSES = [Fitted, Inputs, Encoder, Features, Shapes, CellEffects, Covariances, Lifetimes, Cohorts]
-CLASSES += [Ranges, Noise]  # a file can make these, and no others
+CLASSES += [Ranges, Noise, ShapesWithWaves]  # a file can make these, and no others
 
 
 def save(path: str | Path, fitted: Fitted, options: dict[str, Any]) -> None:

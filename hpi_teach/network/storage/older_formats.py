@@ -19,7 +19,7 @@ from hpi_teach.network.fitting.ranges import Noise, Ranges
 from hpi_teach.network.model import join, model_inputs
 from hpi_teach.network.preparing.cells import CellEffects
 from hpi_teach.network.preparing.inputs import Arrays, Inputs
-from hpi_teach.network.preparing.shapes import Shapes
+from hpi_teach.network.storage.waves import ShapesWithWaves
 
 MOVEMENTS = 3
 UNITS = [0.15, 0.03, 0.03, 0.03]  # of the hidden layers' quality and exposures, in format 2
@@ -54,7 +54,10 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
             slopes, float(old["ranges.mean_scatter"]), old["ranges.level_variances"] / variance
         )
         ranges = Ranges(noise, variance, of_markets, old["ranges.quantiles"])
-    shapes, spelling = Shapes(**{"covers": []} | header["shapes"]), {"date": header["date"]}
+    shapes, spelling = (
+        ShapesWithWaves(**{"covers": []} | header["shapes"]),
+        {"date": header["date"]},
+    )
     inputs = Inputs(
         encoder, shapes, spelling, periods, header["by"], header["markets"], 0, (*effects,)
     )
