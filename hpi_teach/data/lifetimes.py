@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hpi_teach.data.encoder import Encoded, Encoder
+from hpi_teach.data.levels import BLANK
 from hpi_teach.data.sales import Sales, uncovered_kinds
 
 CHANCE = 1e-6  # thousands of kinds are tested, and none should pass for new by chance
@@ -44,10 +45,13 @@ class Lifetimes:
 
         market, levels, years = by_period(0 * sales.period_codes)[0], [], []
         for name, codes in encoded.codes.items():
-            table = by_period(codes)
-            last = size - 1 - _late_start(table[:, ::-1], market[::-1])
+            # A blank is no kind of home, and does not show that any other kind is absent.
+            table, is_named = by_period(codes), np.array(encoder.levels[name]) != BLANK
+            named = table[is_named].sum(axis=0)
+            first = is_named * _late_start(table, named)
+            last = size - 1 - is_named * _late_start(table[:, ::-1], named[::-1])
             last[np.isin(encoder.levels[name], uncovered_kinds(sales).get(name, []))] = 0
-            levels.append(np.column_stack([_late_start(table, market), last]))
+            levels.append(np.column_stack([first, last]))
         for column, mean in enumerate(encoder.means.values()):
             built = encoded.numbers[:, column] + mean
             if mean > 1800 and np.quantile(built, 0.999) < calendar[-1] + 10:
@@ -68,6 +72,14 @@ class Lifetimes:
         return np.column_stack([first, np.maximum(first, last)])
 
 
+def is_covered(sales: Sales, encoder: Encoder, homes: Encoded) -> np.ndarray:
+    """Whether each home is of a kind that the register covers, and that an index should follow."""
+    covered, kinds = np.ones(len(homes.numbers), bool), uncovered_kinds(sales)
+    for name in kinds.keys() & homes.codes.keys():
+        covered &= ~np.isin(encoder.levels[name], kinds[name])[homes.codes[name]]
+    return covered
+
+
 def _late_start(
     table: np.ndarray, market: np.ndarray, certain: np.ndarray | bool = False
 ) -> np.ndarray:
@@ -80,4 +92,4 @@ def _late_start(
     before = np.append(0, so_far)[first]
     end = np.searchsorted(so_far, 2 * before).clip(first, len(so_far) - 1)
     sold_since = table.cumsum(axis=1)[np.arange(len(table)), end]
-    return first * (certain | ((1 - before / so_far[end]) ** sold_since < CHANCE))
+    return first * (certain | ((1 - before / so_far[end].clip(1e-9)) ** sold_since < CHANCE))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.features import Features
+from hpi_teach.data.levels import BLANK
 from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.cohorts import with_cohorts
@@ -45,10 +46,8 @@ class HedonicFit:
         self.sales, self.encoder = sales, Encoder.learn(sales, features)
         self.encoded = self.encoder.encode(sales.table)
         model = time_dummies(sales, self.encoder, self.encoded)
-        self.of_cohorts, self.design_effects = (
-            np.empty((len(sales.periods), 0)),
-            np.ones(len(sales)),
-        )
+        self.of_cohorts = np.empty((len(sales.periods), 0))
+        self.design_effects = np.ones(len(sales))
         self.notes: list[str] = []
         if careful := sales.screen and textbook is None:
             lives = Lifetimes.learn(sales, self.encoder, self.encoded).of(self.encoded)
@@ -76,11 +75,17 @@ class HedonicFit:
         homes of its kind also get Tukey's biweight. Other sales keep their weight, because the
         index is a mean over homes and not over districts.
         """
-        period, features = (
+        period, numbers, labels = (
             self.sales.period_codes,
-            [*self.encoded.numbers.T, *self.encoded.codes.values()],
+            self.encoded.numbers.T,
+            self.encoded.codes,
         )
-        clusters = Clusters.find(period, features, self.fit.residuals)
+        features, unique = [*numbers, *labels.values()], -1 - np.arange(len(period))
+        named = [  # a blank makes no two homes alike
+            np.where((np.array(self.encoder.levels[name]) == BLANK)[codes], unique, codes)
+            for name, codes in labels.items()
+        ]
+        clusters = Clusters.find(period, [*numbers, *named], self.fit.residuals)
         # Identical homes may be a batch even if their residuals are too few to prove a cluster.
         codes = clusters.codes if clusters.correlation else _alike([period, *features])
         sizes, self.design_effects = np.bincount(codes)[codes], 1 / clusters.weights

@@ -58,7 +58,7 @@ class Cohorts:
         exists = (self.first[:, None] <= periods) & (periods <= self.last[:, None])
         for _ in range(20):
             rates = self.counts / (exists @ (sales / (rates @ exists).clip(1e-9))).clip(1e-9)
-        return replace(self, counts=rates)
+        return replace(self, counts=np.where(self.first < self.last, rates, 1e-9 * self.counts))
 
     def chain(self, paths: np.ndarray) -> np.ndarray:
         """The path of all together, from a path for each row. It is NaN before any of them sold.

@@ -13,6 +13,8 @@ from hpi_teach.indices.steps.frequencies import When, as_period, in_base
 from hpi_teach.network.homes import Homes
 from hpi_teach.network.readings import Readings
 
+PERIODS = {"start": object, "end": object}  # or pandas would warn when a table is rounded
+
 
 def span(market: PriceIndex, start: When | None, end: When | None) -> tuple[pd.Period, pd.Period]:
     """The two periods that a user means: by default, the market's base and its latest."""
@@ -31,7 +33,7 @@ def of_homes(readings: Readings, homes: Homes, start: pd.Period, end: pd.Period)
     starts = np.array([_own_start(period, start) for period in periods], object)[first]
     logs = {"gain": change, "lower": change - margin, "upper": change + margin}
     percent = {name: 100 * np.expm1(values) for name, values in logs.items()}
-    return homes.frame(percent | {"start": starts, "end": end})
+    return homes.frame(percent | {"start": starts, "end": end}).astype(PERIODS)
 
 
 def of_groups(
@@ -47,7 +49,7 @@ def of_groups(
         gain = index.change_between(own, end) if index.can_be_base(end) else [np.nan] * 3
         rows.append([*gain, own, end])
     table = pd.DataFrame(rows, groups.size().index, ["gain", "lower", "upper", "start", "end"])
-    return table.assign(homes=groups.size().to_numpy())
+    return table.assign(homes=groups.size().to_numpy()).astype(PERIODS)
 
 
 def _own_start(first: pd.Period, start: pd.Period) -> pd.Period:

@@ -51,6 +51,16 @@ def test_intervals_are_honest_where_a_quarter_of_the_sales_come_in_blocks(method
     assert 0.82 < np.mean((changes["lower"] < 1.005) & (changes["upper"] > 1.005)) < 0.97
 
 
+def test_a_label_that_is_no_longer_recorded_ends_no_kind_of_home():
+    table = town(blocks=0)
+    is_late = (table["m"] > 10) | ((table["m"] == 10) & (table.index % 2 == 0))
+    table["district"] = table["district"].astype(str).mask(is_late)
+    index = hpi.hedonic_index(sales_of(table), FEATURES)
+    plain = hpi.hedonic_index(sales_of(table, screen=False), FEATURES)
+    np.testing.assert_allclose(index.values, plain.values)
+    assert not index.notes
+
+
 @each_method
 def test_a_file_pasted_twice_says_no_more_than_once(method):
     table = town(blocks=0)

@@ -118,8 +118,10 @@ def test_a_home_has_no_index_and_no_gain_before_it_was_built(harbour):
     np.testing.assert_allclose(whole, network.gains(homes)["gain"], atol=0.02)
 
 
-def test_homes_keep_their_own_path_where_shops_rule_the_early_sales():
+@pytest.mark.parametrize("settings", [{}, {"by": "PropType", "hidden_dims": ()}])
+def test_the_index_follows_homes_where_shops_rule_the_early_sales(settings):
     sales = hpi.read_sales(CASES / "shops_then_homes.csv")
-    network = hpi.TwoBranchNetwork(["sqft"], by="PropType", hidden_dims=()).fit(sales, False)
-    homes = network.residual_index().local["Residential"]
-    assert homes.lower.iloc[-1] < 117.2 < homes.upper.iloc[-1]
+    network = hpi.TwoBranchNetwork(["sqft", "PropType"], **settings).fit(sales, False)
+    index = network.residual_index()
+    assert 100 < index.lower.iloc[-1] < 117.2 < index.upper.iloc[-1] < 130
+    assert network.gains(sales.table, by="PropType")["gain"]["Commercial"] > 60

@@ -139,8 +139,8 @@ def test_a_sudden_drop_in_one_area_is_found(months):
 
 def test_a_turn_in_the_last_three_months_is_mostly_inside_its_interval():
     held = []
-    for seed in range(12):
+    for seed in range(24):
         sales, truth = hpi.simulate_market(8_000, late_turn=-0.025, seed=seed)
         found = fit(sales, hidden_dims=()).residual_index().change(3).iloc[-1]
         held.append(found["lower"] < truth.change(3)["change"].iloc[-1] < found["upper"])
-    assert sum(held) >= 9
+    assert np.mean(held) >= 0.75

@@ -37,13 +37,18 @@ class Market:
 
 
 def measure_market(
-    sample: Sample, votes: Votes, level_errors: np.ndarray, periods: pd.PeriodIndex
+    sample: Sample,
+    votes: Votes,
+    covered: np.ndarray,
+    level_errors: np.ndarray,
+    periods: pd.PeriodIndex,
 ) -> Market:
-    """`level_errors` is the warm start's."""
+    """The level is that of the `covered` sales. `level_errors` is the warm start's."""
     sold_in, size, markets = sample.periods, len(periods), sample.markets
     count, cells = markets.max() + 1, markets * size + sold_in
     # A local market's own sales say how it moved. Exposures say how homes differ within it.
-    centres = pd.DataFrame(votes.mean[:, 1:]).groupby(markets).mean().to_numpy()
+    part = covered + 1e-9  # a period or a market may have no others
+    centres = np.column_stack([_means(it, part, markets, count) for it in votes.mean[:, 1:].T])
     exposures = [home[:, 1:] - centres[markets] for home in (votes.held_out, votes.mean)]
     raw, of_all = (
         sample.log_prices - home[:, 0] - np.sum(exposure * votes.movement[sold_in], axis=1)
@@ -51,31 +56,29 @@ def measure_market(
     )
     clusters = Clusters.find(sold_in, sample.columns, raw, markets)
     sample = replace(sample, clusters=clusters.codes, shares=clusters.weights)
-    weights = sample.weights
+    weights, in_level = sample.weights, sample.weights * part
     totals = np.bincount(cells, weights, count * size)
-    noise = np.diag(1 / np.bincount(sold_in, weights, size).clip(1e-9)) + level_errors
-
-    def means(values: np.ndarray, codes: np.ndarray, length: int) -> np.ndarray:
-        sums, totals = (np.bincount(codes, weights * it, length) for it in (values, 1))
-        return sums / np.where(totals, totals, np.nan)
+    noise = np.diag(1 / np.bincount(sold_in, in_level, size).clip(1e-9)) + level_errors
 
     # Medians give a first guess. Around it, a wild price counts for almost nothing.
     gaps = pd.Series(raw).groupby(sold_in).diff().dropna().to_numpy()
     of_median = np.pi / 4 * robust_scale(gaps) ** 2 if len(gaps) else 0
-    medians = weighted_medians(raw, weights, sold_in, size)
+    medians = weighted_medians(raw, in_level, sold_in, size)
     guess = first = smooth_path(medians, of_median * noise, periods).mean[sold_in]
     if count > 1:
         guess = first + _local_guesses(sample, raw - first, cells, totals)[cells]
     held_out, of_all = (guess + student_step(it - guess, sample.precisions) for it in (raw, of_all))
 
     # The variance of a sale of weight 1, from the sums of whole clusters.
-    sums = np.bincount(clusters.codes, weights * (held_out - means(held_out, cells, 0)[cells]))
+    sums = np.bincount(
+        clusters.codes, weights * (held_out - _means(held_out, weights, cells, 0)[cells])
+    )
     spare = len(sums) - int(np.count_nonzero(totals))
     variance = max(sums @ sums / weights.sum() * len(sums) / max(spare, 0.5), 1e-14)
 
     deviations = [Path(np.zeros(size), np.zeros((size, size)))]
     if count > 1:
-        measured = means(held_out - first, cells, len(totals)).reshape(count, size)
+        measured = _means(held_out - first, weights, cells, len(totals)).reshape(count, size)
         of_cells = variance / totals.reshape(count, size).clip(1e-9)
         paths = smooth_deviations(measured, of_cells, periods)
         deviations = [Path(it.mean, centred(it.covariance).astype(np.float32)) for it in paths]
@@ -87,12 +90,17 @@ def measure_market(
         raw, held_out, of_all = raw - own * change, held_out - own * change, of_all - mean * change
     # One member's own errors would change with every fit, and so revise the past. None of them
     # sees the date, so none can take up the level, and all together can measure it.
-    level = smooth_path(means(of_all, sold_in, size), variance * noise, periods)
+    level = smooth_path(_means(of_all, in_level, sold_in, size), variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
         level = Path(level.mean, level.covariance * np.nan)
     shifts = centres @ np.array([path.mean for path in movements])
     deviations = [replace(it, mean=it.mean - by) for it, by in zip(deviations, shifts, strict=True)]
     return Market(level, deviations, movements, max(spare, 1), sample, raw - level.mean[sold_in])
+
+
+def _means(values: np.ndarray, weights: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
+    sums, totals = (np.bincount(codes, weights * it, count) for it in (values, 1))
+    return sums / np.where(totals, totals, np.nan)
 
 
 def _local_guesses(

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
-from hpi_teach.data.lifetimes import Lifetimes
+from hpi_teach.data.lifetimes import Lifetimes, is_covered
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.markets import find_markets
 from hpi_teach.indices.time_dummies import time_dummies
@@ -59,7 +59,8 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     sample = replace(sample.after(start.sample), precisions=1 / variances)
     votes = calibrate(graph, sample, linear, hidden, movement)
     del design, linear, hidden  # the largest arrays
-    market = measure_market(sample, votes, start.level_errors, inputs.model_periods)
+    covered = is_covered(sales, inputs.encoder, sample.homes)
+    market = measure_market(sample, votes, covered, start.level_errors, inputs.model_periods)
     effects, residuals, of_cells = find_effects(market.sample, inputs, market.residuals)
     inputs = replace(inputs, effects=effects)
 
