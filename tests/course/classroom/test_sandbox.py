@@ -130,7 +130,7 @@ def test_another_process_cannot_be_ended(confined):
 @needs_sandbox
 def test_a_checkout_hides_its_solutions(tmp_path):
     """The instructor keeps the course inside a checkout of the package."""
-    shutil.copytree(PACKAGE, tmp_path / "hpi_teach", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(PACKAGE, tmp_path / "hpi_teach")  # with its compiled files
     shutil.copytree(notebooks.FOLDER / "assignments", tmp_path / "notebooks" / "assignments")
     solutions = tmp_path / "hpi_teach" / "course" / "assignments"
     file = own_assignment(tmp_path, ["a", "b"])
