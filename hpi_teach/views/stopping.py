@@ -1,5 +1,6 @@
 """Jupyter's Stop button: one line in place of a traceback, and a way to reach a slow widget."""
 
+import _thread
 import asyncio
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import Any
 from weakref import WeakSet
 
 _PAUSE = 0.05  # seconds, in which the kernel can hear of a newer setting
-_STOPPED = "Stopped before the end, so this cell has no result. Run it again to start afresh."
+_STOPPED = "Stopped before the end, so this cell has no result. Rebuild any half-trained network."
 _under_way: WeakSet[Any] = WeakSet()
 
 
@@ -24,6 +25,15 @@ def shorten_traceback() -> None:
 
     if shell := get_ipython():
         shell.set_custom_exc((KeyboardInterrupt,), show)
+        sys.unraisablehook = _stop_again
+
+
+def _stop_again(dropped: Any) -> None:
+    """Python drops an error in a finaliser, and Keras runs thousands. A Stop must not be lost."""
+    if dropped.exc_type is KeyboardInterrupt:
+        threading.Timer(_PAUSE, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(dropped)
 
 
 def take_steps(steps: Generator[None, None, None], slow: bool) -> None:
