@@ -8,7 +8,7 @@ import itertools
 import textwrap
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -17,12 +17,14 @@ import pandas as pd
 
 from hpi_teach.course.checks.clues import NO_CLUE, clue, typed_as_prose
 from hpi_teach.course.checks.failures import NotYet, explain
-from hpi_teach.course.checks.forms import FORMS, related
+from hpi_teach.course.checks.forms import FORMS, UNITS, related
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.matching import half_last_digit, matches
+from hpi_teach.course.checks.own_code import OwnCode
 from hpi_teach.course.checks.slips import slips_of
 
 Function = Callable[..., Any]
+Result = tuple[str, str, Any]  # a mistake's name, its words, and the answer that it gives
 
 _EXACT = 1e-5  # as close as two sums in float32 can be expected to agree
 _PATIENCE = 2.0  # CPU seconds that one exercise may spend on trying out slips
@@ -163,52 +165,61 @@ class Exercise:
                 if function is self.solution:
                     return None
                 return Verdict("not yet", prose(function), function.__name__)
-        expected = self._results(self.solution, givens)[1]
-        if slip := self._slip(got, givens, _EXACT, min(rounding, self.atol)):
-            return slip
-        for atol, mistake in itertools.product((0, self.atol), self.mistakes):
-            if matches(got, self._results(mistake, givens)[1], self.rtol, atol):
-                return Verdict("not yet", prose(mistake), mistake.__name__)
-        if slip := self._slip(got, givens, min(self.rtol, 1e-3), self._rounding(got)):
-            return slip
+        return self._explained(got, givens)
+
+    def _explained(self, got: Any, givens: Givens) -> Verdict:
+        """The verdict on a wrong answer that is not exactly one of the exercise's own mistakes."""
+        expected, own = self._results(self.solution, givens)[1], OwnCode.read(self.name, givens)
+        usual = [(m.__name__, prose(m), self._results(m, givens)[1]) for m in self.mistakes]
+        is_description = self.probe and _is_text(got)  # which fits many answers
+        slips, again = itertools.tee([] if is_description else self._slipped(givens, own))
+        if verdict := _first_match(got, slips, _EXACT, min(half_last_digit(got), self.atol)):
+            return verdict
+        slipped = list(again)
+        scaled = [
+            (name, f"{words} Yours also differs from that by a factor of 100.", other)
+            for name, words, result in usual + slipped
+            if name not in UNITS
+            for *_, other in _in_other_forms(result, UNITS[:2])
+        ]
+        verdict = (
+            _first_match(got, usual, self.rtol, 0)
+            or _first_match(got, usual, self.rtol, self.atol)
+            or _first_match(got, slipped, min(self.rtol, 1e-3), self._rounding(got))
+            or _first_match(got, scaled, _EXACT, min(half_last_digit(got), self.atol))
+        )
+        if verdict:
+            return verdict
+        with _quietly():
+            if words := own.unused(self.needs, givens):
+                return Verdict("not yet", words, "other_data")
         with _quietly():
             if relation := related(got, expected):
                 return Verdict("not yet", relation[1], relation[0])
         return Verdict("not yet", clue(got, expected) if self.probe is None else NO_CLUE)
-
-    def _slip(self, got: Any, givens: Givens, rtol: float, atol: float) -> Verdict | None:
-        """The slip that gives this answer, if any."""
-        if self.probe and isinstance(got, str):  # such a probe gives many answers one description
-            return None
-        for name, words, result in self._slipped_results(givens):
-            with _quietly():
-                if matches(got, result, rtol, max(atol, 1e-9)):
-                    return Verdict("not yet", words, name)
-        return None
 
     def _rounding(self, got: Any) -> float:
         """A few numbers in a pair or a list may have been typed in, as roughly as the task
         allows."""
         return self.atol if isinstance(got, tuple | list) else min(half_last_digit(got), self.atol)
 
-    def _slipped_results(self, givens: Givens) -> Iterator[tuple[str, str, Any]]:
-        """Each slip's name, words and result; then each mistake again, off by a factor of 100."""
+    def _slipped(self, givens: Givens, own: OwnCode) -> Iterator[Result]:
+        """The right result in other forms, then what each slip gives, while time allows."""
         yield from _in_other_forms(self._results(self.solution, givens)[1], list(FORMS))
-        if (self.solution, "slips") not in givens.results:
-            found, start = [], time.process_time()
-            for slip in slips_of(self.solution, givens):
-                if time.process_time() - start > _PATIENCE:
-                    break
-                with _quietly():
-                    result = self.comparable(givens.call(slip.function), givens)
-                    found.append((slip.name, slip.words, result))
+        if not own.cell and (self.solution, "slips") in givens.results:
+            yield from givens.results[self.solution, "slips"]
+            return
+        found: list[Result] = []
+        start = time.process_time()
+        for slip in slips_of(self.solution, givens, own):
+            if time.process_time() - start > _PATIENCE:
+                break
+            count = len(found)
+            with _quietly():
+                found.append((slip.name, slip.words, self.comparable(slip.answer(), givens)))
+            yield from found[count:]
+        if not own.cell:
             givens.results[self.solution, "slips"] = found
-        slipped = givens.results[self.solution, "slips"]
-        yield from slipped
-        usual = [(m.__name__, prose(m), self._results(m, givens)[1]) for m in self.mistakes]
-        for name, words, result in usual + slipped:
-            for *_, scaled in _in_other_forms(result, list(FORMS)[:2]):
-                yield name, f"{words} Yours also differs from that by a factor of 100.", scaled
 
     def comparable(self, answer: Any, givens: Givens) -> Any:
         """The answer itself, or what the probe makes of it."""
@@ -231,15 +242,25 @@ class Exercise:
         return textwrap.dedent("\n".join(lines)).strip()
 
 
-def _in_other_forms(result: Any, names: list[str]) -> Iterator[tuple[str, str, Any]]:
-    for name in names:
-        words, change = FORMS[name]
-        changed = None
-        with _quietly():  # not every result is made of numbers
-            is_labelled = isinstance(result, pd.Series | pd.DataFrame)
-            changed = change(result if is_labelled else np.asarray(result, float))
-        if changed is not None:
-            yield name, words, changed
+def _first_match(got: Any, results: Iterable[Result], rtol: float, atol: float) -> Verdict | None:
+    floor = 0 if np.isscalar(got) else 1e-9  # for an entry that should be 0
+    for name, words, result in results:
+        with _quietly():
+            if matches(got, result, rtol, max(atol, floor)):
+                return Verdict("not yet", words, name)
+    return None
+
+
+def _in_other_forms(result: Any, names: list[str]) -> list[Result]:
+    forms = []
+    with _quietly():  # not every result is made of numbers
+        is_labelled = isinstance(result, pd.Series | pd.DataFrame)
+        numbers = result.astype(float) if is_labelled else np.asarray(result, float)
+        for name in names:
+            words, change = FORMS[name]
+            with _quietly():
+                forms.append((name, words, change(numbers)))
+    return [form for form in forms if form[2] is not None]
 
 
 @contextlib.contextmanager
@@ -256,6 +277,10 @@ def _quietly() -> Iterator[None]:
 def prose(function: Function) -> str:
     """A function's docstring as one paragraph."""
     return " ".join((function.__doc__ or "").split())
+
+
+def _is_text(got: Any) -> bool:
+    return isinstance(got[0] if isinstance(got, tuple) and got else got, str)
 
 
 def _holds(answer: Any, marker: object) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hpi_teach.course.checks.matching import matches
 from hpi_teach.data.errors import listing
 
 # The right result, in another form: the slip's name, its words, and how to get there.
@@ -18,13 +19,15 @@ FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
         "That is 100 times too large. Does the task ask for a fraction?",
         lambda right: right * 100,
     ),
+    "wrong_unit": ("That is 1,000 times too large. Mind the unit.", lambda right: right * 1000),
+    "in_thousands": ("That is 1,000 times too small. Mind the unit.", lambda right: right / 1000),
     "wrong_sign": ("The size is right, but the sign is not.", lambda right: -right),
     "ratio_for_change": (
         "That is a ratio. For a change in percent, subtract 1 and multiply by 100.",
         lambda right: 1 + right / 100,
     ),
     "level_for_change": (
-        "That is off by 100: it is an index value, and the task asks for a change.",
+        "That is 100 too high: a level, where the task asks for the change in percent.",
         lambda right: right + 100,
     ),
     "change_for_level": (
@@ -37,8 +40,12 @@ FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
         lambda right: np.log(right / 100),
     ),
     "log_as_percentage": (
-        "That is 100 times a change in logs, which is close to a percentage only when it is small.",
+        "That is 100 times a change in logs. For a percentage, take `np.exp` and subtract 1.",
         lambda right: 100 * np.log1p(right / 100),
+    ),
+    "change_in_logs": (
+        "That is a change in logs. Take `np.exp` of it, subtract 1, and multiply by 100.",
+        lambda right: np.log1p(right / 100),
     ),
     "log_as_index_points": (
         "You added a change in logs to 100. Take `np.exp` of it, and multiply by 100.",
@@ -55,7 +62,21 @@ FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     ),
     "transposed": ("The numbers are right, but rows and columns are swapped.", np.transpose),
     "reversed_order": ("The values are right, but in the reverse order.", np.flip),
+    "added_up": ("You added the values up. Hand in each of them.", np.sum),
+    "counted": (
+        "That is how many there are. Hand in the values themselves.",
+        lambda right: len(right) if len(right) > 4 else None,
+    ),
+    "last_value_only": (
+        "That is the last value. Hand in all of them.",
+        lambda right: np.asarray(right)[-1],
+    ),
+    "rows_dropped": (
+        "You dropped the missing values. Keep a value for every row.",
+        lambda right: right.dropna(),
+    ),
 }
+UNITS = ["fraction_for_percentage", "percentage_for_fraction", "wrong_unit", "in_thousands"]
 
 
 def related(got: Any, right: Any) -> tuple[str, str] | None:
@@ -66,11 +87,20 @@ def related(got: Any, right: Any) -> tuple[str, str] | None:
     """
     if not pd.api.types.is_list_like(got):
         return None
+    if isinstance(got, pd.DataFrame) and matches(len(got), right, 0, 0):
+        return "not_counted", "Those are the right rows. How many are there?"
+    if _holds_it(got, right):
+        return "not_picked_out", "The answer is in there, beside other values. Pick it out."
     if isinstance(right, set | frozenset):
         return _other_members(*({str(member) for member in each} for each in (got, right)))
+    if isinstance(right, tuple) and all(isinstance(step, str) for step in right):
+        yours, ours = ", ".join(got), ", ".join(right)
+        return "other_steps", f"In order, yours is `{yours}`. The task asks for `{ours}`."
     got, right = (np.asarray(each, float).squeeze() for each in (got, right))
-    if got.shape != right.shape or got.size < 3 or not np.ptp(right):
+    if got.shape != right.shape or len(np.unique(right)) < 3:
         return None
+    if np.allclose(np.sort(got, None), np.sort(right, None)):
+        return "other_order", "The values are right, but not their order."
     if np.ptp(got - right) < 1e-3 * np.ptp(right):
         return (
             "shifted",
@@ -84,8 +114,16 @@ def related(got: Any, right: Any) -> tuple[str, str] | None:
     return None
 
 
+def _holds_it(got: Any, right: Any) -> bool:
+    """Is the right answer one of a few values or columns, or several columns of a table?"""
+    if isinstance(got, pd.DataFrame) and isinstance(right, pd.DataFrame):
+        return all(_holds_it(got, column) for _, column in right.items())
+    parts = [part for _, part in got.items()] if isinstance(got, pd.DataFrame | pd.Series) else got
+    return len(parts) <= 100 and any(matches(part, right, 1e-5, 0) for part in parts)
+
+
 def _other_members(got: set[str], right: set[str]) -> tuple[str, str] | None:
-    if right < got:
+    if got - right and len(got - right) < len(got):
         return (
             "one_too_many",
             f"Think again about {listing(f'`{name}`' for name in sorted(got - right))}.",

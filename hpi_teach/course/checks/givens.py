@@ -25,11 +25,14 @@ class Givens:
         """These givens with some replaced. Only those that are made from them are made anew."""
 
         def affected(name: str) -> bool:
-            needs = inspect.signature(self.makers[name]).parameters if name in self.makers else ()
-            return name in replacements or any(map(affected, needs))
+            return name in replacements or any(map(affected, self.sources(name)))
 
         shared = {name: _getter(self, name) for name in self.makers if not affected(name)}
         return Givens({**self.makers, **shared}, replacements) if replacements else self
+
+    def sources(self, name: str) -> list[str]:
+        """The givens that this one is made from."""
+        return list(inspect.signature(self.makers[name]).parameters) if name in self.makers else []
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.known:

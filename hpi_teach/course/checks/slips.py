@@ -3,41 +3,33 @@
 A slip is one small edit of the solution's code: a term left out, the test set for the training
 set, the mean for the median. An answer that equals what the edited code gives has made that slip.
 Programmers know the idea as mutation testing.
+
+The learner's own code suggests further edits, since any of its numbers, labels or variables may
+stand in the wrong place. It also rules out those that would give the same answer by coincidence.
 """
 
 import ast
 import copy
 import inspect
 import textwrap
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hpi_teach.course.checks.givens import Givens
+from hpi_teach.course.checks.own_code import SUMMARIES, OwnCode, is_lookup, words_of
+from hpi_teach.course.checks.rewrites import parsed, replaced, rewrites
 
 Edit = tuple[str, str, ast.AST]  # the slip's name, its words, and what replaces the node
+Swaps = dict[Any, Any]  # nodes, and what replaces each
 
-_CONFUSED = [
-    {"mean", "median", "sum"},
-    {"std", "var"},
-    {"max", "min"},
-    {"max", "mean"},
-    {"maximum", "minimum"},
-    {"idxmax", "idxmin"},
-    {"argmax", "argmin"},
-    {"nlargest", "nsmallest"},
-    {"log", "log10"},
-    {"exp", "expm1"},
-    {"diff", "pct_change"},
-    {"lower", "upper"},
-]
 _LEARN, _SCORE = "Learn from the training set alone.", "Only unseen data give a fair score."
 _OTHER_ROWS = [
-    ("train", "test", "fitted_on_the_test_set", _LEARN),
     ("test", "train", "scored_on_the_training_set", _SCORE),
+    ("train", "test", "fitted_on_the_test_set", _LEARN),
 ]
 for _whole in ("homes", "ames", "boston"):  # the lessons' names for all the rows
     _OTHER_ROWS += [
@@ -45,68 +37,104 @@ for _whole in ("homes", "ames", "boston"):  # the lessons' names for all the row
         ("test", _whole, "scored_on_all_rows", _SCORE),
         (_whole, "train", "only_the_training_set", "The task asks about all the rows."),
     ]
-_STEPS = {"abs", "exp", "expm1", "log", "log1p", "sqrt", "square", "clip", "cumsum", "rebase"}
-_STEPS |= {"dropna", "fillna", "pct_change", "diff", "sort_values", "query", "subset", "maximum"}
-_NO_EFFECT = {"verbose", "progress", "random_state", "name"}
-_SIGNS: dict[type, str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-_SIGNS |= {ast.Eq: "==", ast.NotEq: "!="}
-_OPERATORS: dict[type, list[tuple[type, str]]] = {
-    ast.Add: [
-        (ast.Sub, "subtract where you should add"),
-        (ast.Mult, "multiply where you should add"),
-    ],
-    ast.Sub: [
-        (ast.Add, "add where you should subtract"),
-        (ast.Div, "divide where you should subtract"),
-    ],
-    ast.Mult: [
-        (ast.Div, "divide where you should multiply"),
-        (ast.Add, "add where you should multiply"),
-    ],
-    ast.BitAnd: [(ast.BitOr, "write `|`, which means or, where `&` belongs before")],
-    ast.Div: [
-        (ast.Mult, "multiply where you should divide"),
-        (ast.Sub, "subtract where you should divide"),
-    ],
-}
+_CONFUSED = [["mean", "median", "sum"], ["std", "var"], ["max", "mean"], ["log", "log10"]]
+_CONFUSED += [["min", "max", "idxmin", "idxmax", "argmin", "argmax"], ["maximum", "minimum"]]
+_CONFUSED += [["diff", "pct_change"], ["qcut", "cut"], ["lower", "upper"], ["+", "-"], ["*", "/"]]
+_CONFUSED += [["<", "<=", ">", ">="], ["&", "|"], ["params", "bse", "pvalues", "tvalues"]]
+_RARELY_CONFUSED = [SUMMARIES, ["+", "*"], ["-", "/"], ["<", "<=", ">", ">=", "==", "!="]]
+_STEPS = [*SUMMARIES, "abs", "exp", "log", "sqrt", "clip", "maximum", "minimum", "cumsum", "head"]
+_STEPS += ["dropna", "fillna", "pct_change", "diff", "rolling", "sort_values", "rebase", "drop"]
+_SIGNS: dict[str, Any] = {"<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "==": ast.Eq}
+_SIGNS |= {"!=": ast.NotEq, "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
+_SIGNS |= {"&": ast.BitAnd, "|": ast.BitOr}
 
 
-@dataclass(frozen=True)
-class Slip:
-    """A solution with one edit. `function` asks for givens by name, as the solution does."""
+class Slip(NamedTuple):
+    """`answer` runs the solution with this slip in it, and may well raise an error."""
 
     name: str
     words: str
-    function: Callable[..., Any]
+    answer: Callable[[], Any]
 
 
-def slips_of(solution: Callable[..., Any], givens: Givens) -> Iterator[Slip]:
-    """Every slip that can be made in a solution, the commonest kinds first.
+def slips_of(solution: Callable[..., Any], givens: Givens, own: OwnCode) -> Iterator[Slip]:
+    """Every slip that can be made in a solution, the likeliest first.
 
     >>> from hpi_teach.course.lessons.borrowing import april
-    >>> "term_left_out" in {slip.name for slip in slips_of(april.solution, Givens({}))}
+    >>> "term_left_out" in {slip.name for slip in slips_of(april.solution, Givens({}), OwnCode())}
     True
     """
-    definition = _definition(solution)
-    if definition is None:
+    yield from _other_rows(solution, givens)
+    if (definition := _definition(solution)) is None:
         return
-    needs = list(inspect.signature(solution).parameters)
-    yield from _other_data(solution, definition, needs, {*givens.makers, *givens.known})
-    nodes = [node for statement in definition.body for node in ast.walk(statement)]
-    yield from _stopped_early(solution, definition)
-    kinds: list[Callable[[ast.AST], Iterator[Edit]]] = [
-        _left_out,
-        _misordered,
-        _confused,
-        _other_score,
-    ]
-    kinds += [_misplaced(needs, nodes), _miscounted(nodes)]
-    for kind in [*kinds, _mislabelled(solution, definition, givens)]:
+    ending = definition.body[-1]  # returns the answer by name, and that is no place for a slip
+    nodes = [node for statement in definition.body[:-1] for node in ast.walk(statement)]
+    names = solution.__globals__ | dict(inspect.getclosurevars(solution).nonlocals)
+    names |= {"_alike": partial(_alike, own.values), "np": np} | own.variables()
+
+    def run(swaps: Swaps, like_for_like: bool = False) -> Any:
+        if like_for_like:
+            calls = {
+                old: f"_alike({ast.unparse(swaps[old])!r}, {ast.unparse(old)})" for old in swaps
+            }
+            swaps = {old: parsed(call) for old, call in calls.items()}
+        made: dict[str, Any] = {}
+        exec(ast.unparse(replaced(definition, swaps)), names, made)
+        return givens.call(made[definition.name])
+
+    edits = list(_edits(definition, nodes, own))
+    if own.cell:
+        edits.sort(key=partial(_distance, own, words_of(*definition.body[:-1])))
+    for name, words, swaps in edits:
+        words = f"You get that if you {_spelt_out(words, nodes)}."
+        yield Slip(name, words, partial(run, swaps, name == "wrong_variable"))
+    for node in nodes:
+        if isinstance(node, ast.Call | ast.BinOp | ast.Compare | ast.Subscript):
+            words = f"That is a step on the way: {_code(node)}. Carry on from there."
+            yield Slip("stopped_early", words, partial(run, {ending: ast.Return(node)}))
+
+
+def _edits(
+    definition: ast.FunctionDef, nodes: list[ast.AST], own: OwnCode
+) -> Iterator[tuple[str, str, Swaps]]:
+    """Each slip's name and words, and the nodes that it replaces: throughout, or just once."""
+    kinds: list[Callable[[ast.AST], Iterator[Edit]]] = [_rewritten, _left_out, _misordered]
+    kinds.append(partial(_confused, own))
+    if own.cell:
+        values, answer = own.values, getattr(definition.body[-2:][0], "value", None)
+        constants = [node.value for node in own.nodes if isinstance(node, ast.Constant)]
+        kinds += [partial(_other_constant, constants), partial(_other_data, values, answer)]
+        kinds.append(partial(_one_too_many, own, values))
+    for kind in kinds:
+        places: dict[tuple[str, str], Swaps] = defaultdict(dict)
         for node in nodes:
             for name, words, replacement in kind(node):
-                # deepcopy takes from its memo whatever it believes that it has copied already.
-                edited = copy.deepcopy(definition, {id(node): replacement})
-                yield Slip(name, f"You get that if you {words}.", _compiled(edited, solution))
+                places[name, words][node] = replacement
+        for (name, words), swaps in places.items():
+            yield name, words, swaps
+            if len(swaps) > 1:
+                yield from ((name, words, {node: swaps[node]}) for node in swaps)
+
+
+def _distance(own: OwnCode, solution: Counter[str], edit: tuple[str, str, Swaps]) -> Any:
+    """In how many words the edited solution and the learner's code differ.
+
+    A whole phrase of the learner's says little about what is wrong in it, so those come last.
+    """
+    old, new = words_of(*edit[2]), words_of(*edit[2].values())
+    phrase = new.total() // len(edit[2]) - 1 if edit[0] == "wrong_variable" else 0
+    return phrase, len((solution + new - old).keys() ^ own.words.keys())
+
+
+def _spelt_out(words: str, nodes: list[ast.AST]) -> str:
+    """The learner has not seen the solution's own variables, so say what they hold."""
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.BinOp() | ast.Call() as value) if (
+                name not in _STEPS
+            ):
+                words = words.replace(f"`{name}`", _code(value))
+    return words
 
 
 def _definition(solution: Callable[..., Any]) -> ast.FunctionDef | None:
@@ -118,251 +146,175 @@ def _definition(solution: Callable[..., Any]) -> ast.FunctionDef | None:
     if not isinstance(definition, ast.FunctionDef) or definition.name != solution.__name__:
         return None
     definition.decorator_list = []
+    if ast.get_docstring(definition):
+        del definition.body[0]
     return None if any(isinstance(n, ast.While) for n in ast.walk(definition)) else definition
 
 
-def _compiled(definition: ast.FunctionDef, solution: Callable[..., Any]) -> Callable[..., Any]:
-    names = solution.__globals__ | dict(inspect.getclosurevars(solution).nonlocals)
-    names |= {"_alike": _alike, "np": np}
-    module = ast.fix_missing_locations(ast.Module([definition], []))
-    exec(compile(module, "<slip>", "exec"), names)
-    return names[definition.name]
+def _other_rows(solution: Callable[..., Any], givens: Givens) -> Iterator[Slip]:
+    """The test set for the training set, say: in the solution, or in a model that it is given."""
+    needs = list(inspect.signature(solution).parameters)
 
+    def run(right: str, wrong: str) -> Any:
+        if right in needs:
+            return solution(*(givens[wrong if need == right else need] for need in needs))
+        return givens.replacing({right: givens[wrong]}).call(solution)
 
-def _alike(wrong: Any, right: Any) -> Any:
-    """Swap only like for like: a column less a whole table would fill the memory."""
-    shapes = [getattr(value, "shape", ())[1:] for value in (wrong, right)]
-    if getattr(wrong, "ndim", 0) != getattr(right, "ndim", 0) or (
-        (1,) in shapes and shapes[0] != shapes[1]
-    ):
-        raise TypeError("not of one kind")
-    return copy.deepcopy(wrong)  # the edited code may append to it, or fit it
-
-
-def _other_data(
-    solution: Callable[..., Any],
-    definition: ast.FunctionDef,
-    needs: list[str],
-    givens: Collection[str],
-) -> Iterator[Slip]:
-    """Other rows throughout: the test set wherever the training set belongs, say."""
+    sources = {source for need in needs for source in givens.sources(need)}
     for right, wrong, name, words in _OTHER_ROWS:
-        swaps = {need: need.replace(right, wrong) for need in needs if right in need}
-        if swaps and set(swaps.values()) <= set(givens):
-            edited = copy.deepcopy(definition)
-            edited.args.args = [ast.arg(n) for n in dict.fromkeys(swaps.get(n, n) for n in needs)]
-            for node in ast.walk(edited):
-                if isinstance(node, ast.Name):
-                    node.id = swaps.get(node.id, node.id)
+        if right in {*needs, *sources} and wrong in givens.makers:
             found = f"You get that with `{wrong}` where `{right}` belongs. {words}"
-            yield Slip(name, found, _compiled(edited, solution))
+            yield Slip(name, found, partial(run, right, wrong))
+
+
+def _confused(own: OwnCode, node: ast.AST) -> Iterator[Edit]:
+    """One method or operator for another. A rare confusion needs the learner's code to show it."""
+    match node:
+        case ast.Attribute(_, right):
+            place = ""
+        case ast.BinOp(_, sign, _) | ast.Compare(_, [sign], _):
+            right = next((text for text, kind in _SIGNS.items() if type(sign) is kind), "")
+            place = f" in {_code(node)}"
+        case _:
+            return
+    groups = _CONFUSED + _RARELY_CONFUSED if own.cell else _CONFUSED
+    for other in dict.fromkeys(each for group in groups if right in group for each in group):
+        if other != right and (own.may_hold(other) or own.may_hold(other.removesuffix("imum"))):
+            words = f"use `{other}` where `{right}` belongs{place}"
+            if isinstance(node, ast.Attribute):
+                yield f"{other}_for_{right}", words, ast.Attribute(node.value, other)
+            else:
+                yield "wrong_operator", words, _with_operator(node, _SIGNS[other]())
+
+
+def _with_operator(node: Any, sign: Any) -> ast.AST:
+    if isinstance(node, ast.Compare):
+        return ast.Compare(node.left, [sign], node.comparators)
+    return ast.BinOp(node.left, sign, node.right)
+
+
+def _rewritten(node: ast.AST) -> Iterator[Edit]:
+    for name, wrong, parts, words in rewrites(node):
+        yield name, words.format(**{letter: _code(part) for letter, part in parts.items()}), wrong
+
+
+def _step(node: Any) -> tuple[str, ast.AST] | None:
+    """The name and the operand of a step such as ``np.exp(x)``, ``x.mean()`` or ``x ** 2``."""
+    match node:
+        case ast.Call(ast.Attribute(owner, name), arguments) if name in _STEPS:
+            if ast.unparse(owner) not in ("np", "keras.ops"):
+                return name, owner
+            return next(((name, each) for each in arguments if not _is_number(each)), None)
+        case ast.BinOp(base, ast.Pow(), power):
+            return f"** {ast.unparse(power)}", base
+    return None
 
 
 def _left_out(node: ast.AST) -> Iterator[Edit]:
+    if isinstance(node, ast.Call) and (step := _step(node)):
+        yield f"{step[0]}_left_out", f"leave out `{step[0]}`", step[1]
     match node:
-        case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
-            alone = ast.UnaryOp(ast.USub(), right) if isinstance(sign, ast.Sub) else right
-            yield "term_left_out", f"leave out the term {_code(right)}", left
-            yield "term_left_out", f"leave out the term {_code(left)}", alone
-        case ast.BinOp(left, ast.BitAnd() | ast.BitOr(), right):
-            yield "condition_left_out", f"leave out the condition {_code(right)}", left
-            yield "condition_left_out", f"leave out the condition {_code(left)}", right
-        case ast.BinOp(left, ast.Mult(), right):
-            yield "factor_left_out", f"do not multiply by {_code(right)}", left
-            yield "factor_left_out", f"do not multiply by {_code(left)}", right
-        case ast.BinOp(left, ast.Div(), right):
-            yield "factor_left_out", f"do not divide by {_code(right)}", left
-        case ast.BinOp(left, ast.Pow(), right):
-            yield "power_left_out", f"leave out the power {_code(right)}", left
-        case ast.UnaryOp(ast.USub(), operand):
-            yield "wrong_sign", f"leave out the minus before {_code(operand)}", operand
-        case ast.UnaryOp(ast.Invert(), operand):
-            yield "other_rows", f"take the rows that are {_code(operand)}, not the rest", operand
         case ast.Subscript(value, ast.Compare() | ast.BinOp(op=ast.BitAnd()) as rows):
             yield "all_rows", f"use all rows, not only those with {_code(rows)}", value
-        case ast.Subscript(value, ast.Constant(int()) | ast.UnaryOp(ast.USub())):
-            whole = (
-                value.value if isinstance(value, ast.Attribute) and value.attr == "iloc" else value
-            )
-            yield "all_values", f"keep all of {_code(whole)}, where one value is wanted", whole
-        case ast.List(items) if len(items) > 1 and not all(map(_is_number, items)):
+        case ast.List(items) if len(items) > 1 and not any(map(_is_number, items[1:])):
             for item in items:
-                rest = ast.List([other for other in items if other is not item], node.ctx)
+                rest = ast.List([other for other in items if other is not item])
                 yield "term_left_out", f"leave out {_code(item)}", rest
         case ast.Constant(str(formula)) if " ~ " in formula:
-            outcome, _, terms = formula.partition(" ~ ")
-            for term in terms.split(" + "):
-                others = " + ".join(other for other in terms.split(" + ") if other != term)
-                shorter = ast.Constant(f"{outcome} ~ {others}")
-                yield "term_left_out", f"leave `{term}` out of the formula", shorter
-        case ast.Call():
-            yield from _left_out_of_call(node)
-
-
-def _left_out_of_call(call: ast.Call) -> Iterator[Edit]:
-    owner = getattr(call.func, "value", None)
-    step = getattr(call.func, "attr", getattr(call.func, "id", ""))
-    if step in _STEPS:
-        is_function = owner is None or ast.unparse(owner) in ("np", "keras.ops")
-        for kept in call.args if is_function or owner is None else [owner]:
-            yield f"{step}_left_out", f"leave out `{step}`", kept
-    for option in call.keywords:
-        if option.arg not in _NO_EFFECT:
-            rest = [other for other in call.keywords if other is not option]
-            yield (
-                "option_left_out",
-                f"leave out {_code(option)}",
-                ast.Call(call.func, call.args, rest),
-            )
+            for term in formula.replace(" ~ ", " + ").split(" + "):
+                shorter = formula.replace(f" + {term}", "").replace(f"~ {term} +", "~")
+                yield "term_left_out", f"leave `{term}` out of the formula", ast.Constant(shorter)
+                unlogged = ast.Constant(formula.replace(term, term.replace("np.log", "")))
+                yield "log_left_out", f"leave out the log in `{term}`", unlogged
+        case ast.Call(function, arguments, options):
+            for option in [each for each in options if each.arg != "random_state"]:
+                fewer = ast.Call(function, arguments, [o for o in options if o is not option])
+                yield "option_left_out", f"leave out {_code(option)}", fewer
 
 
 def _misordered(node: ast.AST) -> Iterator[Edit]:
+    if (outer := _step(node)) and (inner := _step(outer[1])):
+        sooner = replaced(node, {outer[1]: inner[1]})
+        swapped = replaced(outer[1], {inner[1]: sooner})
+        if inner[0] == "abs":  # a single number has no such method
+            swapped = ast.Call(parsed("abs"), [sooner], [])
+        yield "steps_swapped", f"take `{inner[0]}` after `{outer[0]}`. It comes first", swapped
     match node:
-        case ast.BinOp(left, ast.Sub() | ast.Div() as operator, right):
-            yield (
-                "sides_swapped",
-                f"swap the two sides of {_code(node)}",
-                ast.BinOp(right, operator, left),
-            )
-    match node:
-        case ast.BinOp(ast.BinOp(a, ast.Add() | ast.Sub() as inner, b) as group, outer, c):
-            unbracketed = ast.BinOp(a, inner, ast.BinOp(b, outer, c))
-        case ast.BinOp(a, outer, ast.BinOp(b, ast.Add() | ast.Sub() as inner, c) as group):
-            unbracketed = ast.BinOp(ast.BinOp(a, outer, b), inner, c)
-        case _:
-            return
-    yield "brackets_left_out", f"leave out the brackets around {_code(group)}", unbracketed
-
-
-def _confused(node: ast.AST) -> Iterator[Edit]:
-    match node:
-        case ast.Attribute(owner, name):
-            for other in sorted(
-                {n for group in _CONFUSED if name in group for n in group} - {name}
-            ):
-                words = f"use `{other}` where `{name}` belongs"
-                yield f"{other}_for_{name}", words, ast.Attribute(owner, other, node.ctx)
-        case ast.BinOp(left, operator, right):
-            for kind, words in _OPERATORS.get(type(operator), []):
-                yield "wrong_operation", f"{words} {_code(right)}", ast.BinOp(left, kind(), right)
-        case ast.Compare(left, [sign], others) if type(sign) in _SIGNS:
-            for kind in [kind for kind in _SIGNS if not isinstance(sign, kind)]:
-                words = f"compare with `{_SIGNS[kind]}` where `{_SIGNS[type(sign)]}` belongs"
-                yield "wrong_comparison", words, ast.Compare(left, [kind()], others)
-        case ast.Constant("M" | "Q" as period):
-            other = {"M": "Q", "Q": "M"}[period]
-            yield (
-                "wrong_period",
-                f'use the period `"{other}"` for `"{period}"`',
-                ast.Constant(other),
-            )
         case ast.keyword("axis", ast.Constant(int(axis))):
             words = f"work along `axis={1 - axis}` where `axis={axis}` belongs"
             yield "wrong_axis", words, ast.keyword("axis", ast.Constant(1 - axis))
-
-
-def _other_score(node: ast.AST) -> Iterator[Edit]:
+        case ast.BinOp(ast.BinOp(a, ast.Add() | ast.Sub() as sign, b) as group, then, c):
+            words = f"leave out the brackets around {_code(group)}"
+            yield "brackets_left_out", words, ast.BinOp(a, sign, ast.BinOp(b, then, c))
     match node:
-        case ast.Call(ast.Name("mean_absolute_error"), [actual, predicted]):
-            errors = f"np.subtract({ast.unparse(actual)}, {ast.unparse(predicted)})"
-            for name, words, code in [
-                ("rmse_for_mae", "take the RMSE, not the MAE", "np.mean({}**2) ** 0.5"),
-                ("mse_for_mae", "square the errors, not drop their signs", "np.mean({}**2)"),
-                ("sum_for_mean", "add the errors up, not average them", "abs({}).sum()"),
-                ("median_for_mean", "take the median error, not the mean", "np.median(abs({}))"),
-            ]:
-                yield name, words, _parsed(code.format(errors))
-        case ast.Call(
-            ast.Attribute(_, "sqrt"),
-            [ast.Call(ast.Attribute(_, "mean"), [ast.BinOp(base, ast.Pow())])],
-        ):
-            mae = _parsed(f"np.mean(np.abs({ast.unparse(base)}))")
-            yield "mae_for_rmse", "take the MAE, not the RMSE", mae
+        case ast.BinOp(a, then, ast.BinOp(b, ast.Add() | ast.Sub() as sign, c) as group):
+            words = f"leave out the brackets around {_code(group)}"
+            yield "brackets_left_out", words, ast.BinOp(ast.BinOp(a, then, b), sign, c)
+        case ast.BinOp(a, ast.Add() | ast.Sub() as sign, ast.BinOp(b, ast.Mult() as then, c)):
+            for first, last in (b, c), (c, b):
+                words = f"multiply {_code(a)} by {_code(last)} too. Mind your brackets"
+                yield "brackets_misplaced", words, ast.BinOp(ast.BinOp(a, sign, first), then, last)
 
 
-def _parsed(code: str) -> ast.AST:
-    return ast.parse(code, mode="eval").body
+def _other_constant(constants: list[Any], node: ast.AST) -> Iterator[Edit]:
+    """A label or a number of the learner's. One that is far larger could keep a loop going."""
+    match node:
+        case ast.Constant(str(right)):
+            name, others = "wrong_label", [each for each in constants if isinstance(each, str)]
+        case ast.Constant(int(right) | float(right)):
+            numbers = [each for each in constants if type(each) in (int, float)]
+            name, others = "wrong_number", [n for n in numbers if n <= 100 * (right or 1)]
+        case _:
+            return
+    for other in [each for each in dict.fromkeys(others) if each != right]:
+        yield name, f"put `{other!r}` where `{right!r}` belongs", ast.Constant(other)
 
 
-def _misplaced(needs: list[str], nodes: list[ast.AST]) -> Callable[[ast.AST], Iterator[Edit]]:
-    made = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-    variables = list(dict.fromkeys(needs + made))
-
-    def misplaced(node: ast.AST) -> Iterator[Edit]:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in variables:
-            for other in [name for name in variables if name != node.id]:
-                words = f"use `{other}` in a place where `{node.id}` belongs"
-                both: list[ast.expr] = [ast.Name(other, ast.Load()), node]
-                yield "wrong_variable", words, ast.Call(ast.Name("_alike", ast.Load()), both, [])
-
-    return misplaced
+def _other_data(values: dict[str, Any], answer: Any, node: ast.AST) -> Iterator[Edit]:
+    """Anything that the learner looks up, for any part of the solution but the answer itself."""
+    if _is_data(node) and node is not answer:
+        for other in [code for code in values if code != ast.unparse(node)]:
+            yield "wrong_variable", f"use `{other}` where {_code(node)} belongs", parsed(other)
 
 
-def _miscounted(nodes: list[ast.AST]) -> Callable[[ast.AST], Iterator[Edit]]:
-    """A whole number that is off by one, or any number in another's place."""
-    parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
-    numbers = {number for node in nodes if type(number := getattr(node, "value", "")) is float}
-
-    def miscounted(node: ast.AST) -> Iterator[Edit]:
-        number = getattr(node, "value", "")
-        near = {number - 1, number + 1, 1} if type(number) is int and number < 100 else set()
-        for other in sorted((numbers if type(number) is float else near) - {number}):
-            words = f"put {other} for the {number} in {_code(parents[node])}"
-            yield "wrong_number", words, ast.Constant(other)
-
-    return miscounted
+def _one_too_many(own: OwnCode, values: dict[str, Any], node: ast.AST) -> Iterator[Edit]:
+    """A step or a term of the learner's, which the solution does without."""
+    if isinstance(node, ast.BinOp):
+        for code in [code for code, value in values.items() if isinstance(value, float)]:
+            more = ast.BinOp(node, ast.Add(), parsed(code))
+            yield "term_too_many", f"add `{code}`, which does not belong there", more
+    for call in own.nodes if _is_data(node) else []:
+        if (step := _step(call)) and not _has_variables(replaced(call, {step[1]: parsed("0")})):
+            words = f"apply `{step[0]}` to {_code(node)}, which is one step too many"
+            yield "step_too_many", words, replaced(call, {step[1]: node})
 
 
-def _mislabelled(
-    solution: Callable[..., Any], definition: ast.FunctionDef, givens: Givens
-) -> Callable[[ast.AST], Iterator[Edit]]:
-    """Another column, period or coefficient. The solution is run to see which ones there are."""
-
-    def mislabelled(node: ast.AST) -> Iterator[Edit]:
-        match node:
-            case ast.Subscript(owner, ast.Constant(str(label)), ast.Load()):
-                found: list[Any] = []
-                spy = ast.Call(ast.Name("_spy", ast.Load()), [owner], [])
-                watched = _compiled(copy.deepcopy(definition, {id(owner): spy}), solution)
-                watched.__globals__["_spy"] = lambda value: found.append(value) or value  # type: ignore[func-returns-value]
-                givens.call(watched)
-                for other in _labels(found[0], label) if found else []:
-                    words = f"take `{other}` where `{label}` belongs"
-                    yield "wrong_label", words, ast.Subscript(owner, ast.Constant(other), node.ctx)
-
-    return mislabelled
+def _is_data(node: ast.AST) -> bool:
+    is_module = ast.unparse(node).partition(".")[0] in ("np", "pd", "smf", "keras")
+    return isinstance(node, ast.BinOp | ast.Compare) or (is_lookup(node) and not is_module)
 
 
-def _labels(owner: Any, label: str) -> list[str]:
-    """The other labels, the nearest first."""
-    known = owner.keys() if isinstance(owner, pd.DataFrame | pd.Series) else []
-    if isinstance(owner, pd.DataFrame) and label in owner:
-        known = [name for name in owner if name == label or _same_kind(owner[name], owner[label])]
-    labels = [str(other) for other in known] if len(known) < 100 else []
-    if label not in labels:
-        return []
-    return sorted(labels, key=lambda other: abs(labels.index(other) - labels.index(label)))[1:]
+def _alike(values: dict[str, Any], code: str, right: Any) -> Any:
+    """Swap only like for like: a column less a whole table would fill the memory."""
+    if _kind(values[code]) != _kind(right):
+        raise TypeError("not of one kind")
+    return copy.deepcopy(values[code])  # the edited code may append to it, or fit it
 
 
-def _same_kind(wrong: pd.Series, right: pd.Series) -> bool:
-    """Numbers for numbers, and for labels only such as would not make a vast table of dummies."""
-    if right.nunique() < 100 <= wrong.nunique() and right.dtype.kind not in "if":
-        return False
-    return (wrong.dtype.kind in "if") == (right.dtype.kind in "if")
+def _kind(value: Any) -> Any:
+    if isinstance(value, int | float) or hasattr(value, "ndim"):
+        return np.ndim(value), np.shape(value)[1:] == (1,)
+    return type(value)
 
 
-def _stopped_early(solution: Callable[..., Any], definition: ast.FunctionDef) -> Iterator[Slip]:
-    for place, statement in enumerate(definition.body[:-2]):
-        if isinstance(statement, ast.Assign):
-            edited = copy.deepcopy(definition)
-            edited.body[place:] = [ast.Return(statement.value)]
-            words = f"That is a step on the way: {_code(statement.value)}. Carry on from there."
-            yield Slip("stopped_early", words, _compiled(edited, solution))
+def _has_variables(node: ast.AST) -> bool:
+    return any(isinstance(each, ast.Name) and each.id != "np" for each in ast.walk(node))
 
 
 def _is_number(node: ast.AST) -> bool:
-    return isinstance(getattr(getattr(node, "operand", node), "value", ""), int | float)
+    return type(getattr(getattr(node, "operand", node), "value", "")) in (int, float)
 
 
 def _code(node: ast.AST) -> str:
-    return f"`{textwrap.shorten(ast.unparse(node), 60, placeholder=' …')}`"
+    code = ast.unparse(node)
+    return f"`{code}`" if len(code) <= 80 else f"`{code[:75]} …`"

@@ -156,6 +156,16 @@ def examine(
     )
 
 
+def require_trained_on(model: Any, this: Checkup, inputs: Any, other: Any, words: str) -> None:
+    """Raise `NotYet` if, beside a regression, a network fits the `other` market's sales better."""
+    checkups = this, examine(model, inputs, *other)
+    here, there = (np.divide(*checkup.errors["training"]) for checkup in checkups)
+    if there < min(here, 1):
+        raise NotYet(
+            f"It fits the lesson's first market better than this one. {words}", "other_market"
+        )
+
+
 def _wild_rate(model: Any) -> str:
     """A poor fit looks alike after too few steps and too long ones, so ask the optimiser.
 

@@ -137,12 +137,6 @@ def bend_penalty() -> Any:
 
 
 @bend_penalty.mistake
-def squared_too_late() -> Any:
-    """You squared the sum, after the bends had cancelled. Square each one first."""
-    return lambda levels: sum(_steps(_steps(levels))) ** 2
-
-
-@bend_penalty.mistake
 def absolute_bends() -> Any:
     """That charges for the size of each bend, which is a penalty too. We asked for its square."""
     return lambda levels: sum(abs(_steps(_steps(levels))))
@@ -158,18 +152,6 @@ def steps_again() -> Any:
 def two_months_apart() -> Any:
     """Those are steps over two months. A bend is one step less the step before it."""
     return lambda levels: sum((levels[2:] - levels[:-2]) ** 2)
-
-
-@bend_penalty.mistake
-def not_squared() -> Any:
-    """A bend up would cancel a bend down. Square each before you add them."""
-    return lambda levels: sum(_steps(_steps(levels)))
-
-
-@bend_penalty.mistake
-def not_summed() -> Any:
-    """A penalty is one number. Add the squares up with `keras.ops.sum`."""
-    return lambda levels: _steps(_steps(levels)) ** 2
 
 
 @lesson.exercise(
@@ -247,8 +229,12 @@ def one_fold_only(
     return [np.sqrt(np.mean((evidence - period @ levels)[fold == 0] ** 2)) for levels in paths]
 
 
-def _examine_town(model: Any, town_inputs: Inputs, town_market: Any) -> Checkup:
-    return training.examine(model, town_inputs, *town_market)
+def _examine_town(
+    model: Any, town_inputs: Inputs, town_market: Any, inputs: Inputs, market: Any
+) -> Checkup:
+    checkup = training.examine(model, town_inputs, *town_market)
+    training.require_trained_on(model, checkup, inputs, market, "Train it on `town_inputs`.")
+    return checkup
 
 
 def _scores(checkup: Checkup, hedonic_error: float) -> str:
@@ -409,12 +395,6 @@ def hinges() -> Array:
 def all_from_zero() -> Array:
     """Every column starts at age 0. Each should stay at 0 until its own first knot."""
     return np.clip(np.divide.outer([4, 10, 25, 45, 130], [10, 30, 80]), 0, 1)
-
-
-@age_ramps.mistake
-def not_clipped() -> Array:
-    """Those are straight lines, and so is any sum of them. Clip each between 0 and 1."""
-    return _past_each_knot() / [10, 20, 50]
 
 
 @age_ramps.mistake

@@ -194,7 +194,7 @@ def _as_tables(answer: Any, sales: Sales) -> Inputs:
             raise NotYet(
                 f"`{name}` must be a NumPy array of numbers. `.to_numpy(float)` makes one."
             )
-        if array.ndim != 2 or len(array) != len(sales):
+        if name != "period" and (array.ndim != 2 or len(array) != len(sales)):
             raise NotYet(
                 f"`{name}` has the shape {array.shape}. It needs {len(sales):,} rows and one or "
                 "more columns. `.reshape(-1, 1)` makes a single column."

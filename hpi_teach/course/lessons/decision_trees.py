@@ -24,10 +24,6 @@ def _grow(homes: pd.DataFrame, features: list[str], depth: int | None) -> Decisi
     return tree.fit(homes[features], homes["Sale_Price"])
 
 
-def _mae(tree: DecisionTreeRegressor, homes: pd.DataFrame) -> float:
-    return mean_absolute_error(homes["Sale_Price"], tree.predict(homes[tree.feature_names_in_]))
-
-
 lesson.given(linear_models.train)
 lesson.given(linear_models.test)
 lesson.given(linear_models.homes)
@@ -85,28 +81,6 @@ def age_means(train: pd.DataFrame) -> tuple[float, float]:
     return age_means
 
 
-@age_means.mistake
-def newer_first(train: pd.DataFrame) -> tuple[float, float]:
-    """Both means are right. Put the older homes first; `groupby` lists False before True."""
-    return age_means.solution(train)[::-1]
-
-
-@age_means.mistake
-def took_medians(train: pd.DataFrame) -> tuple[float, ...]:
-    """Those are medians. The number with the smallest squared error is the mean."""
-    return tuple(train.groupby(train["Year_Built"] > 1980)["Sale_Price"].median())
-
-
-@age_means.mistake
-def moved_1980(train: pd.DataFrame) -> tuple[float, ...]:
-    """Nearly: homes built in 1980 itself belong with the older ones. Use `<=`."""
-    return tuple(train.groupby(train["Year_Built"] >= 1980)["Sale_Price"].mean())
-
-
-def _rmse_by_year(split_rmse: SplitError) -> pd.Series:
-    return pd.Series({year: split_rmse("Year_Built", year) for year in range(1900, 2001, 5)})
-
-
 @lesson.exercise(
     hint='Make a Series of `split_rmse("Year_Built", year)` by year, and use `.idxmin()`.',
     second_hint="Copy the line that made `scores`, and change the feature and the range.",
@@ -117,24 +91,6 @@ def best_year(split_rmse: SplitError) -> int:
     rmse = pd.Series({year: split_rmse("Year_Built", year) for year in range(1900, 2001, 5)})
     best_year = int(rmse.idxmin())
     return best_year
-
-
-@best_year.mistake
-def took_the_worst(split_rmse: SplitError) -> int:
-    """That split has the largest error. Look for the smallest."""
-    return int(_rmse_by_year(split_rmse).idxmax())
-
-
-@best_year.mistake
-def gave_the_position(split_rmse: SplitError) -> int:
-    """That is the best year's position in the list. `.idxmin()` gives its label."""
-    return int(_rmse_by_year(split_rmse).argmin())
-
-
-@best_year.mistake
-def gave_the_error(split_rmse: SplitError) -> float:
-    """That is the smallest RMSE. Which year gives it? Use `.idxmin()` in place of `.min()`."""
-    return _rmse_by_year(split_rmse).min()
 
 
 @best_year.mistake
@@ -207,18 +163,6 @@ def deep_mae(deep: DecisionTreeRegressor, location: list[str], test: pd.DataFram
     return deep_mae
 
 
-@deep_mae.mistake
-def scored_on_training(deep: DecisionTreeRegressor, train: pd.DataFrame) -> float:
-    """You scored the tree on its training homes, whose prices it has stored. Use `test`."""
-    return _mae(deep, train)
-
-
-@deep_mae.mistake
-def refitted_to_test(location: list[str], test: pd.DataFrame) -> float:
-    """You fitted a tree to the test homes, which makes them training homes. Only `predict`."""
-    return _mae(_grow(test, location, depth=30), test)
-
-
 @lesson.exercise(
     hint="Call `cv_mae` on four trees, one for each size. Leave `max_depth` out.",
     second_hint='One score is `cv_mae(DecisionTreeRegressor(min_samples_leaf=10), ["Gr_Liv_Area", '
@@ -288,26 +232,6 @@ def my_tree(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
 def kept_the_depth_of_three(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
     """This tree has the depth of our first one, 3. Set `max_depth=6`."""
     return _grow(train, ["Gr_Liv_Area", *location], depth=3)
-
-
-@my_tree.mistake
-def set_no_limit(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
-    """Without `max_depth`, a tree grows until it has memorised the training homes."""
-    return _grow(train, ["Gr_Liv_Area", *location], depth=None)
-
-
-@my_tree.mistake
-def grew_on_all_homes(
-    train: pd.DataFrame, test: pd.DataFrame, location: list[str]
-) -> DecisionTreeRegressor:
-    """This tree has seen the test homes too. Fit to `train`."""
-    return my_tree.solution(pd.concat([train, test]), location)
-
-
-@my_tree.mistake
-def left_out_the_area(train: pd.DataFrame, location: list[str]) -> DecisionTreeRegressor:
-    """This tree knows only the location. Give it `Gr_Liv_Area` too."""
-    return _grow(train, location, depth=6)
 
 
 lesson.open_question(

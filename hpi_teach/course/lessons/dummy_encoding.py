@@ -52,24 +52,6 @@ def air_share(homes: pd.DataFrame) -> float:
 
 
 @air_share.mistake
-def counted_instead(homes: pd.DataFrame) -> float:
-    """The sum of a dummy is a count. For the proportion, take its mean."""
-    return (homes["Central_Air"] == "Y").sum()
-
-
-@air_share.mistake
-def gave_a_percentage(homes: pd.DataFrame) -> float:
-    """Right as a percentage. Give it as a proportion, between 0 and 1."""
-    return 100 * air_share.solution(homes)
-
-
-@air_share.mistake
-def took_the_other_level(homes: pd.DataFrame) -> float:
-    """That is the proportion of homes without central air."""
-    return 1 - air_share.solution(homes)
-
-
-@air_share.mistake
 def only_training_homes(train: pd.DataFrame) -> float:
     """Close, but that is the proportion of `train`. The task asks about all of `homes`."""
     return air_share.solution(train)
@@ -164,12 +146,6 @@ def dropped_the_first(test: pd.DataFrame) -> pd.DataFrame:
 
 
 @type_dummies.mistake
-def encoded_the_training_homes(train: pd.DataFrame) -> pd.DataFrame:
-    """The columns are right, but these are the training homes. Encode `test`."""
-    return type_dummies.solution(train)
-
-
-@type_dummies.mistake
 def kept_the_area(test: pd.DataFrame) -> pd.DataFrame:
     """The dummies are right. Leave the living area out of this table."""
     return pd.concat([type_dummies.solution(test), test["Gr_Liv_Area"]], axis=1)
@@ -189,18 +165,6 @@ def duplex_price(effects: pd.Series) -> float:
     return duplex_price
 
 
-@duplex_price.mistake
-def priced_the_reference(effects: pd.Series) -> float:
-    """With every dummy at 0 you have priced a one-family home. Add the `Duplex` coefficient."""
-    return duplex_price.solution(effects) - effects["Duplex"]
-
-
-@duplex_price.mistake
-def replaced_the_intercept(effects: pd.Series) -> float:
-    """The intercept is missing. A dummy's coefficient is added to it and does not replace it."""
-    return duplex_price.solution(effects) - effects["intercept"]
-
-
 @lesson.exercise(
     hint="Both coefficients are measured from `OneFam`. How far is `TwnhsE` above `Twnhs`?",
     rtol=0.002,
@@ -216,12 +180,6 @@ def end_unit_gap(effects: pd.Series) -> float:
 def kept_the_old_reference(effects: pd.Series) -> float:
     """That compares an end unit with a one-family home. Compare it with `Twnhs`."""
     return effects["TwnhsE"]
-
-
-@end_unit_gap.mistake
-def subtracted_backwards(effects: pd.Series) -> float:
-    """The sign is wrong. A coefficient is the level minus the reference."""
-    return -end_unit_gap.solution(effects)
 
 
 @end_unit_gap.mistake
@@ -263,12 +221,6 @@ def dummy_trap_with_two_levels(train: pd.DataFrame) -> LinearRegression:
 
 
 @air_model.mistake
-def fitted_to_all_homes(homes: pd.DataFrame) -> LinearRegression:
-    """`homes` includes the test homes. Fit to `train`."""
-    return air_model.solution(homes)
-
-
-@air_model.mistake
 def scaled_the_dummy(train: pd.DataFrame) -> LinearRegression:
     """The dummy has been scaled, so its coefficient is no longer the gap between the two levels.
     Leave it as 0 and 1."""
@@ -294,12 +246,6 @@ def duplex_gap(slopes: pd.Series) -> float:
 def read_the_dummy_alone(slopes: pd.Series) -> float:
     """That is the gap at an area of 0. The lines are not parallel, so add the product's term."""
     return slopes["duplex"]
-
-
-@duplex_gap.mistake
-def read_the_product_alone(slopes: pd.Series) -> float:
-    """That is the product's term. The dummy is switched on too, so add its coefficient."""
-    return slopes["duplex_x_area"] * 2000
 
 
 @duplex_gap.mistake
@@ -376,12 +322,6 @@ def strict_dummy(homes: pd.DataFrame) -> pd.Series:
 def kept_1950(homes: pd.DataFrame) -> pd.Series:
     """This is still `remodeled`. The year 1950 itself must not count."""
     return homes["remodeled"]
-
-
-@strict_dummy.mistake
-def tested_only_the_year(homes: pd.DataFrame) -> pd.Series:
-    """That marks every home built after 1950 too, remodeled or not. You need both conditions."""
-    return homes["Year_Remod_Add"] > 1950
 
 
 @strict_dummy.mistake

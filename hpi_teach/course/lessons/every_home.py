@@ -140,34 +140,9 @@ def small_index(levels: np.ndarray, slopes: np.ndarray) -> np.ndarray:
 
 
 @small_index.mistake
-def ratio_of_logs(levels: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """You divided logs. A ratio of prices is `np.exp` of a difference of logs."""
-    path = levels - 1.5 * slopes
-    return 100 * path / path[0]
-
-
-@small_index.mistake
-def the_average_home(levels: np.ndarray) -> np.ndarray:
-    """That is the index of a home whose size is 0. Add this home's size times `slopes`."""
-    return as_index(levels)
-
-
-@small_index.mistake
-def a_large_home(levels: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """That is a large home's. This one's size is *minus* 1.5."""
-    return as_index(levels + 1.5 * slopes)
-
-
-@small_index.mistake
 def only_the_level_rebased(levels: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     """That does not start at 100. Subtract the first value of the *whole* path, slope included."""
     return as_index(levels) * np.exp(-1.5 * slopes)
-
-
-@small_index.mistake
-def still_logs(levels: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """That is the right log path. Subtract its first value, take `exp`, and multiply by 100."""
-    return levels - 1.5 * slopes
 
 
 @lesson.exercise(
@@ -183,20 +158,6 @@ def toy_paths(
     """Three different paths from two factors. With 20,000 homes there would still be only two."""
     toy_paths = toy_level + toy_exposures @ toy_movements.T
     return toy_paths
-
-
-@toy_paths.mistake
-def no_level(toy_exposures: np.ndarray, toy_movements: np.ndarray) -> np.ndarray:
-    """That is how far each home leaves the common path. Add `toy_level`."""
-    return toy_exposures @ toy_movements.T
-
-
-@toy_paths.mistake
-def on_its_side(
-    toy_level: np.ndarray, toy_exposures: np.ndarray, toy_movements: np.ndarray
-) -> np.ndarray:
-    """The numbers are right, but we want a row for each home. Turn the table with `.T`."""
-    return toy_paths.solution(toy_level, toy_exposures, toy_movements).T
 
 
 @toy_paths.mistake
@@ -239,28 +200,6 @@ def factors_forgotten() -> Any:
 
 
 @centre.mistake
-def level_left_alone() -> Any:
-    """The loadings are centred, but every home's path has changed. The level must gain what the
-    homes lost."""
-    return lambda level, exposures, movements: (level, exposures - exposures.mean(axis=0))
-
-
-@centre.mistake
-def exposures_left_alone() -> Any:
-    """The level is right, but the loadings are still uncentred, so their mean now counts twice."""
-    return lambda level, exposures, movements: (
-        level + movements @ exposures.mean(axis=0),
-        exposures,
-    )
-
-
-@centre.mistake
-def taken_from_both() -> Any:
-    """You took the mean from the loadings *and* from the level. The level must gain it."""
-    return lambda level, exposures, movements: centre.solution()(level, exposures, -movements)
-
-
-@centre.mistake
 def one_mean_for_all() -> Any:
     """Each factor has a mean loading of its own. Average over the homes, with `axis=0`."""
     return lambda level, exposures, movements: (
@@ -269,10 +208,14 @@ def one_mean_for_all() -> Any:
     )
 
 
-def _examine_alike(model: Any, alike_market: SimulatedMarket, prepare: Any) -> Any:
+def _examine_alike(
+    model: Any, alike_market: SimulatedMarket, prepare: Any, inputs: Any, market: SimulatedMarket
+) -> Any:
     sales, truth = alike_market
     hedonic = hpi.hedonic_index(sales, hpi.datasets.SEATTLE_FEATURES)
-    return home_paths.examine(model, prepare(sales), sales, hedonic, truth)
+    checkup = home_paths.examine(model, prepare(sales), sales, hedonic, truth)
+    training.require_trained_on(model, checkup, inputs, market, "Train a new one on `alike`.")
+    return checkup
 
 
 @lesson.exercise(
@@ -341,12 +284,6 @@ def place_gain(contributions: pd.Series) -> float:
     place = contributions["latitude"] + contributions["longitude"] + contributions["area"]
     place_gain = 100 * (np.exp(place) - 1)
     return place_gain
-
-
-@place_gain.mistake
-def log_as_percentage(contributions: pd.Series) -> float:
-    """That is 100 times the sum of the logs. For a gain this large you need `np.exp`."""
-    return 100 * contributions[["latitude", "longitude", "area"]].sum()
 
 
 @place_gain.mistake

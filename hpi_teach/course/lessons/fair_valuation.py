@@ -50,7 +50,7 @@ def _medians(ratios: pd.Series, key: pd.Series, count: int = 10) -> pd.Series:
 
 
 @lesson.exercise(
-    hint="Work out each owner's tax, and divide it by the price of her home. Then compare the two "
+    hint="Work out each owner's tax, and divide it by the worth of her home. Then compare the two "
     "rates.",
     atol=0.05,
 )
@@ -77,12 +77,6 @@ def compared_the_bills() -> float:
 def one_owner_only() -> float:
     """That compares the first owner with a correct valuation. Compare her with the second owner."""
     return 15
-
-
-@tax_gap.mistake
-def from_the_other_side() -> float:
-    """That is how much less the second owner pays. Measure from the second owner's rate."""
-    return 20
 
 
 @lesson.exercise(
@@ -130,12 +124,6 @@ def weighted_by_value(homes: pd.DataFrame) -> float:
     return homes["ratio"].mean() / np.average(homes["ratio"], weights=homes["value"])
 
 
-@prd.mistake
-def only_the_weighted_mean(homes: pd.DataFrame) -> float:
-    """That is the weighted mean. Now divide the plain mean by it."""
-    return homes["value"].sum() / homes["price"].sum()
-
-
 @lesson.exercise(hint='Cut `homes["value"]` with `pd.qcut`, and group the ratios by the result.')
 def by_value(homes: pd.DataFrame) -> pd.Series:
     """The same sales and the same ratios, and now every decile is within about 0.02 of the
@@ -148,12 +136,6 @@ def by_value(homes: pd.DataFrame) -> pd.Series:
 def sorted_by_price(homes: pd.DataFrame) -> pd.Series:
     """Those are the deciles of price again. Cut by `value`."""
     return _medians(homes["ratio"], homes["price"])
-
-
-@by_value.mistake
-def equal_widths(homes: pd.DataFrame) -> pd.Series:
-    """`pd.cut` makes bands of equal width. Deciles hold equally many homes: use `pd.qcut`."""
-    return homes["ratio"].groupby(pd.cut(homes["value"], 10, labels=False)).median()
 
 
 @by_value.mistake
@@ -178,21 +160,15 @@ def expected_ratio() -> float:
 
 
 @expected_ratio.mistake
+def log_as_percentage() -> float:
+    """Close, but the luck is a log. Take `np.exp` of minus it, and not 1 minus it."""
+    return 1 + np.log(expected_ratio.solution())
+
+
+@expected_ratio.mistake
 def luck_averages_out() -> float:
     """Luck averages 0 over all sales, but not over the sales that were picked for a high price."""
     return 1.0
-
-
-@expected_ratio.mistake
-def deviations_for_variances() -> float:
-    """The formula divides variances. Square the 0.15 and the 0.4."""
-    return np.exp(-0.8 * 0.15 / (0.4 + 0.15))
-
-
-@expected_ratio.mistake
-def only_the_luck() -> float:
-    """That is the expected luck, in logs. The ratio is `np.exp` of minus that."""
-    return -np.log(expected_ratio.solution())
 
 
 @lesson.exercise(
@@ -269,9 +245,8 @@ def areas_apart(study: Any, homes: pd.DataFrame) -> int:
 @areas_apart.mistake
 def compared_with_one(study: Any) -> int:
     """You compared with 1. A level that all areas share is not unfair: use the city's median."""
-    return (
-        ~(study.by_group["median_ratio_lower"].le(1) & study.by_group["median_ratio_upper"].ge(1))
-    ).sum()
+    areas = study.by_group
+    return ((areas["median_ratio_lower"] > 1) | (areas["median_ratio_upper"] < 1)).sum()
 
 
 lesson.open_question(

@@ -47,35 +47,9 @@ def grade_premium(homes_only: Any) -> float:
 
 
 @grade_premium.mistake
-def forgot_exp(homes_only: Any) -> float:
-    """You read a log as a percentage. That is close for small coefficients, but this one needs
-    `np.exp`."""
-    return 100 * homes_only.params["bldg_grade"]
-
-
-@grade_premium.mistake
 def took_the_later_model(fit: Any) -> float:
     """That coefficient is from `fit`, which has time dummies too. Use `homes_only`."""
     return grade_premium.solution(fit)
-
-
-@grade_premium.mistake
-def gave_the_ratio(homes_only: Any) -> float:
-    """That is the ratio of the two prices. Subtract 1, and multiply by 100."""
-    return np.exp(homes_only.params["bldg_grade"])
-
-
-@grade_premium.mistake
-def gave_the_level(homes_only: Any) -> float:
-    """That is the dearer home's price, with the other's as 100. The premium is 100 less."""
-    return grade_premium.solution(homes_only) + 100
-
-
-@grade_premium.mistake
-def gave_a_fraction(homes_only: Any) -> float:
-    """That is not yet a percentage. Apply `np.exp` to the coefficient, subtract 1, and multiply by
-    100."""
-    return grade_premium.solution(homes_only) / 100
 
 
 @grade_premium.mistake
@@ -95,18 +69,6 @@ def last_value(fit: Any) -> float:
 def still_a_log(fit: Any) -> float:
     """That is the coefficient, which is still a log. Apply `np.exp`, and multiply by 100."""
     return fit.params["C(quarter)[T.2016Q4]"]
-
-
-@last_value.mistake
-def read_the_log_as_a_percentage(fit: Any) -> float:
-    """You forgot `np.exp`. A log change this large understates the rise by ten points."""
-    return 100 * (1 + still_a_log(fit))
-
-
-@last_value.mistake
-def gave_the_rise(fit: Any) -> float:
-    """That is the rise in percent. The index includes the 100 that it started from."""
-    return last_value.solution(fit) - 100
 
 
 @last_value.mistake
@@ -137,21 +99,9 @@ def _year_effects(table: pd.DataFrame, terms: str) -> np.ndarray:
 
 
 @yearly_index.mistake
-def still_logs(table: pd.DataFrame) -> np.ndarray:
-    """These are still logs. Apply `np.exp`, and multiply by 100."""
-    return _year_effects(table, "np.log(tot_sf) + bldg_grade")
-
-
-@yearly_index.mistake
 def lost_the_base(table: pd.DataFrame) -> np.ndarray:
     """2010 is missing. As the reference level it has no coefficient, so put its 100 in front."""
     return yearly_index.solution(table)[1:]
-
-
-@yearly_index.mistake
-def left_size_unlogged(table: pd.DataFrame) -> np.ndarray:
-    """Nearly. Size enters our model as a log: write `np.log(tot_sf)` in the formula."""
-    return 100 * np.exp(_year_effects(table, "tot_sf + bldg_grade"))
 
 
 @yearly_index.mistake
@@ -174,21 +124,9 @@ def wide_interval(fit: Any) -> pd.Series:
 
 
 @wide_interval.mistake
-def ends_in_logs(fit: Any) -> pd.Series:
-    """These ends are still logs. Treat each as you would the coefficient."""
-    return np.log(wide_interval.solution(fit) / 100)
-
-
-@wide_interval.mistake
 def kept_ninety(fit: Any) -> pd.Series:
     """That is the 90% interval. For 99%, `alpha` is 0.01."""
     return 100 * np.exp(fit.conf_int(alpha=0.10).loc["C(quarter)[T.2016Q4]"])
-
-
-@wide_interval.mistake
-def kept_the_default(fit: Any) -> pd.Series:
-    """That is the 95% interval, which `conf_int` gives by default. Set `alpha`."""
-    return 100 * np.exp(fit.conf_int().loc["C(quarter)[T.2016Q4]"])
 
 
 @wide_interval.mistake
@@ -217,22 +155,10 @@ def error_ratio(formula: str, table: pd.DataFrame) -> float:
 
 
 @error_ratio.mistake
-def divided_backwards(formula: str, table: pd.DataFrame) -> float:
-    """That is the usual error over the robust one. Turn it round."""
-    return 1 / error_ratio.solution(formula, table)
-
-
-@error_ratio.mistake
 def compared_like_with_like() -> float:
     """Your two numbers are the same. Compare `.bse`, not `.params`, and give only one fit
     `cov_type="HC1"`."""
     return 1.0
-
-
-@error_ratio.mistake
-def gave_the_error(formula: str, table: pd.DataFrame) -> float:
-    """That is the robust standard error. Divide it by the usual one."""
-    return smf.ols(formula + " + wfnt", table).fit(cov_type="HC1").bse["wfnt"]
 
 
 @lesson.exercise(
@@ -252,12 +178,6 @@ def biased_value() -> float:
 def used_the_proportion_not_its_change() -> float:
     """The base period had some views too. Only the change in their proportion counts."""
     return 100 * np.exp(0.30 * 0.50)
-
-
-@biased_value.mistake
-def skipped_exp() -> float:
-    """0.12 is the bias in logs. You forgot `np.exp`."""
-    return 112
 
 
 @biased_value.mistake
@@ -292,18 +212,6 @@ def huber_weights() -> WeightRule:
         return np.minimum(1, limit / np.abs(residuals))
 
     return huber_weights
-
-
-@huber_weights.mistake
-def no_ceiling() -> WeightRule:
-    """Small residuals get weights above 1. Within the limit, every weight should be exactly 1."""
-    return lambda residuals, limit: limit / np.abs(residuals)
-
-
-@huber_weights.mistake
-def kept_the_sign() -> WeightRule:
-    """A negative residual gets a negative weight. Divide by its size, `np.abs(residuals)`."""
-    return lambda residuals, limit: np.minimum(1, limit / residuals)
 
 
 @huber_weights.mistake

@@ -90,11 +90,12 @@ def _sequential(*layers: tuple[int, str] | float) -> Any:
     return model
 
 
-def _structure(model: Any) -> str:
+def _structure(model: Any) -> tuple[str, ...]:
     """What a model does, in order, however it was put together."""
     keras_models.outputs(model, np.zeros((1, 12)))  # refuses all but a model of twelve features
     steps = ", ".join(step for layer in keras_models.layers_of(model) for step in _steps(layer))
-    return re.sub(r"(dropout [\d.]+), relu", r"relu, \1", steps)  # either order gives the same
+    steps = re.sub(r"(dropout [\d.]+), relu", r"relu, \1", steps)  # either order gives the same
+    return tuple(steps.split(", "))
 
 
 def _steps(layer: Any) -> Iterator[str]:
@@ -193,37 +194,6 @@ def relu_on_the_output() -> Any:
     return _sequential((8, "relu"), (4, "relu"), (1, "relu"))
 
 
-@deeper.mistake
-def neurons_for_the_inputs() -> Any:
-    """Your first `Dense` layer is a third hidden layer, of 12 units. The inputs need only
-    `keras.Input`."""
-    return _sequential((12, "relu"), (8, "relu"), (4, "relu"), (1, "linear"))
-
-
-@deeper.mistake
-def no_output_layer() -> Any:
-    """This gives four numbers for each tract. End with a layer of one unit."""
-    return _sequential((8, "relu"), (4, "relu"))
-
-
-@deeper.mistake
-def second_layer_linear() -> Any:
-    """Your second hidden layer is linear. Each one needs its own activation."""
-    return _sequential((8, "relu"), (4, "linear"), (1, "linear"))
-
-
-@deeper.mistake
-def layers_swapped() -> Any:
-    """The hidden layers are in the other order. The inputs go to the one of 8 units."""
-    return _sequential((4, "relu"), (8, "relu"), (1, "linear"))
-
-
-@deeper.mistake
-def squeezed_output() -> Any:
-    """A sigmoid output stays between 0 and 1, and our target does not. Leave it linear."""
-    return _sequential((8, "relu"), (4, "relu"), (1, "sigmoid"))
-
-
 @lesson.exercise(
     hint="Go forward first, for z, h and the prediction. Then go back from 2 × (prediction − y).",
     second_hint="z and h are 7, and the prediction is 4.5, so 3 arrives at the output neuron. v "
@@ -259,12 +229,6 @@ def lost_the_two() -> tuple[float, float]:
 
 
 @tiny_gradient.mistake
-def took_the_residual() -> tuple[float, float]:
-    """The signs are reversed. The backward pass starts from the prediction minus y."""
-    return -15, -21
-
-
-@tiny_gradient.mistake
 def multiplied_v_by_x() -> tuple[float, float]:
     """The gradient for w is right. The input that v multiplies is h, not x."""
     return 15, 30
@@ -274,12 +238,6 @@ def multiplied_v_by_x() -> tuple[float, float]:
 def took_the_relus_output() -> tuple[float, float]:
     """On the way back you multiplied by the ReLU's output, 7. Use its slope, which is 1."""
     return 105, 21
-
-
-@tiny_gradient.mistake
-def v_first() -> tuple[float, float]:
-    """Both are right. Give the one for w first."""
-    return 21, 15
 
 
 @tiny_gradient.mistake
@@ -315,19 +273,6 @@ def used_the_outputs(x: Array, y: float, v: Array, z: Array, prediction: float) 
 
 
 @layer_gradient.mistake
-def stopped_at_the_units(y: float, v: Array, z: Array, prediction: float) -> Array:
-    """Those three numbers are right, and they are the gradient for `b`. Now multiply each by each
-    input in `x`."""
-    return 2 * (prediction - y) * v * (z > 0)
-
-
-@layer_gradient.mistake
-def transposed(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
-    """The numbers are right, but `w` has a row for each input. Give `np.outer` the `x` first."""
-    return layer_gradient.solution(x, y, v, z, prediction).T
-
-
-@layer_gradient.mistake
 def lost_the_factor(x: Array, y: float, v: Array, z: Array, prediction: float) -> Array:
     """Every entry is half the size. The backward pass starts from 2 × the error."""
     return layer_gradient.solution(x, y, v, z, prediction) / 2
@@ -351,12 +296,6 @@ def chosen_on_training_data(wide_curves: Table) -> Any:
 def counted_from_zero(wide_curves: Table) -> Any:
     """One too few: that is a position, counted from 0. The epoch is the row's label."""
     return wide_curves["validation"].argmin()
-
-
-@best_epoch.mistake
-def the_error_itself(wide_curves: Table) -> float:
-    """That is the lowest error. In which epoch did it occur?"""
-    return wide_curves["validation"].min()
 
 
 @lesson.exercise(
@@ -386,30 +325,6 @@ def fraction_kept() -> Any:
     return _sequential((32, "relu"), 0.75, (1, "linear"))
 
 
-@with_dropout.mistake
-def drops_the_prediction() -> Any:
-    """`Dropout` acts on the layer before it, so this one silences the prediction itself."""
-    return _sequential((32, "relu"), (1, "linear"), 0.25)
-
-
-@with_dropout.mistake
-def drops_the_features() -> Any:
-    """`Dropout` acts on the layer before it, so this one silences features. Move it down."""
-    return _sequential(0.25, (32, "relu"), (1, "linear"))
-
-
-@with_dropout.mistake
-def nothing_dropped() -> Any:
-    """Nothing is silenced yet. Put a `Dropout` layer after the hidden one."""
-    return _sequential((32, "relu"), (1, "linear"))
-
-
-@with_dropout.mistake
-def linear_hidden_layer() -> Any:
-    """The dropout is right, but the hidden layer needs `activation="relu"`."""
-    return _sequential((32, "linear"), 0.25, (1, "linear"))
-
-
 @lesson.exercise(
     hint="`predict(network, tracts)` scales the tracts for you. Which have we not used yet?",
     second_hint='`root_mean_squared_error` takes the true values, `test["CMEDV"]`, and then the '
@@ -423,22 +338,10 @@ def final_rmse(network: Any, test: Table, predict: Function) -> float:
 
 
 @final_rmse.mistake
-def scored_on_training_data(network: Any, train: Table, predict: Function) -> float:
-    """That is the training error. The network has studied those tracts, so it flatters."""
-    return _rmse(predict(network, train), train)
-
-
-@final_rmse.mistake
 def scored_on_validation_data(network: Any, validation: Table, predict: Function) -> float:
     """That is the validation error. We used those tracts to compare models, and a winner's score
     includes some luck. Report the error on `test`."""
     return _rmse(predict(network, validation), validation)
-
-
-@final_rmse.mistake
-def no_root(network: Any, test: Table, predict: Function) -> float:
-    """That is the mean squared error. Take its square root."""
-    return _rmse(predict(network, test), test) ** 2
 
 
 lesson.open_question(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 from sklearn.linear_model import LinearRegression
-from sklearn.metrics import mean_absolute_error, root_mean_squared_error
+from sklearn.metrics import mean_absolute_error
 
 from hpi_teach.course.checks.failures import NotYet
 from hpi_teach.course.checks.sklearn_models import last_step, predictions
@@ -88,21 +88,9 @@ def set_aside(ames: pd.DataFrame) -> int:
 
 
 @set_aside.mistake
-def counted_the_kept(train: pd.DataFrame, test: pd.DataFrame) -> int:
-    """That is how many sales the filter kept. How many did it remove?"""
-    return len(train) + len(test)
-
-
-@set_aside.mistake
 def counted_some_twice(ames: pd.DataFrame) -> int:
     """You added the two reasons together, so a sale that fails both is counted twice."""
     return (ames["Gr_Liv_Area"] >= 4000).sum() + (ames["Sale_Condition"] != "Normal").sum()
-
-
-@set_aside.mistake
-def forgot_the_large_homes(ames: pd.DataFrame) -> int:
-    """Those are the sales that were not `Normal`. The filter has a second condition."""
-    return (ames["Sale_Condition"] != "Normal").sum()
 
 
 def _on_three_areas(predict: Callable[[float], float]) -> list[float]:
@@ -119,12 +107,6 @@ def predict_price() -> Callable[[float], float]:
         return 20_000 + 100 * area
 
     return predict_price
-
-
-@predict_price.mistake
-def left_out_the_intercept() -> Callable[[float], float]:
-    """You multiplied but did not add: every prediction is 20,000 dollars too low."""
-    return lambda area: 100 * area
 
 
 @predict_price.mistake
@@ -156,27 +138,9 @@ def home_residual(home: pd.Series, line: LinearRegression) -> float:
 
 
 @home_residual.mistake
-def subtracted_backwards(home: pd.Series, line: LinearRegression) -> float:
-    """The size is right but the sign is not. A residual is the price minus the prediction."""
-    return -home_residual.solution(home, line)
-
-
-@home_residual.mistake
-def stopped_at_the_prediction(home: pd.Series, line: LinearRegression) -> float:
-    """That is the prediction. Now subtract it from the price that was paid."""
-    return home["Sale_Price"] - home_residual.solution(home, line)
-
-
-@home_residual.mistake
 def left_out_the_brackets(home: pd.Series, line: LinearRegression) -> float:
     """The minus sign reached only the intercept. Put brackets around the whole prediction."""
     return home["Sale_Price"] - line.intercept_ + line.coef_[0] * home["Gr_Liv_Area"]
-
-
-@home_residual.mistake
-def forgot_the_intercept(home: pd.Series, line: LinearRegression) -> float:
-    """Your prediction lacks `line.intercept_`."""
-    return home_residual.solution(home, line) + line.intercept_
 
 
 @home_residual.mistake
@@ -198,40 +162,6 @@ def model_mae(model: LinearRegression, features: list[str], test: pd.DataFrame) 
     return model_mae
 
 
-@model_mae.mistake
-def scored_on_training(model: LinearRegression, features: list[str], train: pd.DataFrame) -> float:
-    """You scored the model on the homes that it was fitted to, which tends to flatter it. Use
-    `test`."""
-    return model_mae.solution(model, features, train)
-
-
-@model_mae.mistake
-def scored_on_all_homes(
-    model: LinearRegression, features: list[str], train: pd.DataFrame, test: pd.DataFrame
-) -> float:
-    """Two thirds of `homes` are training homes, which the model has seen. Use `test` alone."""
-    return model_mae.solution(model, features, pd.concat([train, test]))
-
-
-@model_mae.mistake
-def refitted_to_test_homes(features: list[str], test: pd.DataFrame) -> float:
-    """You fitted a model to the test homes, so it has seen them. Only `predict` them."""
-    refitted = LinearRegression().fit(test[features], test["Sale_Price"])
-    return model_mae.solution(refitted, features, test)
-
-
-@model_mae.mistake
-def let_residuals_cancel(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
-    """Residuals above and below have cancelled. Take absolute values before the mean."""
-    return (test["Sale_Price"] - model.predict(test[features])).mean()
-
-
-@model_mae.mistake
-def gave_the_rmse(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
-    """That is the RMSE. The MAE averages the absolute residuals, with no squaring."""
-    return root_mean_squared_error(test["Sale_Price"], model.predict(test[features]))
-
-
 def _prices(fitted: Any, train: pd.DataFrame) -> np.ndarray:
     if (count := last_step(fitted, LinearRegression).n_features_in_) > 2:
         raise NotYet(f"Your model has {count} features, not 2.", "too_many_features")
@@ -249,24 +179,6 @@ def bedroom_model(train: pd.DataFrame) -> LinearRegression:
     columns = ["Gr_Liv_Area", "Bedroom_AbvGr"]
     bedroom_model = LinearRegression().fit(train[columns], train["Sale_Price"])
     return bedroom_model
-
-
-@bedroom_model.mistake
-def fitted_to_all_homes(train: pd.DataFrame, test: pd.DataFrame) -> LinearRegression:
-    """`homes` includes the test homes, so none would be left for a fair score. Fit to `train`."""
-    return bedroom_model.solution(pd.concat([train, test]))
-
-
-@bedroom_model.mistake
-def fitted_to_test_homes(test: pd.DataFrame) -> LinearRegression:
-    """You fitted to `test`. Those homes are for scoring only: fit to `train`."""
-    return bedroom_model.solution(test)
-
-
-@bedroom_model.mistake
-def left_out_the_area(train: pd.DataFrame) -> LinearRegression:
-    """This model knows only the bedrooms. Give it `Gr_Liv_Area` too."""
-    return LinearRegression().fit(train[["Bedroom_AbvGr"]], train["Sale_Price"])
 
 
 @lesson.exercise(
@@ -295,12 +207,6 @@ def squared_the_change(curve: LinearRegression) -> float:
     """You squared the ten years. The column holds the square of the age, which goes from 100 to
     400."""
     return curve.coef_ @ [10, 100]
-
-
-@ageing.mistake
-def gave_the_loss(curve: LinearRegression) -> float:
-    """The size is right. The older home is the cheaper, so the change is negative."""
-    return -ageing.solution(curve)
 
 
 @ageing.mistake
@@ -340,14 +246,6 @@ def r_squared(model: LinearRegression, features: list[str], test: pd.DataFrame) 
 def gave_the_unexplained(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
     """That is the fraction that the model does not explain. Take it from 1."""
     return 1 - r_squared.solution(model, features, test)
-
-
-@r_squared.mistake
-def gave_the_training_fit(
-    model: LinearRegression, features: list[str], train: pd.DataFrame
-) -> float:
-    """That is R² on the training homes. Use `test`."""
-    return r_squared.solution(model, features, train)
 
 
 @r_squared.mistake
@@ -398,12 +296,6 @@ def let_the_area_vary(train: pd.DataFrame) -> tuple[float, float]:
 def left_the_lot_in_feet(train: pd.DataFrame) -> tuple[float, float]:
     """That is the effect of one square foot. An elasticity needs the log of the lot too."""
     return _last_term("np.log(Sale_Price) ~ np.log(Gr_Liv_Area) + Lot_Area", train)
-
-
-@lot_elasticity.mistake
-def left_the_price_in_dollars(train: pd.DataFrame) -> tuple[float, float]:
-    """That is in dollars. An elasticity needs the log of the price too."""
-    return _last_term("Sale_Price ~ np.log(Gr_Liv_Area) + np.log(Lot_Area)", train)
 
 
 @lot_elasticity.mistake

@@ -101,18 +101,6 @@ def the_whole_city(by_area: PriceIndex) -> tuple[float, float]:
 
 
 @last_year.mistake
-def not_rebased(by_area: PriceIndex) -> tuple[float, float]:
-    """That is the growth since 2010Q1. Rebase to 2015Q4 first."""
-    return by_area.local[22].lower.iloc[-1] - 100, by_area.local[22].upper.iloc[-1] - 100
-
-
-@last_year.mistake
-def levels(by_area: PriceIndex) -> tuple[float, float]:
-    """Those are levels of the index. Subtract 100 to get the growth."""
-    return tuple(end + 100 for end in last_year.solution(by_area))
-
-
-@last_year.mistake
 def divided_by_the_base(by_area: PriceIndex) -> tuple[float, float]:
     """That interval still carries the doubt about 2010Q1, and none about 2015Q4. Use `rebase`,
     which works out the interval for the new ratio."""
@@ -142,12 +130,6 @@ def weights_swapped() -> float:
 
 
 @shrunk.mistake
-def not_squared() -> float:
-    """The weight compares variances. Square the 3 and the 6."""
-    return 10 + 10 * 3 / (3 + 6)
-
-
-@shrunk.mistake
 def halfway() -> float:
     """That trusts both figures equally. Work out the area's weight from the formula."""
     return (20 + 10) / 2
@@ -157,12 +139,6 @@ def halfway() -> float:
 def shrunk_to_zero() -> float:
     """You shrank toward no growth at all. The rest of the weight goes to the city's 10%."""
     return 0.2 * 20
-
-
-@shrunk.mistake
-def only_the_weight() -> float:
-    """That is the weight. Now use it to blend the area's 20% with the city's 10%."""
-    return 0.2
 
 
 @lesson.exercise(
@@ -175,12 +151,6 @@ def volatility(values: pd.Series) -> float:
     """`hedonic.volatility()` gives the same, as a fraction. Steady growth would score 0."""
     volatility = 100 * values.pct_change().rolling(3).std().mean()
     return volatility
-
-
-@volatility.mistake
-def steps_swapped(values: pd.Series) -> float:
-    """You averaged each run, and then took a spread. Take each run's spread, and then average."""
-    return 100 * values.pct_change().rolling(3).mean().std()
 
 
 @volatility.mistake
@@ -202,13 +172,6 @@ def in_points(values: pd.Series) -> float:
 
 
 @volatility.mistake
-def no_window(values: pd.Series) -> float:
-    """That is one spread over all seven years, so it counts the turn from bust to boom. Take it
-    over each run of three changes, then average."""
-    return 100 * values.pct_change().std()
-
-
-@volatility.mistake
 def runs_apart(values: pd.Series) -> float:
     """Your runs follow one another. They should overlap, with a new one ending in every month, as
     `rolling` makes them."""
@@ -220,12 +183,6 @@ def runs_apart(values: pd.Series) -> float:
 def numpy_spread(values: pd.Series) -> float:
     """That is NumPy's standard deviation, which divides by 3. pandas' `std` divides by 2."""
     return 100 * values.pct_change().rolling(3).std(ddof=0).mean()
-
-
-@volatility.mistake
-def a_fraction(values: pd.Series) -> float:
-    """That is the right figure as a fraction. Multiply it by 100."""
-    return volatility.solution(values) / 100
 
 
 @lesson.exercise(
@@ -243,30 +200,9 @@ def accuracy(values: pd.Series, pairs: pd.DataFrame) -> float:
 
 
 @accuracy.mistake
-def the_mean(values: pd.Series, pairs: pd.DataFrame) -> float:
-    """That is the mean, which flips and other wild pairs pull upward. Take the median."""
-    errors = pairs["first_price"] * _growth(values, pairs) / pairs["second_price"] - 1
-    return 100 * errors.abs().mean()
-
-
-@accuracy.mistake
-def signs_kept(values: pd.Series, pairs: pd.DataFrame) -> float:
-    """Errors above and below cancel in that median. Drop the signs first."""
-    return (
-        100 * (pairs["first_price"] * _growth(values, pairs) / pairs["second_price"] - 1).median()
-    )
-
-
-@accuracy.mistake
 def ratio_upside_down(values: pd.Series, pairs: pd.DataFrame) -> float:
     """Your ratio is upside down. Divide the index at the second sale by the index at the first."""
     return accuracy.solution(1 / values, pairs)
-
-
-@accuracy.mistake
-def as_a_fraction(values: pd.Series, pairs: pd.DataFrame) -> float:
-    """That is the right figure as a fraction. Multiply it by 100."""
-    return accuracy.solution(values, pairs) / 100
 
 
 @lesson.exercise(
@@ -290,27 +226,15 @@ def signs_ignored(answer: Any, values: pd.Series, old_values: pd.Series) -> bool
 
 
 @largest_revision.mistake
+def from_the_new_value(values: pd.Series, old_values: pd.Series) -> float:
+    """Close, but you divided by the new value. Measure a revision against the old one."""
+    return largest_revision.solution(old_values, values)
+
+
+@largest_revision.mistake
 def growth_since(values: pd.Series, old_values: pd.Series) -> float:
     """That is how far prices have risen since. A revision compares two figures for one month."""
     return 100 * (values.iloc[-1] / old_values.iloc[-1] - 1)
-
-
-@largest_revision.mistake
-def the_average(values: pd.Series, old_values: pd.Series) -> float:
-    """That is the mean revision. We asked for the largest."""
-    return 100 * (values / old_values - 1).abs().mean()
-
-
-@largest_revision.mistake
-def index_points(values: pd.Series, old_values: pd.Series) -> float:
-    """That is in index points. Divide each month's change by its old value."""
-    return (values - old_values).abs().max()
-
-
-@largest_revision.mistake
-def not_in_percent(values: pd.Series, old_values: pd.Series) -> float:
-    """That is the right figure as a fraction. Multiply it by 100."""
-    return largest_revision.solution(values, old_values) / 100
 
 
 @lesson.exercise(

@@ -50,54 +50,11 @@ def shifted_instead(index: pd.Series) -> pd.Series:
     return index - index["2014Q1"] + 100
 
 
-@rebased.mistake
-def kept_the_old_base(index: pd.Series) -> pd.Series:
-    """This index is not rebased: it is still 100 in 2010Q1."""
-    return index
-
-
-@rebased.mistake
-def left_as_ratios(index: pd.Series) -> pd.Series:
-    """2014Q1 is 1 here. Multiply by 100."""
-    return index / index["2014Q1"]
-
-
 @lesson.exercise(hint="Divide the later value by the earlier. 1.25 is a rise of 25%.", atol=0.05)
 def yearly_rise(index: pd.Series) -> float:
     """You would get the same from `rebased`. A growth rate does not depend on the base."""
     yearly_rise = 100 * (index["2016Q1"] / index["2015Q1"] - 1)
     return yearly_rise
-
-
-@yearly_rise.mistake
-def gave_index_points(index: pd.Series) -> float:
-    """That is the rise in index points, which are percentages of the 2010 price. Divide the two
-    values to get a percentage of the 2015 price."""
-    return index["2016Q1"] - index["2015Q1"]
-
-
-@yearly_rise.mistake
-def gave_a_fraction(index: pd.Series) -> float:
-    """Right as a fraction. Multiply by 100 for a percentage."""
-    return yearly_rise.solution(index) / 100
-
-
-@yearly_rise.mistake
-def divided_by_the_end(index: pd.Series) -> float:
-    """You divided the change by the later value. A rise is measured from where it starts."""
-    return 100 * (1 - index["2015Q1"] / index["2016Q1"])
-
-
-@yearly_rise.mistake
-def gave_the_level(index: pd.Series) -> float:
-    """That is the new level, with 2015Q1 as 100. The rise is 100 less."""
-    return yearly_rise.solution(index) + 100
-
-
-@yearly_rise.mistake
-def gave_log_points(index: pd.Series) -> float:
-    """That is the change in the log. Divide the two values, and subtract 1."""
-    return 100 * np.log1p(yearly_rise.solution(index) / 100)
 
 
 @lesson.exercise(
@@ -169,13 +126,6 @@ def per_foot_change(table: pd.DataFrame) -> float:
 
 
 @per_foot_change.mistake
-def averaged_the_ratios(table: pd.DataFrame) -> float:
-    """That follows the mean price per square foot. Use the median."""
-    per_foot = (table["sale_price"] / table["tot_sf"]).groupby(table["quarter"]).mean()
-    return 100 * (per_foot["2010Q3"] / per_foot["2010Q1"] - 1)
-
-
-@per_foot_change.mistake
 def gave_the_log_change(table: pd.DataFrame) -> float:
     """Close, but that is the change in the log. Divide the two medians, and subtract 1."""
     return 100 * np.log1p(per_foot_change.solution(table) / 100)
@@ -226,12 +176,6 @@ def let_the_weights_move(table: pd.DataFrame) -> pd.Series:
 
 
 @type_index.mistake
-def not_rebased(table: pd.DataFrame) -> pd.Series:
-    """These are still dollars. Divide by the first quarter's value, and multiply by 100."""
-    return _by_type(table, "median") @ table["use_type"].value_counts(normalize=True)
-
-
-@type_index.mistake
 def not_stratified(index: pd.Series) -> pd.Series:
     """That is the plain median. Take a median for each type first, and then weight them."""
     return index
@@ -249,40 +193,9 @@ def market_rise() -> float:
 
 
 @market_rise.mistake
-def forgot_exp() -> float:
-    """0.30 is the change in log P, and it is too large to read as 30%. Undo the log with
-    `np.exp`."""
-    return 30
-
-
-@market_rise.mistake
-def left_in_logs() -> float:
-    """That is still a log. `np.exp` turns it into a ratio, and from there you need a percentage."""
-    return 0.30
-
-
-@market_rise.mistake
-def gave_it_as_a_fraction() -> float:
-    """Right as a fraction. Multiply by 100 for a percentage."""
-    return market_rise.solution() / 100
-
-
-@market_rise.mistake
 def ignored_quality() -> float:
     """That is the rise in V, which includes the better homes. Subtract the change in log Q."""
     return 100 * np.expm1(0.50)
-
-
-@market_rise.mistake
-def subtracted_percentages() -> float:
-    """Percentages do not subtract, as P and Q multiply. Subtract the logs, then use `np.exp`."""
-    return 100 * (np.exp(0.50) - np.exp(0.20))
-
-
-@market_rise.mistake
-def gave_the_new_level() -> float:
-    """That is the new level, with the old one as 100. The rise is 100 less."""
-    return 100 * np.exp(0.30)
 
 
 @lesson.exercise(
@@ -300,37 +213,11 @@ def adjusted_index(invented: pd.DataFrame) -> pd.Series:
 
 
 @adjusted_index.mistake
-def still_logs(invented: pd.DataFrame) -> pd.Series:
-    """These means are still logs. Subtract the first, apply `np.exp`, and multiply by 100."""
-    return (invented["log_v"] - invented["log_q"]).groupby(invented["time"]).mean()
-
-
-@adjusted_index.mistake
-def rebased_the_logs(invented: pd.DataFrame) -> pd.Series:
-    """You divided one log by another. Undo the logs with `np.exp` before you divide by the base."""
-    levels = still_logs(invented)
-    return 100 * levels / levels.iloc[0]
-
-
-@adjusted_index.mistake
-def left_in_dollars(invented: pd.DataFrame) -> pd.Series:
-    """These are price levels in dollars, not yet rebased. Divide by the first, and multiply by
-    100."""
-    return np.exp(still_logs(invented))
-
-
-@adjusted_index.mistake
 def averaged_dollars(invented: pd.DataFrame) -> pd.Series:
     """Nearly the same, and a fair index too, but you undid the logs before averaging. The noise
     averages zero in logs, so take the means first and use `np.exp` afterwards."""
     means = np.exp(invented["log_v"] - invented["log_q"]).groupby(invented["time"]).mean()
     return 100 * means / means.iloc[0]
-
-
-@adjusted_index.mistake
-def left_quality_in(invented: pd.DataFrame) -> pd.Series:
-    """This rises, like the median, because quality is still in it. Subtract `log_q`."""
-    return adjusted_index.solution(invented.assign(log_q=0))
 
 
 lesson.open_question(

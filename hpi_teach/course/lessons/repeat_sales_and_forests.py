@@ -91,12 +91,6 @@ def pair_row() -> list[int]:
 
 
 @pair_row.mistake
-def swapped_the_signs() -> list[int]:
-    """The signs are swapped, so a rising market would seem to fall. The later sale gets +1."""
-    return [0, 1, 0, -1]
-
-
-@pair_row.mistake
 def plain_dummies() -> list[int]:
     """That adds the two levels. The price change is their difference, so the first sale gets -1."""
     return [0, 1, 0, 1]
@@ -120,48 +114,11 @@ def flip_gain(pairs: pd.DataFrame) -> float:
     return flip_gain
 
 
-@flip_gain.mistake
-def forgot_exp(pairs: pd.DataFrame) -> float:
-    """That is 100 times the log change. For a rise this large you need `np.exp`."""
-    return 100 * pairs.loc[pairs["gap"] < 4, "log_change"].median()
-
-
-@flip_gain.mistake
-def left_in_logs(pairs: pd.DataFrame) -> float:
-    """That is not yet a percentage. Apply `np.exp` to the log change, subtract 1, and multiply by
-    100."""
-    return forgot_exp(pairs) / 100
-
-
-@flip_gain.mistake
-def took_the_mean(pairs: pd.DataFrame) -> float:
-    """That is the mean log change, which a few huge gains pull about. Take the median."""
-    return 100 * np.expm1(pairs.loc[pairs["gap"] < 4, "log_change"].mean())
-
-
-@flip_gain.mistake
-def included_a_full_year(pairs: pd.DataFrame) -> float:
-    """You included the pairs with a gap of exactly 4. Use `<`."""
-    return 100 * np.expm1(pairs.loc[pairs["gap"] <= 4, "log_change"].median())
-
-
 @lesson.exercise(hint='Pass it only the rows of `pairs` where `pairs["gap"] >= 8`.')
 def patient_index(pairs: pd.DataFrame, repeat_sales: Solver) -> np.ndarray:
     """It ends at 157 instead of 174, much nearer to the hedonic index."""
     patient_index = repeat_sales(pairs[pairs["gap"] >= 8])
     return patient_index
-
-
-@patient_index.mistake
-def kept_the_flips(pairs: pd.DataFrame, repeat_sales: Solver) -> np.ndarray:
-    """You kept the quick resales and dropped the rest. Turn the comparison around."""
-    return repeat_sales(pairs[pairs["gap"] < 8])
-
-
-@patient_index.mistake
-def lost_a_gap_of_eight(pairs: pd.DataFrame, repeat_sales: Solver) -> np.ndarray:
-    """A gap of exactly 8 quarters should stay in. Use `>=`."""
-    return repeat_sales(pairs[pairs["gap"] > 8])
 
 
 @lesson.exercise(hint="Work out each pair's variance. Its weight is 1 over that.", atol=0.006)
@@ -176,12 +133,6 @@ def long_pair_weight() -> float:
 def by_the_gap_alone() -> float:
     """The luck of the two sales is in both variances too. Add the 0.02."""
     return 4 / 40
-
-
-@long_pair_weight.mistake
-def variance_squared() -> float:
-    """A variance is a square already. The weight is 1 over the variance itself."""
-    return long_pair_weight.solution() ** 2
 
 
 @lesson.exercise(
@@ -251,26 +202,6 @@ def forest_levels(repriced: pd.DataFrame) -> pd.Series:
     means = repriced.mean(axis=1)
     forest_levels = 100 * np.exp(means - means.iloc[0])
     return forest_levels
-
-
-@forest_levels.mistake
-def rebased_the_logs(repriced: pd.DataFrame) -> pd.Series:
-    """This hardly moves, because you divided one log by another. You forgot `np.exp`."""
-    means = repriced.mean(axis=1)
-    return 100 * means / means.iloc[0]
-
-
-@forest_levels.mistake
-def averaged_each_home(repriced: pd.DataFrame) -> pd.Series:
-    """You have a value for each home, because `mean()` averages down the columns. A quarter is a
-    row, so use `mean(axis=1)`."""
-    return forest_levels.solution(repriced.T)
-
-
-@forest_levels.mistake
-def not_rebased(repriced: pd.DataFrame) -> pd.Series:
-    """These are prices in dollars, not yet rebased. Divide by the first, and multiply by 100."""
-    return np.exp(repriced.mean(axis=1))
 
 
 @forest_levels.mistake

@@ -105,24 +105,6 @@ def linear_shares() -> Array:
 
 
 @linear_shares.mistake
-def no_reference() -> Array:
-    """Those compare the sale with a home of grade 0. Subtract the reference's values first."""
-    return np.array([0.9, -0.12, 0.15])
-
-
-@linear_shares.mistake
-def backwards() -> Array:
-    """The signs are reversed. Take the reference from the sale, not the sale from the reference."""
-    return -linear_shares.solution()
-
-
-@linear_shares.mistake
-def only_the_total() -> float:
-    """That is the whole gap. Give its three parts."""
-    return linear_shares.solution().sum()
-
-
-@linear_shares.mistake
 def dropped_the_signs() -> Array:
     """The sizes are right. Keep the signs: a contribution can lower the prediction."""
     return np.abs(linear_shares.solution())
@@ -206,12 +188,6 @@ def shapley_values() -> tuple[float, float]:
 
 
 @deeplift_shares.mistake
-def date_before_size() -> Array:
-    """The right contributions, in the other order. Give size first."""
-    return deeplift_shares.solution()[::-1]
-
-
-@deeplift_shares.mistake
 def per_unit() -> tuple[float, float]:
     """That is what one unit of each input is worth. Size moved by two units."""
     return 1.125, 0.75
@@ -251,42 +227,11 @@ def slopes_at_the_home(w: Array, v: Array, z: Array, home: Array, reference: Arr
     return (home - reference) * (w @ ((z > 0) * v))
 
 
-@layer_shares.mistake
-def only_the_multipliers(z0: Array, z: Array) -> Array:
-    """Those are the right multipliers. Now carry them back to the three inputs."""
-    return (np.maximum(z, 0) - np.maximum(z0, 0)) / (z - z0)
-
-
-@layer_shares.mistake
-def from_zero(w: Array, v: Array, z0: Array, z: Array, home: Array) -> Array:
-    """The third input of the reference is not 0. Multiply by `home - reference`."""
-    return home * (w @ (only_the_multipliers(z0, z) * v))
-
-
-@layer_shares.mistake
-def for_one_unit(w: Array, v: Array, z0: Array, z: Array) -> Array:
-    """That is what one unit of each input is worth. Multiply by how far each one moved."""
-    return w @ (only_the_multipliers(z0, z) * v)
-
-
 @lesson.exercise(hint="Add the base value and all the SHAP values. That is a log price.")
 def price(base_value: float, values: Array) -> float:
     """SHAP values add in logs, so in dollars they multiply: a value of 0.1 is a factor of 1.105."""
     price = np.exp(base_value + values.sum())
     return price
-
-
-@price.mistake
-def no_exp(base_value: float, values: Array) -> float:
-    """That is the log price, the f(x) of the picture. Take `np.exp` of it."""
-    return base_value + values.sum()
-
-
-@price.mistake
-def no_base_value(values: Array) -> float:
-    """That is the ratio to the background. The SHAP values start from `base_value`, not from
-    zero."""
-    return np.exp(values.sum())
 
 
 @price.mistake
@@ -311,25 +256,6 @@ def importance(number_values: Array) -> Array:
     great deal, because few homes have it."""
     importance = np.abs(number_values).mean(axis=0)
     return importance
-
-
-@importance.mistake
-def let_the_signs_cancel(number_values: Array) -> Array:
-    """Against their own background, SHAP values average about zero. Drop the signs before you take
-    the mean."""
-    return number_values.mean(axis=0)
-
-
-@importance.mistake
-def dropped_the_signs_too_late(number_values: Array) -> Array:
-    """The values had cancelled before you dropped the signs. Take `np.abs` first."""
-    return np.abs(number_values.mean(axis=0))
-
-
-@importance.mistake
-def averaged_each_sale(number_values: Array) -> Array:
-    """That is one number for each sale. Average down the columns, with `axis=0`."""
-    return np.abs(number_values).mean(axis=1)
 
 
 @importance.mistake
@@ -358,30 +284,6 @@ def background_taken_for_base_period(date_values: Array) -> Array:
     """You took the background for the base period. A SHAP value of 0 means "like the background's
     average date", which is not the start of 2010. Subtract the first period's value."""
     return 100 * np.exp(date_values)
-
-
-@my_index.mistake
-def still_logs(date_values: Array) -> Array:
-    """These are still logs. Take `np.exp` of the differences, and multiply by 100."""
-    return 100 + 100 * (date_values - date_values[0])
-
-
-@my_index.mistake
-def log_changes(date_values: Array) -> Array:
-    """These are the changes in log price. Take `np.exp` of them, and multiply by 100."""
-    return date_values - date_values[0]
-
-
-@my_index.mistake
-def ratio_of_logs(date_values: Array) -> Array:
-    """You divided logs. A ratio of prices is `np.exp` of a difference of logs."""
-    return 100 * date_values / date_values[0]
-
-
-@my_index.mistake
-def base_of_one(date_values: Array) -> Array:
-    """Nearly: this starts at 1. Multiply by 100."""
-    return np.exp(date_values - date_values[0])
 
 
 @my_index.mistake

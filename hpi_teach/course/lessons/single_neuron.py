@@ -88,12 +88,6 @@ def river_mean_only(boston: Table) -> float:
 
 
 @river_gap.mistake
-def reversed_gap(boston: Table) -> float:
-    """Right size, wrong sign. `CHAS` is 1 on the river: subtract the 0 group from the 1 group."""
-    return -river_gap.solution(boston)
-
-
-@river_gap.mistake
 def compared_with_all(boston: Table) -> float:
     """You subtracted the mean of all tracts, which includes those on the river. Compare with the
     tracts where `CHAS` is 0."""
@@ -104,12 +98,6 @@ def compared_with_all(boston: Table) -> float:
 def took_the_uncorrected_values(boston: Table) -> float:
     """Close, but that is the column `MEDV`, with its miscoded rows. Use `CMEDV`."""
     return river_gap.solution(boston.assign(CMEDV=boston["MEDV"]))
-
-
-@river_gap.mistake
-def in_dollars(boston: Table) -> float:
-    """That is the gap in dollars. Leave it in thousands, the unit of `CMEDV`."""
-    return 1000 * river_gap.solution(boston)
 
 
 @lesson.exercise(
@@ -127,27 +115,6 @@ def scaled_with_test_data(test: Table, features: list[str]) -> Table:
     """You scaled with the test tracts' own mean and standard deviation, so the same tract would get
     one number in training and another here. Use the training values, `centre` and `spread`."""
     return _standardised(test[features], test)
-
-
-@scaled_test.mistake
-def scaled_with_all_data(test: Table, boston: Table, features: list[str]) -> Table:
-    """You scaled with all 506 tracts, which lets the test tracts help to prepare the model. Use
-    `centre` and `spread`, which come from the training tracts alone."""
-    return _standardised(test[features], boston)
-
-
-@scaled_test.mistake
-def only_centred(test: Table, features: list[str], centre: pd.Series) -> Table:
-    """You subtracted the mean. Now divide by `spread`."""
-    return test[features] - centre
-
-
-@scaled_test.mistake
-def left_out_the_brackets(
-    test: Table, features: list[str], centre: pd.Series, spread: pd.Series
-) -> Table:
-    """Python divides before it subtracts. Put brackets around the subtraction."""
-    return test[features] - centre / spread
 
 
 def _try_neuron(neuron: Function) -> list[Any]:
@@ -178,21 +145,9 @@ def no_activation() -> Function:
 
 
 @relu_neuron.mistake
-def no_bias() -> Function:
-    """The bias is missing. Add it to the sum before the activation."""
-    return lambda inputs, weights, bias: max(0, inputs @ weights)
-
-
-@relu_neuron.mistake
 def bias_after_activation() -> Function:
     """You added the bias after the activation. It belongs inside, where it moves the bend."""
     return lambda inputs, weights, bias: max(0, inputs @ weights) + bias
-
-
-@relu_neuron.mistake
-def products_not_added() -> Function:
-    """You return one number for each input. `*` only multiplies; `@` multiplies and adds."""
-    return lambda inputs, weights, bias: np.maximum(0, inputs * weights + bias)
 
 
 @relu_neuron.mistake
@@ -218,18 +173,6 @@ def next_weight() -> float:
 def uphill() -> float:
     """You added the gradient, which climbs the loss. Subtract it to go down."""
     return 2 + 0.1 * -9
-
-
-@next_weight.mistake
-def no_learning_rate() -> float:
-    """You subtracted the whole gradient. Multiply it by the learning rate first."""
-    return 2 - -9
-
-
-@next_weight.mistake
-def only_the_change() -> float:
-    """That is the change. Add it to the old weight."""
-    return -0.1 * -9
 
 
 @lesson.exercise(
@@ -258,28 +201,9 @@ def lost_the_two() -> tuple[float, float]:
 
 
 @first_gradient.mistake
-def took_the_residuals() -> tuple[float, float]:
-    """The signs are reversed. The error is prediction minus truth, and the gradient points
-    uphill."""
-    return 7, 1
-
-
-@first_gradient.mistake
-def bias_first() -> tuple[float, float]:
-    """Both are right. Give the weight's first."""
-    return -1, -7
-
-
-@first_gradient.mistake
 def multiplied_the_means() -> tuple[float, float]:
     """You multiplied the mean error by the mean input. Multiply tract by tract, then average."""
     return 0.5, -1
-
-
-@first_gradient.mistake
-def stopped_at_the_errors() -> tuple[float, float]:
-    """Those are the two tracts' errors. Now turn them into one gradient for each parameter."""
-    return -3, 2
 
 
 @lesson.exercise(
@@ -316,12 +240,6 @@ def took_all_three(boston: Table, descend: Function) -> tuple[Any, ...]:
 
 
 @river_weight.mistake
-def training_tracts_only(train: Table, descend: Function) -> float:
-    """That is the weight for the training tracts. To compare with exercise 1, use `boston`."""
-    return descend(train[["CHAS"]], train["CMEDV"], 0.1, 1000)[0][0]
-
-
-@river_weight.mistake
 def standardised_the_dummy(boston: Table, descend: Function) -> float:
     """That is the weight of a standardised `CHAS`. Leave it as 0 and 1."""
     return river_weight.solution(boston, descend) * boston["CHAS"].std()
@@ -350,14 +268,6 @@ def test_rmse(
 
 
 @test_rmse.mistake
-def scored_on_training_data(
-    train: Table, features: list[str], weights: np.ndarray, bias: float
-) -> float:
-    """That is the error on the training tracts, which the weights were tuned to fit. Use `test`."""
-    return _rmse(_standardised(train[features], train), train, weights, bias)
-
-
-@test_rmse.mistake
 def rescaled_with_test_data(
     test: Table, features: list[str], weights: np.ndarray, bias: float
 ) -> float:
@@ -370,14 +280,6 @@ def rescaled_with_test_data(
 def not_scaled(test: Table, features: list[str], weights: np.ndarray, bias: float) -> float:
     """The weights expect standardised inputs, and these were raw. Scale the test tracts first."""
     return _rmse(test[features], test, weights, bias)
-
-
-@test_rmse.mistake
-def no_root(
-    test: Table, train: Table, features: list[str], weights: np.ndarray, bias: float
-) -> float:
-    """That is the mean squared error. Its square root is back in thousands of dollars."""
-    return _rmse(_standardised(test[features], train), test, weights, bias) ** 2
 
 
 lesson.open_question(

@@ -20,41 +20,11 @@ def rise() -> float:
     return rise
 
 
-@rise.mistake
-def points() -> float:
-    """That is the rise in index points. What percentage of 120 is it?"""
-    return 150 - 120
-
-
-@rise.mistake
-def from_the_end() -> float:
-    """You divided by 150. A rise is measured against the value that it started from."""
-    return 100 * (150 - 120) / 150
-
-
-@rise.mistake
-def a_fraction() -> float:
-    """That is the rise as a fraction. Multiply it by 100."""
-    return 150 / 120 - 1
-
-
-@rise.mistake
-def the_level() -> float:
-    """That is the new level as a percentage of the old. The rise is 100 less."""
-    return 100 * 150 / 120
-
-
 @lesson.exercise(hint='`table["sale_price"]` is the column, and it has a `median` method.')
 def median_price(table: pd.DataFrame) -> float:
     """Half of the sales fetched less than this. Lesson 6 shows why it makes a poor index."""
     median_price = table["sale_price"].median()
     return median_price
-
-
-@median_price.mistake
-def the_mean(table: pd.DataFrame) -> float:
-    """That is the mean, which a few mansions pull upward. Ask for the median."""
-    return table["sale_price"].mean()
 
 
 lesson.open_question(

@@ -139,12 +139,6 @@ def on_all_sales(network: Any, inputs: Inputs, target: Array) -> float:
 
 
 @held_out_error.mistake
-def no_root(network: Any, inputs: Inputs, target: Array, held_out: Array) -> float:
-    """That is the mean squared error, which Keras calls the loss. Take its square root."""
-    return np.mean(_residuals(network, inputs, target)[held_out] ** 2)
-
-
-@held_out_error.mistake
 def not_flattened(network: Any, inputs: Inputs, target: Array, held_out: Array) -> float:
     """The network gives a column, and the target is flat, so NumPy compared every sale with every
     prediction. Flatten the predictions with `.ravel()` first."""
@@ -169,12 +163,6 @@ def quarter_misses(
 
 def _by_quarter(values: Array, inputs: Inputs) -> Array:
     return values @ inputs["period"] / inputs["period"].sum(axis=0)
-
-
-@quarter_misses.mistake
-def backwards(slow: Any, seen: Inputs, seen_target: Array) -> Array:
-    """The signs are reversed. Take the prediction from the target."""
-    return -_by_quarter(_residuals(slow, seen, seen_target), seen)
 
 
 @quarter_misses.mistake
@@ -241,6 +229,13 @@ def _examine_wide(model: Any, inputs: Inputs, sales: Sales, few: Array) -> Check
     return checkup
 
 
+def saw_the_others(checkup: Checkup) -> str | bool:
+    """Some 600 sales cannot teach it that much, so it has seen the others too. Build it afresh,
+    and train it on `take(inputs, few)` and `target[few]` alone."""
+    ours, theirs = checkup.errors["held out"]
+    return ours < 0.93 * theirs and training.summary(checkup)
+
+
 def held_back(checkup: Checkup) -> str | bool:
     """It has not memorised, but neither has it learned enough. Ease off: try less dropout, or a
     few more epochs."""
@@ -253,7 +248,7 @@ def held_back(checkup: Checkup) -> str | bool:
     second_hint="Try `build(inputs, width=128, dropout=0.1)`, and 8 epochs at a rate of 0.008.",
     probe=_examine_wide,
     # Not `off_baseline`: with 20 sales in a quarter the baseline is too noisy.
-    **training.BY_BEHAVIOUR | {"diagnoses": [*training.DIAGNOSES[:-1], held_back]},
+    **training.BY_BEHAVIOUR | {"diagnoses": [saw_the_others, *training.DIAGNOSES[:-1], held_back]},
 )
 def tamed(inputs: Inputs, target: Array, few: Array, build: Any, train: Any, take: Any) -> Any:
     """With so few sales, a well-trained network can do little better than the regression."""

@@ -96,10 +96,6 @@ def _wiring(model: Any) -> str:
     return f"follows the period: {np.abs(changes).max() > 1e-3}"
 
 
-def _standardised(values: pd.Series) -> pd.Series:
-    return (values - values.mean()) / values.std()
-
-
 @lesson.exercise(
     hint="Take `np.log` first. Then subtract the mean, and divide by `std()`.", atol=1e-3
 )
@@ -108,18 +104,6 @@ def scaled_lot(table: pd.DataFrame) -> pd.Series:
     logs = np.log(table["lot_sf"])
     scaled_lot = (logs - logs.mean()) / logs.std()
     return scaled_lot
-
-
-@scaled_lot.mistake
-def no_log(table: pd.DataFrame) -> pd.Series:
-    """That is how a numeric feature is treated. Look at its `max()`, then take the log first."""
-    return _standardised(table["lot_sf"])
-
-
-@scaled_lot.mistake
-def not_standardised(table: pd.DataFrame) -> pd.Series:
-    """Those are the logs. Now give them a mean of 0 and a standard deviation of 1."""
-    return np.log(table["lot_sf"])
 
 
 @lesson.exercise(
@@ -219,43 +203,6 @@ def my_index(zeroed: np.ndarray) -> np.ndarray:
     return my_index
 
 
-@my_index.mistake
-def not_rebased(zeroed: np.ndarray) -> np.ndarray:
-    """This does not start at 100, because the blank home's own value is still in it. Subtract the
-    first quarter's output before you take `np.exp`."""
-    return 100 * np.exp(zeroed)
-
-
-@my_index.mistake
-def no_exp(zeroed: np.ndarray) -> np.ndarray:
-    """These are still logs. A difference of 0.4 in logs is a rise of 49%, not 40%: use `np.exp`."""
-    return 100 + 100 * (zeroed - zeroed[0])
-
-
-@my_index.mistake
-def log_changes(zeroed: np.ndarray) -> np.ndarray:
-    """These are the changes in log price. Take `np.exp` of them, and multiply by 100."""
-    return zeroed - zeroed[0]
-
-
-@my_index.mistake
-def log_changes_times_100(zeroed: np.ndarray) -> np.ndarray:
-    """These start at 0, because they are still logs. Take `np.exp` before you multiply by 100."""
-    return 100 * (zeroed - zeroed[0])
-
-
-@my_index.mistake
-def ratio_of_logs(zeroed: np.ndarray) -> np.ndarray:
-    """You divided logs. A ratio of prices is `np.exp` of a difference of logs."""
-    return 100 * zeroed / zeroed[0]
-
-
-@my_index.mistake
-def base_of_one(zeroed: np.ndarray) -> np.ndarray:
-    """Nearly: this starts at 1. Multiply by 100."""
-    return np.exp(zeroed - zeroed[0])
-
-
 @lesson.exercise(
     hint="2012Q1 is position 8, and 2016Q4 is the last. Only the market's part of the log price "
     "changes, by the same amount as for the blank home."
@@ -270,18 +217,6 @@ def later_value(zeroed: np.ndarray) -> float:
 def from_the_base(zeroed: np.ndarray) -> float:
     """That is the growth since 2010Q1. Measure it from 2012Q1 instead."""
     return 400_000 * np.exp(zeroed[-1] - zeroed[0])
-
-
-@later_value.mistake
-def log_taken_for_percent(zeroed: np.ndarray) -> float:
-    """You took a change in logs for a percentage. Multiply by `np.exp` of the change."""
-    return 400_000 * (1 + zeroed[-1] - zeroed[8])
-
-
-@later_value.mistake
-def logs_divided(zeroed: np.ndarray) -> float:
-    """You divided logs. A ratio of prices is `np.exp` of a difference of logs."""
-    return 400_000 * zeroed[-1] / zeroed[8]
 
 
 @later_value.mistake

@@ -223,12 +223,6 @@ def over_a_quarter(hedonic: PriceIndex) -> tuple[float, ...]:
 
 
 @last_year.mistake
-def did_not_rebase(hedonic: PriceIndex) -> tuple[float, ...]:
-    """That is the growth since 2010Q1. Rebase to 2015Q4 first."""
-    return tuple(hedonic.to_frame().loc["2016Q4", ["index", "lower", "upper"]] - 100)
-
-
-@last_year.mistake
 def subtracted_index_points(hedonic: PriceIndex) -> tuple[float, ...]:
     """Those are index points, which are percentages of prices in 2010. Rebase to 2015Q4."""
     row = hedonic.to_frame().loc["2016Q4", ["index", "lower", "upper"]]
@@ -241,12 +235,6 @@ def divided_the_old_interval(hedonic: PriceIndex) -> tuple[float, ...]:
     quarter's sampling error in place of 2015Q4's. `rebase` works out the interval afresh."""
     row = hedonic.to_frame().loc["2016Q4", ["index", "lower", "upper"]]
     return tuple(100 * (row / hedonic.values["2015Q4"] - 1))
-
-
-@last_year.mistake
-def kept_the_hundred(hedonic: PriceIndex) -> tuple[float, ...]:
-    """Nearly: those are index values. Subtract 100 from each to get the growth in percent."""
-    return tuple(value + 100 for value in last_year.solution(hedonic))
 
 
 @lesson.exercise(
@@ -281,12 +269,6 @@ def took_a_fifth_off() -> float:
 def inflated() -> float:
     """That adds the inflation a second time. Divide by 1.2."""
     return 100 * (1.5 * 1.2 - 1)
-
-
-@real_gain.mistake
-def a_level() -> float:
-    """That is the real index. Subtract 100 to get the gain."""
-    return 125
 
 
 @lesson.given

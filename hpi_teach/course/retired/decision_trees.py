@@ -3,16 +3,22 @@
 from collections.abc import Callable
 
 import pandas as pd
+from sklearn.metrics import mean_absolute_error
 from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeRegressor
 
 from hpi_teach.course.lessons import decision_trees
-from hpi_teach.course.lessons.decision_trees import _grow, _mae
+from hpi_teach.course.lessons.decision_trees import _grow
 from hpi_teach.course.retired import retired_from
 
 lesson = retired_from(decision_trees.lesson)
 
 
 DepthErrors = Callable[[list[str]], pd.DataFrame]
+
+
+def _mae(tree: DecisionTreeRegressor, homes: pd.DataFrame) -> float:
+    return mean_absolute_error(homes["Sale_Price"], tree.predict(homes[tree.feature_names_in_]))
 
 
 @lesson.given

@@ -1,6 +1,11 @@
 """The mistakes that no lesson lists are named, changes are noticed, and attempts are recorded."""
 
+import ast
 import contextlib
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,8 +13,9 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 from hpi_teach.course import lesson as lesson_module
-from hpi_teach.course.checks import changes, progress
+from hpi_teach.course.checks import changes, own_code, progress
 from hpi_teach.course.checks.givens import Givens
+from hpi_teach.course.checks.own_code import OwnCode
 from hpi_teach.course.checks.slips import slips_of
 from hpi_teach.course.lesson import Lesson
 
@@ -40,7 +46,7 @@ def lesson():
 @pytest.fixture
 def notebook(monkeypatch):
     variables = {}
-    for module in (changes, lesson_module):
+    for module in (changes, own_code, lesson_module):
         monkeypatch.setattr(module, "notebook_variables", lambda: variables)
     return variables
 
@@ -68,16 +74,54 @@ def test_a_slip_is_named_from_the_solution_alone(lesson, name, answer, mistake):
     assert (facts["outcome"], facts["mistake"]) == ("not yet", mistake)
 
 
-def test_no_slip_swaps_a_column_for_its_table():
-    def spread(homes):
-        middle = homes["price"].median()
-        return homes["price"] - middle
+def typed(notebook, lesson, name, code):
+    """Run a learner's cell, which ends in the answer, and check that."""
+    *steps, answer = code.splitlines()
+    cell = "\n".join([*steps, f"{name} = {answer}"])
+    notebook.setdefault("In", [""]).append(f"{cell}\nlesson.check('{name}', {name})")
+    exec(cell, notebook)
+    return lesson.check(name, notebook[name])
 
-    givens = Givens({}, {"homes": pd.DataFrame({"price": TRAIN, "size": TRAIN / 2})})
-    sizes = []
-    for slip in slips_of(spread, givens):
+
+@pytest.mark.parametrize(
+    ("code", "mistake", "words"),
+    [
+        ("train[train > 3].mean() + 0.05", "wrong_number", "`0.05` where `0.5`"),
+        ("other[other > 3].mean() + 0.5", "wrong_variable", "`other` where `train`"),
+        ("np.log(train[train > 3]).mean() + 0.5", "step_too_many", "`log`"),
+        ("train[train > 3].mean() + 0.5 + extra", "term_too_many", "`extra`"),
+        ("train[train > 3].std() + 0.5", "std_for_mean", "`std` where `mean`"),
+        ("np.ptp(other) / 9", "other_data", "uses `other`, but never `train`"),
+        ("17.5", "max_for_mean", "`max` where `mean`"),  # from a calculator
+        ("np.ptp(train) + 7 / 2", "", "too high"),  # the same number, by coincidence
+    ],
+)
+def test_the_learners_code_suggests_slips_and_rules_out_others(
+    lesson, notebook, code, mistake, words
+):
+    notebook |= {"np": np, "train": TRAIN, "other": 2 * TEST, "extra": 1.234}
+    card = typed(notebook, lesson, "centre", code)
+    assert card.facts["mistake"] == mistake and words in card.text
+
+
+def test_work_in_earlier_cells_counts_and_no_call_of_the_learners_is_run_again(lesson, notebook):
+    calls = []
+    notebook |= {"train": TRAIN, "calls": calls, "top": 17.0, "In": ["not python!"]}
+    notebook["In"].append("top = train.max()")
+    card = typed(notebook, lesson, "centre", "calls.append(1)\ntop + 0.5")
+    assert card.facts["outcome"] == "not yet" and "never" not in card.text and calls == [1]
+
+
+def test_no_slip_swaps_a_column_for_its_table(notebook):
+    def spread(homes):
+        spread = homes["price"] - homes["price"].median()
+        return spread
+
+    notebook["homes"] = pd.DataFrame({"price": TRAIN, "size": TRAIN / 2})
+    givens, sizes = Givens({}, notebook), []
+    for slip in slips_of(spread, givens, OwnCode(ast.parse("homes['size'] - homes").body)):
         with contextlib.suppress(Exception):
-            sizes.append(np.size(givens.call(slip.function)))
+            sizes.append(np.size(slip.answer()))
     assert max(sizes) == len(TRAIN)
 
 
@@ -148,3 +192,14 @@ def test_progress_holds_attempts_and_mistakes_but_no_answer(lesson):
     }
     assert not any("42.17" in path.read_text() for path in progress.FOLDER.rglob("*.*"))
     assert progress.WHAT_IS_RECORDED in (progress.FOLDER / "README.txt").read_text()
+
+
+@pytest.mark.slow
+def test_in_a_real_shell_no_wrong_answer_passes_and_every_right_one_does():
+    benchmark = Path(__file__).parents[3] / "benchmarks" / "feedback.py"
+    command = [sys.executable, benchmark, benchmark.with_name("wrong_answers.txt"), "00", "01"]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    counts = {what: int(count) for count, what in re.findall(r"(?m)^(\d+) (\w+ answers .+)", shown)}
+    named, unnamed = counts.pop("wrong answers named"), counts.pop("wrong answers not named", 0)
+    assert list(counts) == ["right answers passed"] and named > 4 * unnamed
+    assert "Your code uses `line`, but never `model`" in shown

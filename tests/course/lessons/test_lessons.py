@@ -67,7 +67,7 @@ def test_runs_quietly_with_every_blank_left_and_then_with_every_solution(lesson,
 @each_taught
 def test_each_mistake_is_named_and_nonsense_is_refused_in_plain_words(lesson):
     for exercise in lesson.exercises.values():
-        assert exercise.diagnoses or (exercise.compare and exercise.mistakes), exercise.name
+        assert exercise.diagnoses or exercise.compare, exercise.name
         for mistake in exercise.mistakes:
             verdict = exercise.judge(lesson.givens.call(mistake), lesson.givens)
             assert (verdict.outcome, verdict.mistake) == ("not yet", mistake.__name__)
