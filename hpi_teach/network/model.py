@@ -36,7 +36,7 @@ def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float
     votes = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="calibration")(hidden)
     home = ops.mean(votes, axis=1)
     # How far the members disagree says how far the exposures may be off: the jackknife.
-    errors = (votes - home[:, None])[:, :, 1:] * (1 - 1 / members) ** 0.5
+    errors = (votes - home[:, None])[:, :, 1:] * settings.jackknife_factor
     return join(inputs, given, linear + home[:, :1], home[:, 1:], errors)
 
 

@@ -69,7 +69,7 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     lifetimes = Lifetimes.learn(sales, inputs.encoder, homes, shares)
     cells, doubt = _cells_paths(inputs, sample)
     exposures = np.hstack([votes.mean[:, 1:], cells])
-    stocks = _stocks(market.sample, lifetimes, exposures, votes.errors)
+    stocks = _stocks(market.sample, lifetimes, exposures, votes.spreads * settings.jackknife_factor)
     covariances = _write_market(graph, market, stocks, inputs.cell_basis[:, 1:], doubt)
     of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
     by_sale = residuals[places], variances[places], of_cells[places]

@@ -20,12 +20,12 @@ class Votes:
     """Each sale's quality and exposures, a column for each.
 
     `held_out` comes from the member that never saw the sale, and `mean` from all members.
-    `errors` has the jackknife's errors of the exposures. `movement` has a column for each exposure.
+    `spreads` has each member's exposures less that mean. `movement` has a column for each exposure.
     """
 
     held_out: np.ndarray
     mean: np.ndarray
-    errors: np.ndarray
+    spreads: np.ndarray
     movement: np.ndarray
 
 
@@ -61,7 +61,7 @@ def calibrate(
     held_out[:, 0] += linear[judges]
     mean[:, 0] += linear.mean(axis=1)
     spreads = (hidden - hidden.mean(axis=1, keepdims=True)) @ matrix[:, 1:].astype(np.float32)
-    return Votes(held_out, mean, spreads * (1 - 1 / members) ** 0.5, movement * slopes[1:])
+    return Votes(held_out, mean, spreads, movement * slopes[1:])
 
 
 def _principal_components(
