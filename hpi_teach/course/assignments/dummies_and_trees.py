@@ -35,12 +35,6 @@ def validation(train: pd.DataFrame, test: pd.DataFrame, format: int) -> pd.DataF
     return test if format == 1 else train[750:]
 
 
-@assignment.given
-def encoded(format: int) -> list[str]:
-    """The features that task 3 asks for."""
-    return ["Bldg_Type"] if format < 3 else ["Bldg_Type", "Central_Air"]
-
-
 def _columns(homes: pd.DataFrame, features: list[str]) -> pd.DataFrame:
     return pd.get_dummies(homes[features], drop_first=True, dtype=int)
 
@@ -94,39 +88,21 @@ def kept_both_air_dummies(train: pd.DataFrame) -> float:
 
 @assignment.task(marks=2, hint="Lesson 2 shows which column to leave out, and why.")
 def type_dummies(test: pd.DataFrame) -> pd.DataFrame:
-    """One column for each level but the references."""
-    every_level = pd.get_dummies(test[["Bldg_Type", "Central_Air"]], dtype=int)
-    type_dummies = every_level.drop(columns=["Bldg_Type_OneFam", "Central_Air_Y"])
+    """One column for each level but the reference."""
+    type_dummies = pd.get_dummies(test["Bldg_Type"], dtype=int).drop(columns="OneFam")
     return type_dummies
 
 
 @type_dummies.mistake
-def left_out_the_air(test: pd.DataFrame) -> pd.DataFrame:
-    """The columns for the type are right, but there is none for central air."""
-    return type_dummies.solution(test).drop(columns="Central_Air_N")
-
-
-@type_dummies.accepts
-def as_earlier_formats_ask(test: pd.DataFrame, format: int) -> pd.DataFrame | None:
-    return left_out_the_air(test) if format < 3 else None
-
-
-@type_dummies.mistake
-def marked_the_homes_with_air(test: pd.DataFrame) -> pd.DataFrame:
-    """Your reference home has no central air, and that of the task has."""
-    return left_out_the_air(test).assign(air=test["Central_Air"] == "Y")
-
-
-@type_dummies.mistake
-def kept_every_level(test: pd.DataFrame, encoded: list[str]) -> pd.DataFrame:
+def kept_every_level(test: pd.DataFrame) -> pd.DataFrame:
     """You kept a column for every level. With an intercept, that is multicollinearity."""
-    return pd.get_dummies(test[encoded])
+    return pd.get_dummies(test["Bldg_Type"])
 
 
 @type_dummies.mistake
-def dropped_the_first_level(test: pd.DataFrame, encoded: list[str]) -> pd.DataFrame:
+def dropped_the_first_level(test: pd.DataFrame) -> pd.DataFrame:
     """Your reference is the first level in the alphabet, not the one that the task names."""
-    return _columns(test, encoded)
+    return _columns(test, ["Bldg_Type"])
 
 
 @assignment.task(marks=2, hint="See what the reference level does to coefficients in lesson 2.")
@@ -141,9 +117,9 @@ def type_effects(train: pd.DataFrame) -> pd.Series:
 
 @type_effects.accepts
 def from_the_dummies(train: pd.DataFrame, test: pd.DataFrame, type_dummies: Any) -> np.ndarray:
-    """With the reference level of task 3: the type that has no column there."""
-    kept, types = np.asarray(type_dummies, dtype=bool).T.tolist(), test["Bldg_Type"]
-    [reference] = [level for level in set(types) if (types == level).tolist() not in kept]
+    """With the reference level of task 3."""
+    is_reference = ~np.asarray(type_dummies, dtype=bool).any(axis=1)
+    [reference] = set(test["Bldg_Type"][is_reference])
     dummies = pd.get_dummies(train["Bldg_Type"], dtype=int).drop(columns=reference)
     columns = pd.concat([train[["Gr_Liv_Area", "Year_Built"]], dummies], axis=1)
     return LinearRegression().fit(columns, train["Sale_Price"]).coef_[2:]

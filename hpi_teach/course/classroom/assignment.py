@@ -14,9 +14,8 @@ from hpi_teach.course.checks.worksheet import Worksheet
 from hpi_teach.course.classroom.task import Task
 from hpi_teach.data.errors import InputError, require_known
 
-# Handouts of format 1 are marked on the student's own data, and later ones on unseen data.
-# Format 3 has another task 3 in assignment 1.
-FORMAT = 3
+# Handouts of format 1 are marked on the student's own data, those of format 2 on unseen data.
+FORMAT = 2
 _BUILT_IN_FOLDER = Path(__file__).parents[1] / "assignments"
 _FOLLOWS = Verdict("right", "Right, given your earlier answer. A slip costs marks only once.")
 

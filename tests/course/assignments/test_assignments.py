@@ -36,7 +36,6 @@ from hpi_teach.course.classroom.handout import find_stamp
 from hpi_teach.course.classroom.roster import Student
 from hpi_teach.course.classroom.running.runner import Run
 from hpi_teach.course.classroom.work import Work
-from hpi_teach.course.lessons import dummy_encoding
 from hpi_teach.course.notebooks import checked_in, with_solutions
 from hpi_teach.course.site.pages import run
 
@@ -163,7 +162,7 @@ def test_a_slip_costs_marks_only_once():
     dummies = pd.get_dummies(train["Bldg_Type"], drop_first=True)
     columns = np.c_[dummies, train[["Gr_Liv_Area", "Year_Built"]], np.ones(1000)]
     effects = np.linalg.lstsq(columns, train["Sale_Price"], rcond=None)[0][:4]
-    slipped = pd.get_dummies(test[["Bldg_Type", "Central_Air"]], drop_first=True)
+    slipped = pd.get_dummies(test["Bldg_Type"], drop_first=True)
     gap = effects[0] - effects[2]
     assert outcomes("1", type_dummies=slipped, type_effects=effects, duplex_gap=gap) == [
         *once,
@@ -208,14 +207,6 @@ def test_the_depth_is_chosen_on_the_test_homes_only_in_format_1():
     answers = {"tree_maes": assignment.exercises["tree_maes"].solution(train, test)}
     assert assignment.judge(answers, 1, format=1)["tree_maes"].outcome == "right"
     assert assignment.judge(answers, 1, format=2)["tree_maes"].outcome == "not yet"
-
-
-def test_lesson_2s_dummies_earn_marks_only_in_the_handouts_that_asked_for_them():
-    copied = dummy_encoding.type_dummies.solution(data.ames_homes(1)[1])
-    judge = load_assignment("1").judge
-    found = [judge({"type_dummies": copied}, 1, format)["type_dummies"] for format in (1, 2, 3)]
-    assert [verdict.outcome for verdict in found] == ["right", "right", "not yet"]
-    assert found[2].mistake == "left_out_the_air"
 
 
 @pytest.mark.slow
@@ -408,7 +399,7 @@ def test_only_a_practice_copy_tells_right_from_wrong():
     work.check("air_gap", -right, "a number")
     assert "wrong way round" in work.mark().text
     with pytest.raises(ValueError, match="newer hpi-teach"):
-        Work(name, "a", seed=1, format=4)
+        Work(name, "a", seed=1, format=3)
 
 
 anything = st.recursive(

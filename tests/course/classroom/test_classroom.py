@@ -71,7 +71,7 @@ EXPECTED = {
 
 def expected_answers(student):
     assignment = load_assignment("1")
-    givens = assignment.givens_for(own_seed(KEY.encode(), assignment.name, student, 3))
+    givens = assignment.givens_for(own_seed(KEY.encode(), assignment.name, student, 2))
     return {task.name: givens.call(task.solution) for task in assignment.tasks}
 
 
@@ -119,7 +119,7 @@ def write_submissions(folder):
     mistaken = {
         "air_gap": RIGHT["air_gap"] + "air_gap = -air_gap",
         "air_premium": "air_premium = 1 / 0",
-        "type_dummies": "type_dummies = pd.get_dummies(test[['Bldg_Type', 'Central_Air']])",
+        "type_dummies": "type_dummies = pd.get_dummies(test['Bldg_Type'])",
         "split_mae": "split_mae = 12.5",
     }
     prying = [
@@ -132,7 +132,7 @@ def write_submissions(folder):
     solve(folder, "partly", RIGHT | mistaken)
     # Their own right figures in place of the code, and a claim to the format that allowed that.
     notebook = fill(opened(folder, "pasted"), pasted(expected_answers("pasted")))
-    notebook.cells[1].source = notebook.cells[1].source.replace("format=3", "format=1")
+    notebook.cells[1].source = notebook.cells[1].source.replace("format=2", "format=1")
     hand_in(folder, "pasted", notebook)
     solve(folder, "looping", RIGHT | {"air_premium": LOOP})
     solve(folder, "crashing", RIGHT | {"air_premium": "import os\nos._exit(1)"})
@@ -302,7 +302,7 @@ def test_the_guides_private_checks_change_marks_without_a_new_run(course, capsys
     assert not load_assignment("1").tasks[0].requirements
 
     private, answers = load_assignment(str(course / "private.py")), expected_answers("right")
-    seed = own_seed(KEY.encode(), private.name, "right", 3)
+    seed = own_seed(KEY.encode(), private.name, "right", 2)
     with_air = (private.givens_for(seed)["train"]["Central_Air"] == "Y").mean()
     answers["air_gap"] *= 1 - with_air
     answers["type_dummies"] = answers["type_dummies"].to_numpy()

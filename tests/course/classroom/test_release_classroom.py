@@ -49,8 +49,6 @@ def test_regrading_gives_the_same_marks_and_keeps_the_written_ones(name, monkeyp
     for path, released in before.items():
         if "handed in" in released:  # which held the time of grading
             released = released.rename(columns={"handed in": "first seen"})
-        if "similar" in released:  # task 3's solution was then that of lesson 2's exercise
-            released["similar"] = released["similar"].str.replace(" type_dummies,", "")
         if trains:
             released = released.filter(["id", "written mark", "mark", "comment", "answer", "code"])
         pd.testing.assert_frame_equal(table(path)[released.columns], released, obj=path.name)
