@@ -40,9 +40,9 @@ def fit_network(
     return network, time.process_time() - start
 
 
-def on_register(options: Any, register: Register) -> Iterator[list[object]]:
-    """Errors in held-out gains, as `hpi.backtest` scores them, and median errors in prices."""
-    sales, (seen, first, second) = register.sales, register.split()
+def one_turn(options: Any, register: Register, turn: int) -> pd.DataFrame:
+    """For each method and held-out pair: its errors in log price, and what else was measured."""
+    sales, (seen, first, second) = register.sales, register.split(turn)
     given, homes = (sales.subset(seen), register.features, register.area), sales.table.iloc[first]
     periods = sales.period_codes[np.column_stack([first, second])]
     real = sales.log_prices[np.column_stack([first, second])]
@@ -52,26 +52,32 @@ def on_register(options: Any, register: Register) -> Iterator[list[object]]:
     own = np.diff(np.take_along_axis(paths, periods, axis=1))[:, 0]
     own = np.where(np.isnan(own), np.diff(network.residual_index().log_path[periods])[:, 0], own)
     values = np.log(network.value(homes)[["price", "lower", "upper"]].to_numpy(float))
-    held = np.mean((values[:, 1] <= real[:, 0]) & (real[:, 0] <= values[:, 2]))
     found = {"network": (values[:, :1] + np.outer(own, [0, 1]), seconds)}
     found |= ask_rivals(options, given, homes, periods)
+    columns = {("held", "network"): (values[:, 1] <= real[:, 0]) & (real[:, 0] <= values[:, 2])}
+    for name, (logs, seconds) in found.items():
+        columns["gain", name] = capped(pd.Series(np.diff(logs - real)[:, 0]))
+        columns["price", name], columns["seconds", name] = logs[:, 0] - real[:, 0], seconds
+    return pd.DataFrame(columns)
 
-    errors = pd.DataFrame({name: np.diff(logs - real)[:, 0] for name, (logs, _) in found.items()})
-    squares = errors.apply(capped).to_numpy() ** 2
+
+def on_register(options: Any, register: Register) -> Iterator[list[object]]:
+    """Errors in held-out gains, as `hpi.backtest` scores them, and median errors in prices."""
+    pairs = pd.concat([one_turn(options, register, turn) for turn in range(register.turns)])
+    squares = pairs["gain"].to_numpy() ** 2
     ratios, draws = bootstrap(lambda rows: np.sqrt(rows[:, 0].mean() / rows.mean(axis=0)), squares)
-    for (name, (logs, seconds)), error, ratio, lower, upper in zip(
-        found.items(), 100 * np.sqrt(squares.mean(axis=0)), ratios, *interval(draws), strict=True
+    for name, error, ratio, lower, upper in zip(
+        pairs["gain"], 100 * np.sqrt(squares.mean(axis=0)), ratios, *interval(draws), strict=True
     ):
-        price = 100 * np.median(np.abs(np.expm1(logs[:, 0] - real[:, 0])))
-        is_ours = name == "network"
+        price, is_ours = 100 * np.expm1(pairs["price", name]).abs().median(), name == "network"
         yield [
             name,
-            f"{len(first):,}",
+            f"{len(pairs):,}",
             error,
             "" if is_ours else f"{ratio:.3f} ({lower:.3f} to {upper:.3f})",
             price if is_ours or name in PRICE_HOMES else "",
-            f"{held:.0%}" if is_ours else "",
-            round(seconds),
+            f"{pairs['held', name].mean():.0%}" if is_ours else "",
+            round(pairs["seconds", name].mean()),
         ]
 
 

@@ -99,7 +99,10 @@ def built_later(seed: int) -> SimulatedMarket:
     late = opens + (homes["sale_date"] - pd.Timestamp("2010-01-01")) * 3 / 7
     homes = homes.assign(sale_date=late.dt.floor("D").where(is_new, homes["sale_date"]))
     gain = 0.05 * (np.arange(84) - 48).clip(0) / 12
-    return _planted(homes.assign(first_period=48 * is_new), truth, is_new, gain)
+    sales, planted = _planted(homes.assign(first_period=48 * is_new), truth, is_new, gain)
+    # In a chained index the district counts by its share of the sales since it opened.
+    share = is_new[homes["sale_date"] >= opens].mean()
+    return SimulatedMarket(sales, replace(planted, log_path=truth.log_path + share * gain))
 
 
 def _without_market(size: int, seed: int) -> tuple[pd.DataFrame, hpi.PriceIndex]:

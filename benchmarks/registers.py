@@ -18,19 +18,24 @@ from hpi_teach.judging.splits import find_resales
 
 
 class Register(NamedTuple):
-    """`home` has the columns that single out a home, and `share` of the resold are held out."""
+    """`home` has the columns that single out a home.
+
+    In each of some `turns`, another `share` of the resold homes is held out.
+    """
 
     sales: hpi.Sales
     features: hpi.Features
     area: str
     home: list[str]
     share: float
+    turns: int = 1
 
-    def split(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def split(self, turn: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A mask of the sales that methods see, and the positions of each held-out pair."""
         table = self.sales.table
         homes, first, second, _ = find_resales(self.sales, hpi.Features(categorical=self.home))
-        drawn = pd.util.hash_pandas_object(table[self.home], index=False) % 1000 < 1000 * self.share
+        lots = pd.util.hash_pandas_object(table[self.home], index=False) % 1000
+        drawn = lots // round(1000 * self.share) == turn
         seen = ~(drawn.to_numpy() & (np.bincount(homes)[homes] > 1))
         tested = ~seen
         for name in self.features.categorical:
@@ -80,7 +85,7 @@ def daegu(path: str) -> Register:
     features = hpi.Features(["YearBuilt", "Floor"], ["Size(sqf)"], categorical=["estate"])
     table = table[["sold", "SalePrice", *features.columns]]
     sales = hpi.Sales(table, "sold", "SalePrice", freq="quarter")
-    return Register(sales, features, "estate", ["estate", "Size(sqf)", "Floor"], 0.3)
+    return Register(sales, features, "estate", ["estate", "Size(sqf)", "Floor"], 0.3, turns=3)
 
 
 def read_register(path: str) -> tuple[str, Register]:

@@ -7,6 +7,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 LAYERS = ["stats", "data", "indices", "network", "judging", "views", "course", "commands"]
 
@@ -44,6 +46,7 @@ def test_no_two_sibling_folders_import_each_other():
     assert [(a, b) for a in uses for b in uses if a < b and b in uses[a] and a in uses[b]] == []
 
 
+@pytest.mark.slow
 def test_the_wheel_works_away_from_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)  # through the source archive

@@ -10,6 +10,7 @@ import pytest
 import hpi_teach as hpi
 
 
+@pytest.mark.slow
 def test_mypy_refuses_mistakes_and_knows_every_name(tmp_path):
     pytest.importorskip("mypy")
     lines = ["import hpi_teach as hpi", "hpi.hedonic_indx(1, 2, 3)", "hpi.median_index(1)"]

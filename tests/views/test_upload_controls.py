@@ -77,6 +77,7 @@ def test_while_an_upload_is_on_its_way_there_are_no_sales_even_after_run_all():
             waiting.sales  # noqa: B018
 
 
+@pytest.mark.slow
 def test_run_all_keeps_the_upload_and_the_settings_until_the_learner_starts_again():
     widget = hpi.SalesUpload("practice.csv")
     send(widget, a=year_of_sales(2020), b=year_of_sales(2021))
