@@ -1,6 +1,7 @@
 """What a column's name hints at, for the cases that its values leave open."""
 
 import re
+from itertools import takewhile
 
 from hpi_teach.data.names import PRICE_WORDS, has_word, words_of
 
@@ -19,8 +20,9 @@ _SIZE = (
 
 
 def names_a_code(name: object, words: str = _CODE) -> bool:
-    """Whether a name is like ``zip`` or ``district_no``, and unlike ``distance_to_city``."""
-    found = [word for word in words_of(name) if word not in ("no", "nr", "number")]
+    """Whether a name is like ``district_no`` or ``class at sale``, and unlike ``km_to_city``."""
+    head = takewhile(lambda word: word not in ("at", "of"), words_of(name))
+    found = [word for word in head if word not in ("no", "nr", "number")]
     return bool(found and re.fullmatch(words, found[-1])) and not has_word(name, _COUNTING)
 
 

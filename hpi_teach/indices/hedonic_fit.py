@@ -8,7 +8,7 @@ import pandas as pd
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.features import Features
 from hpi_teach.data.levels import BLANK
-from hpi_teach.data.lifetimes import Lifetimes
+from hpi_teach.data.lifetimes import Lifetimes, is_covered
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.cohorts import with_cohorts
 from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
@@ -58,6 +58,11 @@ class HedonicFit:
             self._allow_for_clusters()
         self.weights = np.broadcast_to(self.fit.solver.root_weights**2, len(sales))
         self.degrees_of_freedom = self.fit.degrees_of_freedom * np.mean(1 / self.design_effects)
+
+    def followed(self) -> np.ndarray:
+        """Which sales are of a kind that the register covers. In a market with none, all count."""
+        covered = is_covered(self.sales, self.encoder, self.encoded)
+        return covered | ~covered.any()
 
     def noise(self) -> np.ndarray:
         """The standard deviation that each scaled row adds, signed as its residual is."""

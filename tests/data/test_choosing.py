@@ -265,16 +265,28 @@ def test_numberings_and_what_the_date_sets_are_not_suggested():
         huisnr=number,
         door=pd.Series(number).astype(str) + "A",
         line=np.arange(len(table)),
+        unit=table.groupby(["x3", "home"]).ngroup(),  # by district, and again for each resale
+        lot=number + 300 * (table["x3"] == "E"),
         rente=np.sin(table["sold"].dt.year * 12 + table["sold"].dt.month),
         kausi=table["sold"].dt.quarter.map("K{}".format),
     )
     assert suggest_features(sales_of(table)) == HOME
 
 
-def test_a_year_built_with_zeros_for_unknown_is_not_its_own_age():
+@pytest.mark.parametrize("share_of_zeros", [0.025, 0.9])
+def test_a_year_with_zeros_for_none_is_not_its_own_age(share_of_zeros):
     table = register().query("sold < '2016'")
-    table["built"] = np.where(table.index % 40 == 0, 0, 1950 + table["home"] % 60)
+    table["built"] = np.where(table.index % 40 < 40 * share_of_zeros, 0, 1950 + table["home"] % 60)
     assert "built" in suggest_features(sales_of(table))
+
+
+def test_classes_such_as_2a_are_labels_and_a_lot_of_some_size_is_a_feature(tmp_path):
+    table = register(400).drop(columns=["value", "home"]).rename(columns={"price": "SALE_PRC"})
+    table = table.assign(x4=["1", "2", "4"] * 130 + ["2A"] * 10, lot=table["x1"] * 3)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    sales = hpi.read_sales(tmp_path / "a.csv")
+    kinds = infer_features(sales.table, suggest_features(sales)).kinds
+    assert (kinds["x4"], kinds["lot"]) == ("categorical", "log") and not sales.unreadable_cells
 
 
 def test_one_slip_does_not_make_a_count_look_like_house_numbers():
@@ -324,6 +336,8 @@ def test_seattle_from_a_file_gets_the_kinds_that_the_course_gives_it(tmp_path):
     [
         ("Postcode", range(1000, 1200), "categorical"),
         ("x", [98101, 98105, 98199] * 20, "categorical"),
+        ("TAX CLASS AT PRESENT", [1, 2, 4], "categorical"),
+        ("size of block", range(200, 900), "log"),
         ("days_on_market", range(200), "numeric"),
         ("energy_use", range(80, 300), "numeric"),
         ("HOA/MONTH", [0] * 100 + list(range(50, 700, 25)), "numeric"),

@@ -115,6 +115,14 @@ def test_a_row_of_units_is_neither_a_home_nor_a_sale(read, tmp_path, units):
     assert read_values(path)["floor_area"].tolist() == [85.5, 90]
 
 
+def test_a_footer_padded_with_separators_is_no_home(read, tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "name,floor_area,zip,type\nOak Lodge,90,10001,House\n7 Elm St,,,\nSource: our books,,,\n"
+    )
+    given, _, notes = read(path)
+    assert given["name"].tolist() == ["Oak Lodge", "7 Elm St"] and "4 is a footnote" in notes[0]
+
+
 def test_a_first_home_of_which_only_labels_are_known_is_kept(read, tmp_path):
     (tmp_path / "a.csv").write_text("floor_area,zip,type\nn/a,,Flat\n90,10001,House\n")
     assert read(tmp_path / "a.csv").table["type"].tolist() == ["Flat", "House"]

@@ -119,6 +119,12 @@ def test_a_stated_encoding_is_used(read, encoding):
     assert sales.table["town"].iloc[0] == "Łódź"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_stray_byte_spoils_no_other_letter_and_prints_nothing(read, encoding, caplog):
+    sales = read(b"Sales \x81\n" + TEXT.encode(encoding))
+    assert sales.table["town"].iloc[0] == "Zürich" and not caplog.records
+
+
 @pytest.mark.parametrize(
     "spell",
     [

@@ -111,6 +111,14 @@ def test_the_index_follows_the_homes_of_a_register_that_began_with_shops():
     assert shops.values.iloc[-12:].mean() > 160
 
 
+@pytest.mark.parametrize("method", [hpi.rolling_index, hpi.imputation_index])
+def test_linked_indices_follow_the_homes_too(method):
+    sales = hpi.read_sales(CASES / "shops_then_homes.csv")
+    index = method(sales, ["sqft", "PropType"], by="PropType")
+    assert index.lower.iloc[-1] < 117.2 < index.upper.iloc[-1] < 135
+    assert index.local["Commercial"].values.iloc[-12:].mean() > 160
+
+
 @pytest.mark.parametrize(("early_share", "own_growth"), [(0.03, 0), (0, 0.1), (0.3, 0.1)])
 def test_kinds_that_move_alike_or_are_new_or_only_grow_commoner_all_count(early_share, own_growth):
     table = register()

@@ -92,7 +92,9 @@ def _are_codes(column: pd.Series, text: pd.Series) -> bool:
     """Digits that would not survive as a number: a leading zero, a long id, a zone 4A beside 4."""
     if cells.matches(column, r"0\d+|\d{16,}").any():
         return True
-    return names_a_code(column.name) and not text.str.contains(r"\d[.,]\d").any()
+    lettered = text[cells.matches(text, r"\d\d?[A-H]")]
+    is_code = names_a_code(column.name) or lettered.duplicated().sum() > len(text) / 100
+    return is_code and not text.str.contains(r"\d[.,]\d").any()
 
 
 def decimal_for(column: pd.Series, decimals: set[str]) -> str | None:

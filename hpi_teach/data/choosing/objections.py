@@ -9,13 +9,13 @@ from hpi_teach.data import limits
 from hpi_teach.data.choosing.kinds import are_years, infer_features
 from hpi_teach.data.choosing.roles import ID_WORDS, guess_columns
 from hpi_teach.data.errors import InputError, option
-from hpi_teach.data.hints import names_a_coordinate, names_a_time
+from hpi_teach.data.hints import names_a_code, names_a_coordinate, names_a_time
 from hpi_teach.data.names import PRICE_WORDS, has_word
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.dates import looks_like_date
 from hpi_teach.data.sales import Sales, identifies_homes, sample_of, suspects_of
 from hpi_teach.data.screening.followers import left_out
-from hpi_teach.data.screening.sample import FEW_LEVELS, Sample, spread_evenly
+from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, Sample, spread_evenly
 from hpi_teach.stats.least_squares import robust_scale
 
 AN_ID, TOO_MANY = "like an id", "too many columns"
@@ -86,7 +86,7 @@ def _require_sound(sales: Sales, name: str) -> None:
 def _is_age_of(name: str, year: str, sample: Sample) -> bool:
     """Whether a column counts the years since a year, or those left of a lease that began then."""
     own, built = sample.columns[name].numbers, sample.columns[year].numbers
-    if np.sum(own < 1_000) <= np.sum(own >= 1_000):  # it holds labels, or years itself
+    if np.sum(own[own != 0] < 1_000) <= np.sum(own >= 1_000):  # it holds labels, or years itself
         return False
     age = 1970 + sample.days.view("int64") / 365.25 - np.where(built > 0, built, np.nan)
     gaps = [it[np.isfinite(it)] for it in (own - age, own + age, age)]
@@ -115,12 +115,14 @@ def _is_numbering(name: str, sample: Sample) -> bool:
     values = np.sort(sample.columns[name].numbers[sample.columns[name].known])
     if len(values) < 2 or (values % 1).any() or names_a_time(name):
         return False
-    if np.mean(np.diff(values) == 1) > 0.9:
+    steps = np.diff(np.unique(values))  # a home that is resold repeats its number
+    if len(steps) > max(len(values) / 2, ENOUGH) and np.mean(steps == 1) > 0.9:
         return True
-    is_long = values[0] >= 1e6  # parcels are numbered by district, which tells of the price
-    highest = np.quantile(values, 0.99)  # a count of rooms may hold a slip of the keyboard
-    if highest <= FEW_LEVELS or sample.by_line[name] > (0.25 if is_long else 0.01):
+    low, highest = np.quantile(values, [0.02, 0.99])  # a count may hold a slip of the keyboard
+    # Parcels are numbered by district, which tells of the price. A lot's size is never tiny.
+    is_parcel = values[0] >= 1e6 or (names_a_code(name, "p?lot") and 0 < low < 10)
+    if highest <= FEW_LEVELS or sample.by_line[name] > (0.25 if is_parcel else 0.01):
         return False
     is_unique = len(values) > _OLDEST and np.diff(values).all()
     outruns_ages = values[0] == 1 and highest > _OLDEST
-    return bool(is_long or is_unique or outruns_ages or has_word(name, ID_WORDS))
+    return bool(is_parcel or is_unique or outruns_ages or has_word(name, ID_WORDS))

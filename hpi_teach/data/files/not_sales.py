@@ -6,11 +6,12 @@ from hpi_teach.data.parsing import cells
 
 SHORT = "too few fields"
 _TOTAL = r"(?i)(grand |sub-?)?(totals?|totaal|totale|sum|summe|gesamt|合計|合计):?"
+_PHRASE = r"(?s)\D.*\pL.* .*"
 _FIGURE = r"(?s)(.*[^\pL\d])?\d.*"  # but not the 2 of m2
 
 
 def find(table: pd.DataFrame) -> dict[object, str]:
-    """The lines that are cut short, the units below a header, and the totals at a file's foot."""
+    """The lines that are cut short, the units below a header, and totals or notes at the foot."""
     files = cells.by_file(table.iloc[:, 0])
     reasons = dict.fromkeys(table.index[table.isna().all(axis=1)], SHORT)
     for line, row in table.groupby(files).head(1).iterrows():
@@ -19,8 +20,9 @@ def find(table: pd.DataFrame) -> dict[object, str]:
     for line, row in table.groupby(files).tail(3).iterrows():
         label = cells.as_text(row.dropna().head(1))
         is_total = cells.matches(label, _TOTAL).any()
-        if is_total and table[label.index[0]].isin(label).sum() <= files.max() + 1:
-            reasons[line] = "totals row"
+        is_note = row.count() == 1 < len(row) / 2 and cells.matches(label, _PHRASE).any()
+        if (is_total or is_note) and table[label.index[0]].isin(label).sum() <= files.max() + 1:
+            reasons[line] = "totals row" if is_total else "footnote"
     return reasons
 
 

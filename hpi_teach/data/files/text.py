@@ -5,8 +5,6 @@ import io
 import re
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from hpi_teach.data import limits
 from hpi_teach.data.errors import InputError, option
 
@@ -51,12 +49,15 @@ def _decoded(data: bytes, encoding: str | None) -> str:
             return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{error}. Correct {option('encoding')}.") from None
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-    text = decoded.unicode_markup or ""
+    is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    # UTF-8 may hold a stray byte, but in other text hardly any accent is valid UTF-8.
+    if is_other := 2 * text.count("\ufffd") > len(text) - len(text.encode("ascii", "ignore")):
+        text = data.decode("cp1252", "replace")
     if len(re.findall("[\x01-\x08\x0e-\x19]", text[:1000])) > 20:
         raise InputError(f"This is a binary file, not a table. {FORMS}")
     # No Western word has four accented letters or signs in a row.
-    if decoded.original_encoding == "cp1252" and re.search("[¡-ÿ]{4}", text[:_PIECE_BYTES]):
+    if is_other and re.search("[¡-ÿ\ufffd]{4}", text[:_PIECE_BYTES]):
         raise InputError(
             f"The text is neither Unicode nor Windows-1252. Name its encoding with "
             f"{option('encoding')}, such as cp949 (Korean), cp932 (Japanese), gb18030 or big5 "

@@ -54,8 +54,8 @@ def greatest_shift(appraisal: Appraisal) -> Shift | None:
         return Shift(name, [], words)
     odd = [label(level) for level in column.levels[is_odd]]
     words += (
-        f". Their prices move apart, so with {name!r} as a feature the hedonic, forest and "
-        f"network indices follow all but {listing(map(repr, odd))}"
+        f". Their prices move apart, so with {name!r} as a feature the indices that "
+        f"hold features fixed follow all but {listing(map(repr, odd))}"
     )
     return Shift(name, odd, words)
 

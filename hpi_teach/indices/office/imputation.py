@@ -81,11 +81,13 @@ def _imputation(
         known, notes = known_homes(table, encoder.levels, MOST_LEFT_OUT)
         stock = [(design_without_time(encoder, encoder.encode(table[known])), np.ones(known.sum()))]
 
-    sold = np.flatnonzero(sales.counts)
-    first = sold[np.argmin(is_thin(sales.counts)[sold])]
-    start, links, priced = _Period(first, design, hedonic), [], []
+    followed = np.flatnonzero(hedonic.followed())
+    counts = np.bincount(period := sales.period_codes[followed], minlength=len(sales.periods))
+    sold = np.flatnonzero(counts)
+    first = sold[np.argmin(is_thin(pd.Series(counts, sales.periods))[sold])]
+    start, links, priced = _Period(first, followed[period == first], design, hedonic), [], []
     for code in sold[sold != first]:
-        end = _Period(code, design, hedonic)
+        end = _Period(code, followed[period == code], design, hedonic)
         in_order = (start, end) if start.code < code else (end, start)
         baskets = stock or [in_order[which].basket for which in BASKETS[formula]]
         means, shares = zip(*(_mean_home(*basket, in_order) for basket in baskets), strict=True)
@@ -114,8 +116,8 @@ def _imputation(
 class _Period:
     """The regression of one period. Its `basket` has the homes that sold then, with their votes."""
 
-    def __init__(self, code: int, design: Design, hedonic: HedonicFit) -> None:
-        self.code, self.rows = code, np.flatnonzero(hedonic.sales.period_codes == code)
+    def __init__(self, code: int, rows: np.ndarray, design: Design, hedonic: HedonicFit) -> None:
+        self.code, self.rows = code, rows
         self.basket = design.rows(self.rows), hedonic.weights[self.rows]
         self.equations = NormalEquations(Design.weighted(*self.basket))
 

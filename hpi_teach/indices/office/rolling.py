@@ -8,6 +8,7 @@ The equations are in ``docs/official-statistics.md``.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from hpi_teach.data.choosing.clocks import period_design
 from hpi_teach.data.errors import InputError, require_whole
@@ -19,6 +20,7 @@ from hpi_teach.indices.office.links import Link, join_links
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.frequencies import one_year
 from hpi_teach.indices.time_dummies import alone_of_their_kind
+from hpi_teach.stats.design import Design
 from hpi_teach.stats.estimable import NormalEquations, is_zero
 
 
@@ -54,8 +56,13 @@ def rolling_index(
 
 def _rolling(sales: Sales, features: Features, window: int) -> PriceIndex:
     hedonic = HedonicFit(sales, features)
-    design = period_design(sales, hedonic.encoder, hedonic.encoded).weighted(hedonic.weights)
-    period, sold = sales.period_codes, np.flatnonzero(sales.counts)
+    design = period_design(sales, hedonic.encoder, hedonic.encoded)
+    period, followed = sales.period_codes, hedonic.followed()
+    sold = np.unique(period[followed])
+    # Kinds that the register does not cover get period dummies of their own.
+    own = design.dummies[:, np.unique(period[~followed])] * ~followed[:, None]
+    design = Design(sparse.hstack([design.dummies, own], "csr"), design.numbers)
+    design = design.weighted(hedonic.weights)
 
     # A change c'b is a weighted sum of the log prices in its window: (X v)'y, where X'X v = c.
     linked: list[int] = []
