@@ -11,7 +11,7 @@ from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.lineup import as_indices, distinct_names, trust_rank
 from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.steps.base import reliable_periods
+from hpi_teach.indices.steps.base import first_base, reliable_periods
 
 FAR_APART = 0.05  # between the nearer ends of two intervals, in log price
 
@@ -39,7 +39,8 @@ def disagreement(*indices: PriceIndex) -> str | None:
         shared = reliable_periods(trusted).intersection(reliable_periods(other))
         if shared.empty:
             continue
-        start, end = shared[[0, -1]]
+        base = first_base(trusted)  # it passes over a weak first period
+        start, end = base if other.can_be_base(base) else shared[0], shared[-1]
         one, two = (100 + index.change_between(start, end) for index in (trusted, other))
         apart = np.log(max(one["lower"] / two["upper"], two["lower"] / one["upper"]))
         if apart > widest:
@@ -61,7 +62,7 @@ def _cause(one: PriceIndex, other: PriceIndex, start: pd.Period, end: pd.Period)
     """Imitate each index by a regression on its sales and features. Do those differ as much?"""
 
     def rise(index: PriceIndex) -> float:
-        return np.log(index[end] / index[start])
+        return np.log1p(index.change_between(start, end)["change"] / 100)
 
     def imitated(index: PriceIndex, sales: Sales) -> float:
         features = index.features

@@ -85,6 +85,9 @@ def test_an_empty_month_has_no_value_unless_it_is_filled(capsys):
     assert "No value: 2020-03" in capsys.readouterr().out
     march = index(f"{options} --fill").query("period == '2020-03'")
     np.testing.assert_allclose(march["index"], np.sqrt(110 * 130))
+    assert "Most periods" not in capsys.readouterr().out
+    index("tiny.csv --method median --freq week")
+    assert "Most periods have no sale" in capsys.readouterr().out
 
 
 @pytest.mark.slow

@@ -76,6 +76,17 @@ def test_prices_that_change_their_unit_are_refused(factor, said):
     assert len(sales_of(table, screen=False)) > 1900
 
 
+@pytest.mark.parametrize(("size", "growth"), [(120, 0.2), (400, -0.12)])
+def test_a_boom_or_a_bust_among_the_few_early_sales_is_no_sudden_step(size, growth):
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        years, area = 30 * random.random(size) ** 0.6, random.lognormal(4.3, 0.3, size).round()
+        price = 9000 * area * np.exp(growth * years.clip(0, 9) + random.normal(0, 0.15, size))
+        sold = pd.Timestamp("1994") + pd.to_timedelta((years * 365).round(), "D")
+        table = pd.DataFrame({"sold": sold, "price": price.round(-2), "area": area})
+        assert "Sudden step" not in hpi.Sales(table, "sold", "price").summary()
+
+
 def test_a_devaluation_is_read_and_remarked_on():
     table = register()
     table["price"] *= np.where(table["sold"] < "2018", 1, 3)

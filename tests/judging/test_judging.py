@@ -160,6 +160,16 @@ def test_methods_far_apart_are_named_with_a_cause_and_others_are_not():
     assert "Cause" not in hpi.disagreement(hedonic, wrong)
 
 
+def test_a_first_period_too_weak_to_be_the_base_starts_no_disagreement():
+    sales = hpi.simulate_market(6000, freq="quarter").sales
+    sales = sales.subset((sales.period_codes > 0) | (np.arange(len(sales)) % 4 == 0))
+    hedonic = hpi.hedonic_index(sales, FEATURES)
+    dip = 0.3 * (sales.periods == sales.periods[0])
+    other = replace(hedonic, method="rolling", log_path=hedonic.log_path - dip)
+    assert str(hedonic.base) == "2010" and hpi.disagreement(hedonic, other) is None
+    assert "From 2010 to" in hpi.disagreement(hedonic, replace(other, log_path=3 * other.log_path))
+
+
 def test_homes_that_sold_twice_are_blamed_only_if_their_prices_moved_differently():
     sales = hpi.simulate_market(20_000, freq="year", noise=0.3).sales
     resold = sales.table.duplicated("pinx", keep=False)

@@ -109,7 +109,10 @@ def _gap(index: PriceIndex, official: PriceIndex | None) -> list[str]:
 
 def _empty_periods(index: PriceIndex) -> list[str]:
     gaps = {"No value": index.values.isna(), "Bridged, not measured": index.filled}
-    return [f"{what}: {listing(index.periods[at])}." for what, at in gaps.items() if at.any()]
+    lines = [f"{what}: {listing(index.periods[at])}." for what, at in gaps.items() if at.any()]
+    if index.counts.median() == 0:
+        lines.append("Most periods have no sale. Choose a longer one with --freq.")
+    return lines
 
 
 def _local_markets(index: PriceIndex) -> list[str]:

@@ -80,7 +80,8 @@ def _sharpest_step(sample: Sample, logs: np.ndarray) -> tuple[float, float, str]
     sales = {"value": values, "paid": sample.log_prices[rows], "year": (days - days[0]) / YEAR}
     changes = pd.DataFrame(sales).groupby((values.index - cut) // run).median().diff()
     step, paid, years = changes.loc[0]
-    growth = (changes["value"].abs() / changes["year"].clip(1 / 12)).reindex([-1, 1]).sum()
+    rates = (changes["value"].abs() / changes["year"].clip(1 / 12)).reindex([-1, 1])
+    growth = rates.fillna(_FAST_GROWTH).sum()  # a thin first run may span a whole boom
     pause = (days[cut] - days[cut - 1]) / YEAR
     size = abs(step) - growth * max(years, 1 / 12) - _FAST_GROWTH * pause
     factor, way = float(f"{np.exp(abs(step)):.2g}"), "larger" if step > 0 else "smaller"
