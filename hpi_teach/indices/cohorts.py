@@ -30,19 +30,21 @@ def with_cohorts(
     if not len(rows):
         return model, np.empty((size, 0))
     length = max(size / PIECES, 1)
-    cohorts, cohort = np.unique(lives[rows] // length, axis=0, return_inverse=True)
+    spans, kind = np.unique(lives[rows], axis=0, return_inverse=True)
+    cohorts, of_kind = np.unique(spans // length, axis=0, return_inverse=True)
     # The first ramp is 1 throughout: the cohort's own intercept.
     ramps = np.clip(np.arange(size)[:, None] / length - np.arange(-1, PIECES), 0, 1)
+    cohort = of_kind[kind]
     member = sparse.csr_array((np.ones(len(rows)), (rows, cohort)), (len(period), len(cohorts)))
     own = sparse.hstack([member * ramp[period, None] for ramp in ramps.T], "csr")
     own.eliminate_zeros()
 
-    # A cohort's share is that of its whole life, or the rush of its launch would count most.
-    first, last = pd.Series(period[rows]).groupby(cohort).agg(["min", "max"]).to_numpy().T
+    # A kind's share is that of its whole life, or the rush of its launch would count most.
+    first, last = pd.Series(period[rows]).groupby(kind).agg(["min", "max"]).to_numpy().T
     so_far, before = np.append(0, np.bincount(period).cumsum()), np.arange(size - 1)[:, None]
-    is_covered = np.bincount(cohort, lives[rows, 0] < lives[rows, 1]) > 0
-    selling = is_covered & (first <= before) & (before < last)
-    shares = selling * np.bincount(cohort) / (so_far[last + 1] - so_far[first])
+    selling = (spans[:, 0] < spans[:, 1]) & (first <= before) & (before < last)
+    shares = selling * np.bincount(kind) / (so_far[last + 1] - so_far[first])
+    shares = shares @ np.eye(len(cohorts))[of_kind]
     shares /= shares.sum(axis=1, keepdims=True).clip(1)
     steps = (np.diff(ramps, axis=0)[:, :, None] * shares[:, None]).reshape(size - 1, -1)
     effects = np.pad(steps.cumsum(axis=0), [(1, 0), (0, 0)])

@@ -92,6 +92,17 @@ def test_a_district_that_stops_selling_takes_none_of_its_gain_with_it():
     assert np.log(index["2020-12"] / 100) == pytest.approx(0.11 + 0.06 * 5 / 2, abs=0.03)
 
 
+def test_labels_of_one_month_lend_no_weight_to_the_path_of_a_small_new_kind():
+    months = np.repeat([*range(48), 43, 44, 45, 46, 47], [60] * 48 + [40, 40, 40, 10, 10])
+    kind = np.repeat(["usual", "a", "b", "c", "new"], [60 * 48, 40, 40, 40, 20])
+    noise = np.random.default_rng(0).normal(0, 0.1, len(months))
+    price = 2e5 * np.exp(noise + 0.3 * (kind == "new") * (months == 47))
+    dates = pd.period_range("2015-01", periods=48, freq="M").start_time[months]
+    table = pd.DataFrame({"date": dates, "price": price, "kind": kind})
+    index = hpi.hedonic_index(hpi.Sales(table, "date", "price"), ["kind"])
+    assert abs(index.change_between("2017", "2018-11")["change"]) < 3
+
+
 def test_a_market_that_starts_with_stray_sales_takes_none_of_them_as_its_base():
     index = hpi.hedonic_index(
         hpi.read_sales(CASES / "shops_then_homes.csv"), ["sqft"], by="PropType"
