@@ -3,8 +3,8 @@
     log price = level(period) + quality(home) + exposure(home) · movement(period)
 
 The market branch sees only the period, and the property branch only the home. They meet in
-`join`. The members of the ensemble stand side by side in each layer and share no weight, because
-five separate models would take longer to trace than to train.
+`join`. The members of the ensemble stand side by side in each layer, with no weight between them,
+because five separate models would take longer to trace than to train.
 """
 
 from typing import Any

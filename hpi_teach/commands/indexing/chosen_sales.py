@@ -36,7 +36,8 @@ def read(args: Namespace) -> Sales:
         for name in options.keys() & _FORM:
             raise InputError(f"--{name.replace('_', '-')} says how to read a FILE. There is none.")
         print("No FILE was given, so these are the bundled Seattle sales.")
-        sales = Sales(datasets.seattle(), origin=Origin(dataset="seattle"), **_SEATTLE | options)
+        options = _SEATTLE | options
+        sales = Sales(datasets.seattle(), origin=Origin(dataset="seattle"), **options)
         sales = sales if args.where is None else sales.subset(rows_where(sales.table, args.where))
     print(sales, flush=True)
     return sales

@@ -27,8 +27,8 @@ def read_workbook(path: Path, sheet: str | None, header_first: bool) -> pd.DataF
         if sheet is None:
             sheet = names[0] if header_first and names else _sheet_of_sales(book, names)
         require_known(sheet, names, "sheet")
-        rows = _load(book, sheet).to_python(skip_empty_area=False)
-    rows = [[*map(_cell, row)] for row in rows]
+        written = _load(book, sheet).to_python(skip_empty_area=False)
+    rows = [[*map(_cell, row)] for row in written]
     header, line = headers.find_header(dict(enumerate(rows[: headers.HEAD_ROWS], 1)), header_first)
     body = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype=object)
     return headers.with_names(body.iloc[line:].dropna(how="all").infer_objects(), header)

@@ -1,4 +1,4 @@
-"""The end of step 3: give cells of like homes a random effect, where held-out residuals show one.
+"""Step 3 goes on: give cells of like homes a random effect, where held-out residuals show one.
 
 A cell's effect is a premium and a path of its own. Their variances are measured too, and tell a
 home's interval how much local movement the network leaves unexplained.

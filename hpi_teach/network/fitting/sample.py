@@ -1,11 +1,24 @@
 """`Sample`: the sales as arrays, in an order that does not depend on that of the table's rows."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.encoder import Encoded
+from hpi_teach.data.encoder import Encoded, Encoder
+from hpi_teach.data.errors import InputError
+from hpi_teach.data.features import Features
+from hpi_teach.data.sales import Sales
+from hpi_teach.indices.markets import find_markets
+from hpi_teach.indices.time_dummies import time_dummies
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.preparing.shapes import Shapes
+from hpi_teach.network.settings import Settings
+from hpi_teach.stats.path_prior import periods_per_year
+
+COSINES_PER_YEAR = 2
+MOST_COSINES = 32
 
 
 @dataclass(frozen=True)
@@ -68,3 +81,27 @@ class Sample:
         """`values` less the weighted mean of their period."""
         sums, totals = (np.bincount(self.periods, self.weights * v) for v in (values, 1))
         return values - (sums / totals.clip(1e-9))[self.periods]
+
+
+def prepare(
+    sales: Sales, features: Features, settings: Settings
+) -> tuple[Inputs, Sample, np.ndarray]:
+    """Encode the sales and shuffle them. The last result is each sale's place in the sample."""
+    by, ones = settings.by, np.ones(len(sales))
+    names, markets = find_markets(sales, by) if by else ([], np.zeros(len(sales), int))
+    encoder = Encoder.learn(sales, features)
+    homes = encoder.encode(sales.table)
+    time_dummies(sales, encoder, homes)  # refuses a feature that gives away the date
+    lots = np.empty(len(sales))
+    lots[homes.standard_order(sales)] = np.random.default_rng(settings.seed).random(len(sales))
+    addresses = lots  # without an id, each sale is of another home
+    with suppress(InputError):
+        addresses = np.where(sales.history_codes < 0, lots, sales.history_codes)
+    known = homes, sales.log_prices, sales.period_codes, markets, addresses
+    sample = Sample(*known, lots, clusters=lots, shares=ones, precisions=ones)
+    sample = sample.rows(shuffled := np.argsort(lots))
+    years = len(sales.periods) / periods_per_year(sales.periods)
+    cosines = min(2 + int(COSINES_PER_YEAR * years), MOST_COSINES, len(sales.periods) - 1)
+    shapes = Shapes.learn(encoder, sample.homes.numbers)
+    inputs = Inputs(encoder, shapes, dict(sales.spelling), sales.periods, by, names, cosines)
+    return inputs, sample, np.argsort(shuffled)

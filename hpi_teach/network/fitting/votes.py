@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hpi_teach.network.fitting.sample import Sample
+from hpi_teach.network.settings import Settings
 from hpi_teach.stats.robust import winsorize
 
 if TYPE_CHECKING:
@@ -20,12 +21,12 @@ class Votes:
     """Each sale's quality and exposures, a column for each.
 
     `held_out` comes from the member that never saw the sale, and `mean` from all members.
-    `spreads` has each member's exposures less that mean. `movement` has a column for each exposure.
+    `errors` are the jackknife's, of the exposures. `movement` has a column for each exposure.
     """
 
     held_out: np.ndarray
     mean: np.ndarray
-    spreads: np.ndarray
+    errors: np.ndarray
     movement: np.ndarray
 
 
@@ -35,6 +36,7 @@ def calibrate(
     linear: np.ndarray,
     hidden: np.ndarray,
     movement: np.ndarray,
+    settings: Settings,
 ) -> Votes:
     """Set the graph's ``calibration`` layer, from each member's outputs for each sale."""
     members, centres = linear.shape[1], hidden.mean(axis=0)  # a member's constant tells nothing
@@ -61,7 +63,7 @@ def calibrate(
     held_out[:, 0] += linear[judges]
     mean[:, 0] += linear.mean(axis=1)
     spreads = (hidden - hidden.mean(axis=1, keepdims=True)) @ matrix[:, 1:].astype(np.float32)
-    return Votes(held_out, mean, spreads, movement * slopes[1:])
+    return Votes(held_out, mean, spreads * settings.jackknife_factor, movement * slopes[1:])
 
 
 def _principal_components(

@@ -15,7 +15,8 @@ def learn_patches(place: np.ndarray, squeeze: np.ndarray) -> list[list[list[floa
     Returns a coarse cover of the map, and the finest that the sales allow. A patch is a centre and
     a radius, each in latitude and longitude. `squeeze` is the length of a degree of each.
     """
-    cells, covers = [place * squeeze], []
+    cells = [place * squeeze]
+    covers: list[list[np.ndarray]] = []
     while len(cells) < FINEST and len(cells[-1]) >= 2 * SALES_PER_PATCH:
         in_order = [cell[np.argsort(cell[:, cell.std(axis=0).argmax()])] for cell in cells]
         cells = [half for cell in in_order for half in np.array_split(cell, 2)]

@@ -178,6 +178,7 @@ def figures(name, pattern, tmp_path_factory):
     return [float(figure) for figure in re.search(pattern, text).groups()]
 
 
+@pytest.mark.slow
 def test_lesson_13_the_penalty_brings_the_gain_to_network_and_regression(tmp_path_factory):
     pattern = r"network, smoothed: error (\S+)%\sregression, smoothed: error (\S+)%"
     assert max(figures("13_borrowing", pattern, tmp_path_factory)) < 2  # 3.7 without it
