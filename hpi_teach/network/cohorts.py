@@ -42,7 +42,8 @@ class Cohorts:
     def pooled(self, *keys: np.ndarray) -> Self:
         """The average of the rows that agree in the `keys`: by default, market and lifetime."""
         codes = cross(keys or [self.markets, self.first, self.last])
-        counts, one = np.bincount(codes, self.counts), np.unique(codes, return_index=True)[1]
+        counts = np.bincount(codes, self.counts)
+        one = np.unique(codes, return_index=True)[1]
         mean = sparse.csr_array((self.counts / counts[codes], (codes, np.arange(len(codes)))))
         errors = (mean @ self.errors.reshape(len(codes), -1)).reshape(-1, *self.errors.shape[1:])
         same = self.markets[one], self.first[one], self.last[one]

@@ -47,9 +47,11 @@ def explain_prices(fitted: Fitted, homes: Homes, background: Homes | None) -> sh
         references = _arrays(inputs, background, background.periods(inputs))
     rows = _arrays(inputs, homes, homes.periods(inputs))
     found, base = attribute(fitted.price_model, rows, references)
-    table, date = _by_feature(inputs, found), inputs.spelling["date"]
+    table = _by_feature(inputs, found)
+    date = inputs.spelling["date"]
     table.insert(0, date, found["period"] + found["market_period"])
-    sold, features = homes.table[date], _features(inputs, homes)
+    sold = homes.table[date]
+    features = _features(inputs, homes)
     colors = features.assign(**{date: sold.dt.year + (sold.dt.day_of_year - 1) / 366})
     labels = features.assign(**{date: homes.sold(inputs).astype(str)})
     return _explanation(homes, table, np.full(len(table), base), colors, labels)
@@ -65,7 +67,8 @@ def explain_gains(
     if not (since := in_base(inputs.periods, end))[first.max() :].any():
         raise InputError(f"Homes like some of these had not sold by {end}, so they have no gain.")
     firsts, which = np.unique(first, return_inverse=True)
-    size, before = len(since), in_base(inputs.periods, start)
+    size = len(since)
+    before = in_base(inputs.periods, start)
     periods = np.arange(size)
     marks = np.array(
         [[before if before[n:].any() else periods == n, since] * (periods >= n) for n in firsts]
@@ -75,12 +78,14 @@ def explain_gains(
     moved = (contrasts @ fitted.table("movement")[:-1]).astype("float32")
     local = contrasts @ fitted.table("deviation").reshape(len(fitted.counts), -1)[:, :-1].T
 
-    exposure, change = graph.output["exposure"], keras.Input(moved.shape[1:], name="change")
+    exposure = graph.output["exposure"]
+    change = keras.Input(moved.shape[1:], name="change")
     gain = keras.ops.sum(keras.layers.Multiply()([exposure, change]), axis=1, keepdims=True)
     model = keras.Model([*(graph.input[it] for it in ("numbers", "levels", "cells")), change], gain)
 
     # The background's gain differs a little from the market's. Weights on its sales undo that.
-    count, markets = len(background["period"]), background["market_period"][:, 0] // (size + 1)
+    count = len(background["period"])
+    markets = background["market_period"][:, 0] // (size + 1)
     ahead = moved @ np.asarray(graph(background)["exposure"]).T + local[:, markets]
     above, below = (side.clip(0).sum(axis=1, keepdims=True) for side in (ahead, -ahead))
     weights = np.where(ahead > 0, below, above) + 1e-12
@@ -143,5 +148,6 @@ def _explanation(
 ) -> shap.Explanation:
     """SHAP's plots colour each part by one of the home's values, and label it with another."""
     data, shown = (homes.frame(it[list(parts)].to_numpy(object)) for it in (colors, labels))
-    values, bases = homes.frame(parts.to_numpy()).to_numpy(), homes.frame(bases)[0].to_numpy()
+    values = homes.frame(parts.to_numpy()).to_numpy()
+    bases = homes.frame(bases)[0].to_numpy()
     return shap.Explanation(values, bases, data.values, shown.values, feature_names=list(parts))

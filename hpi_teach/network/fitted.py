@@ -72,8 +72,10 @@ class Fitted:
     def cohorts(self, homes: Encoded, markets: np.ndarray) -> Iterator[tuple[slice, Cohorts]]:
         """A row for each home, a block at a time. Once it exists, a home goes on existing."""
         for rows, _, arrays in self.inputs.in_blocks(homes, 0 * markets, markets):
-            found, first = self.graph(arrays), self.lifetimes.of(homes.rows(rows))[:, 0]
-            ones, last = np.ones(len(first)), np.full(len(first), self.lifetimes.size - 1)
+            found = self.graph(arrays)
+            first = self.lifetimes.of(homes.rows(rows))[:, 0]
+            ones = np.ones(len(first))
+            last = np.full(len(first), self.lifetimes.size - 1)
             exposures, errors = (np.asarray(found[name]) for name in ("exposure", "errors"))
             yield rows, Cohorts(ones, markets[rows], first, last, exposures, errors)
 

@@ -48,7 +48,8 @@ class Homes:
 
     def periods(self, inputs: Inputs, ahead: bool = False) -> np.ndarray:
         """The code of each home's period. With `ahead`, the next may do, or none for the last."""
-        span, sold = inputs.model_periods if ahead else inputs.periods, self.sold(inputs)
+        span = inputs.model_periods if ahead else inputs.periods
+        sold = self.sold(inputs)
         sold = sold.fillna(inputs.periods[-1]) if ahead else sold
         if (outside := (codes := span.get_indexer(sold)) < 0).any():
             date = sold[outside].iloc[0]

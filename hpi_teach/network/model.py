@@ -21,8 +21,11 @@ MOVEMENTS = 6
 
 def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float) -> keras.Model:
     """`sizes` scale the numbers for the exposures, and `l2` is their penalty."""
-    given, members = model_inputs(inputs), settings.num_models
-    numbers, levels, level_count = given["numbers"], given["levels"], sum(inputs.level_counts)
+    given = model_inputs(inputs)
+    members = settings.num_models
+    numbers = given["numbers"]
+    levels = given["levels"]
+    level_count = sum(inputs.level_counts)
 
     # The warm start is a skip connection: it reaches the quality past the hidden layers.
     of_numbers = layers.Dense(members, kernel_initializer="zeros", name="linear_numbers")(numbers)
@@ -53,7 +56,8 @@ def model_inputs(inputs: Inputs) -> dict[str, Any]:
 
 def join(inputs: Inputs, given: dict[str, Any], quality: Any, exposure: Any, errors: Any) -> Any:
     """Add the cells' effects to the property branch, and join it to the market branch."""
-    cells, size = ops.sum(given["cells"], axis=1), len(inputs.model_periods)
+    cells = ops.sum(given["cells"], axis=1)
+    size = len(inputs.model_periods)
     quality = layers.Add(name="quality")([quality, cells[:, :1]])
     exposure = layers.Concatenate(name="exposure")([exposure, cells[:, 1:]])
 
@@ -91,7 +95,8 @@ def _hidden_layers(
     seen: Any, sizes: np.ndarray, levels: Any, level_count: int, settings: Settings, l2: float
 ) -> Any:
     """Each member's quality and exposures, with the shape (sales, members, 1 + movements)."""
-    members, penalty = settings.num_models, keras.regularizers.L2(l2)
+    members = settings.num_models
+    penalty = keras.regularizers.L2(l2)
     random = np.random.default_rng(settings.seed)
 
     def dense(signal: Any, units: int, size: float, name: str, penalty: Any = None) -> Any:

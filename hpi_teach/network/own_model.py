@@ -97,7 +97,8 @@ def _read(
     for name, tensor in zip(names, model.inputs, strict=True):
         require_known(name, inputs, "array for the model's input")
         dtype = str if tensor.dtype == "string" else tensor.dtype
-        array, shape = np.asarray(inputs[name], dtype), (len(sales), *tensor.shape[1:])
+        array = np.asarray(inputs[name], dtype)
+        shape = (len(sales), *tensor.shape[1:])
         if len(array) != len(sales) or array.size != np.prod(shape):
             raise InputError(f"The input {name!r} needs the shape {shape}, not {array.shape}.")
         arrays[name] = array.reshape(shape)
@@ -126,6 +127,7 @@ def _average(array: np.ndarray) -> np.ndarray:
 def _index(method: str, values: np.ndarray, sales: Sales) -> PriceIndex:
     known = np.flatnonzero(sales.counts)
     size = len(sales.periods)
-    path, covariance = np.full(size, np.nan), np.full((size, size), np.nan)
+    path = np.full(size, np.nan)
+    covariance = np.full((size, size), np.nan)
     path[known] = values
     return PriceIndex(method, sales.counts, path, covariance, sales=sales)

@@ -28,7 +28,8 @@ class Readings:
     """The indices of one fit. They name their sources of error, so a ratio of two cancels those."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self.fitted, self.movement = fitted, fitted.table("movement")[:-1]
+        self.fitted = fitted
+        self.movement = fitted.table("movement")[:-1]
         self.level = fitted.covariances.level[:-1, :-1]
         self.name = zlib.crc32(fitted.table("level").tobytes())  # tells this fit from others
         centres = fitted.stock.pooled(fitted.stock.markets)
@@ -39,7 +40,9 @@ class Readings:
         self, method: str, paths: Paths, sales: Sales | None, recipe: Recipe | None
     ) -> PriceIndex:
         """The whole market's index, with each local market's."""
-        fitted, stock, each = self.fitted, self.fitted.stock, paths(self.fitted.stock)
+        fitted = self.fitted
+        stock = self.fitted.stock
+        each = paths(self.fitted.stock)
         whole = self._index(method, stock.chain(each), fitted.counts.sum(axis=0), {})
         parts = {}
         for code, name in enumerate(fitted.inputs.markets):
@@ -99,7 +102,8 @@ class Readings:
                 levels = np.log(prices[inside] @ weights.T)
                 changes[inside] = levels[:, 1:] - levels[:, :1]
                 if margins:
-                    its, contrasts = [c[rows][inside] for c in cells], weights[1:] - weights[0]
+                    its = [c[rows][inside] for c in cells]
+                    contrasts = weights[1:] - weights[0]
                     variances[inside] = self._variances(block.rows(inside), its, contrasts)
             yield block.first, changes, quantile * np.sqrt(variances.clip(0))
 
@@ -111,8 +115,10 @@ class Readings:
         def diagonal(covariances: np.ndarray, contrasts: np.ndarray = contrasts) -> np.ndarray:
             return np.sum(contrasts @ covariances * contrasts, axis=-1)
 
-        covariances, homes = self.fitted.covariances, self._beside_market(homes)
-        learned, moved = homes.errors.shape[2], contrasts @ self.movement
+        covariances = self.fitted.covariances
+        homes = self._beside_market(homes)
+        learned = homes.errors.shape[2]
+        moved = contrasts @ self.movement
         markets, back = np.unique(homes.markets, return_inverse=True)
         total = diagonal(self.level) + diagonal(covariances.deviations[markets, :-1, :-1])[back]
         total += homes.exposures[:, :learned] ** 2 @ diagonal(covariances.movements[:, :-1, :-1])

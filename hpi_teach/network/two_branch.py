@@ -85,10 +85,8 @@ class TwoBranchNetwork(Settings):
     def fit(self, sales: Sales, progress: bool = True) -> Self:
         """Learn from the sales, afresh, and return the network itself."""
         require_sales(sales)
-        settings, features = (
-            Settings(**self.get_params()),
-            infer_features(sales.table, self.features),
-        )
+        settings = Settings(**self.get_params())
+        features = infer_features(sales.table, self.features)
         options = settings.get_params() | {"features": features, "hidden_dims": settings.widths}
         if self.by is not None:
             settings.by = find_column(sales.table, self.by)
@@ -123,14 +121,16 @@ class TwoBranchNetwork(Settings):
         from hpi_teach.network.explaining import shap_paths  # importing SHAP takes two seconds
 
         readings, market = self._require_fit(), self._market
-        paths, recipe = partial(shap_paths, readings.fitted), self._recipe(market.sales)
+        paths = partial(shap_paths, readings.fitted)
+        recipe = self._recipe(market.sales)
         if homes is None:
             recipe = recipe and recipe.then("attributional_index")
             return readings.market("attributional", paths, market.sales, recipe)
         read = self._read(homes)
         if np.mean(~read.known) > MOST_LEFT_OUT:
             raise InputError(f"{read.notes[-1]} That is too many: spell labels as the sales do.")
-        [basket], count = readings.baskets(read, 0 * read.markets), len(read.table)
+        [basket] = readings.baskets(read, 0 * read.markets)
+        count = len(read.table)
         is_file = isinstance(homes, str | Path)
         return replace(
             rebase(readings.basket(basket, paths), market.base),
@@ -166,7 +166,8 @@ class TwoBranchNetwork(Settings):
         ``homes``. The gain runs from the base to the latest period, unless you give others. A year
         stands for its average. Homes that are newer than the start have a later ``start``.
         """
-        readings, span = self._require_fit(), gains.span(self._market, start, end)
+        readings = self._require_fit()
+        span = gains.span(self._market, start, end)
         if by is None:
             return gains.of_homes(readings, self._read(homes), *span)
         return gains.of_groups(readings, self._read(homes), by, *span)
@@ -177,7 +178,8 @@ class TwoBranchNetwork(Settings):
         Its 90% range is ``lower`` to ``upper``. The date may lie in the period after the last of
         the sales. A home without one is valued in the last. For today's worth, see `revalue`.
         """
-        read, inputs = self._read(homes, date=True), self._fitted.inputs
+        read = self._read(homes, date=True)
+        inputs = self._fitted.inputs
         periods = read.periods(inputs, ahead=True)
         logs, deviations = valuation.price(self._fitted, read, periods)
         margins = np.outer([0, *valuation.require_ranges(self._fitted).quantiles], deviations)
@@ -199,7 +201,9 @@ class TwoBranchNetwork(Settings):
 
     def predict(self, homes: Given) -> pd.Series:
         """The log price of each home at its date. Take ``np.exp`` of it for a typical price."""
-        read, inputs, graph = self._read(homes, date=True), self._fitted.inputs, self._fitted.graph
+        read = self._read(homes, date=True)
+        inputs = self._fitted.inputs
+        graph = self._fitted.graph
         blocks = inputs.in_blocks(read.encoded, read.periods(inputs), read.markets)
         logs = np.concatenate([graph(arrays)["log_price"] for *_, arrays in blocks], dtype=float)
         return read.frame(logs)[0].rename("log_price")
@@ -250,11 +254,13 @@ class TwoBranchNetwork(Settings):
     def __repr__(self) -> str:
         if self._readings is None:
             return f"TwoBranchNetwork({self.features!r}), not fitted yet"
-        count, features = self._fitted.counts.sum(), self._fitted.inputs.encoder.features
+        count = self._fitted.counts.sum()
+        features = self._fitted.inputs.encoder.features
         return f"TwoBranchNetwork fitted to {count:,} sales\n{features!r}"
 
     def _hold(self, fitted: Fitted, options: dict[str, Any], sales: Sales | None) -> Self:
-        self._readings, self._options = Readings(fitted), options
+        self._readings = Readings(fitted)
+        self._options = options
         recipe = self._recipe(sales)
         recipe = recipe and recipe.then("residual_index")
         self._market = self._readings.market("residual", fitted.paths, sales, recipe)
@@ -277,9 +283,12 @@ class TwoBranchNetwork(Settings):
 
     def _home_tables(self, homes: Given, sides: list[int]) -> list[pd.DataFrame]:
         """For each side, the homes' indices moved by so many margins."""
-        read, periods = self._read(homes), self._fitted.inputs.periods
-        base, every = in_base(periods, self._market.base), np.eye(len(periods), dtype=bool)
-        tables, start = np.empty((len(sides), len(read.table), len(periods))), 0
+        read = self._read(homes)
+        periods = self._fitted.inputs.periods
+        base = in_base(periods, self._market.base)
+        every = np.eye(len(periods), dtype=bool)
+        tables = np.empty((len(sides), len(read.table), len(periods)))
+        start = 0
         for _, changes, margins in self._require_fit().changes(read, base, every, any(sides)):
             rows = slice(start, start := start + len(changes))
             tables[:, rows] = 100 * np.exp(changes + np.multiply.outer(sides, margins))

@@ -39,7 +39,8 @@ class Valuation:
         write_table(self.table, path)
 
     def __repr__(self) -> str:
-        count, (value, lower, upper) = self.table["value"].count(), self.total
+        count = self.table["value"].count()
+        value, lower, upper = self.total
         homes = "The home is" if count == 1 else f"The {count:,} homes are together"
         worth = f"{value:,.0f} in {self.period} (90% range {lower:,.0f} to {upper:,.0f})"
         return "\n".join([f"{homes} worth {worth}.", *self.notes])
@@ -47,7 +48,9 @@ class Valuation:
 
 def price(fitted: Fitted, homes: Homes, periods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The log price of each home in its period, and the standard deviation of a sale around it."""
-    inputs, ranges, parts = fitted.inputs, require_ranges(fitted), []
+    inputs = fitted.inputs
+    ranges = require_ranges(fitted)
+    parts = []
     for rows, design, arrays in inputs.in_blocks(homes.encoded, periods, homes.markets):
         variances = ranges.variance * ranges.noise.variances(design)
         variances += ranges.market_variances[homes.markets[rows], periods[rows]]
@@ -60,7 +63,9 @@ def price(fitted: Fitted, homes: Homes, periods: np.ndarray) -> tuple[np.ndarray
 
 def revalue(fitted: Fitted, homes: Homes, period: int) -> Valuation:
     """The features' value, plus the lasting part of what the price paid lay above their value."""
-    inputs, ranges, notes = fitted.inputs, require_ranges(fitted), list(homes.notes)
+    inputs = fitted.inputs
+    ranges = require_ranges(fitted)
+    notes = list(homes.notes)
     logs, deviations = price(fitted, homes, np.full(len(homes.table), period))
     unpriced = pd.Series(np.nan, homes.table.index)
     paid = homes.table.get(inputs.spelling.get("price") or "price", unpriced).to_numpy(
@@ -84,7 +89,8 @@ def revalue(fitted: Fitted, homes: Homes, period: int) -> Valuation:
             f"the index of homes like them ({inputs.periods[0]} to {inputs.periods[-1]})."
         )
 
-    values, when = np.exp(logs), inputs.model_periods[period]
+    values = np.exp(logs)
+    when = inputs.model_periods[period]
     lower, upper = values * np.exp(np.outer(ranges.quantiles, deviations))
     found = {"value": values, "lower": lower, "upper": upper}
     decimals = max(0, 4 - int(np.log10(np.median(values))))  # prices may be in millions
@@ -101,8 +107,11 @@ def _total_margins(
     fitted: Fitted, homes: Homes, period: int, values: np.ndarray, deviations: np.ndarray
 ) -> np.ndarray:
     """Each home's own error averages out. Those of the market, a level or a cell do not."""
-    inputs, ranges, shares = fitted.inputs, require_ranges(fitted), values / values.sum()
-    own, design = shares**2 @ deviations**2, inputs.plain_design(homes.encoded)
+    inputs = fitted.inputs
+    ranges = require_ranges(fitted)
+    shares = values / values.sum()
+    own = shares**2 @ deviations**2
+    design = inputs.plain_design(homes.encoded)
 
     def between(codes: np.ndarray, variances: np.ndarray) -> float:
         """The covariances between different homes with the same code."""

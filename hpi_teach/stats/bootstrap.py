@@ -25,7 +25,8 @@ def bootstrap(
     (599.5, 10)
     """
     random, count = np.random.default_rng(seed), len(rows)
-    size, block = min(count, MOST_ROWS), int(np.sqrt(count)) if in_time else 1
+    size = min(count, MOST_ROWS)
+    block = int(np.sqrt(count)) if in_time else 1
     starts = random.integers(count, size=(DRAWS, -(-size // block), 1))
     picks = (starts + np.arange(block)).reshape(DRAWS, -1)[:, :size] % count
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # 0 / 0 is just NaN

@@ -28,7 +28,8 @@ class NormalEquations:
     """
 
     def __init__(self, design: Design) -> None:
-        self.design, dummies = design, design.dummies.shape[1]
+        self.design = design
+        dummies = design.dummies.shape[1]
         present = np.unique(design.dummies.indices)
         columns = np.concatenate([present, np.arange(dummies, design.width)])
         gram = Design(sparse.csr_array(design.dummies[:, present]), design.numbers).gram()

@@ -97,7 +97,9 @@ def regress(
     """Regress `target` on some columns of a design. Pass its `gram` if you have it already."""
     root_weights = 1.0 if weights is None else np.sqrt(weights)
     if weights is not None:
-        design, target, gram = design.weighted(weights), target * root_weights, None
+        design = design.weighted(weights)
+        target = target * root_weights
+        gram = None
     gram = design.gram() if gram is None else gram
     solver = LeastSquares(
         design, columns, root_weights, linalg.cholesky(gram[np.ix_(columns, columns)])
@@ -107,7 +109,8 @@ def regress(
     for _ in range(500 if robust else 0):
         step = solver.coefficients(_clipped(residuals))
         change = solver.predict(step)
-        coefficients, residuals = coefficients + step, residuals - change
+        coefficients = coefficients + step
+        residuals = residuals - change
         if np.abs(change).max() < 1e-10:
             break
     noise = _huber_noise(residuals, len(columns)) if robust else residuals

@@ -86,8 +86,10 @@ def _bursts(count: int, per_year: float, yearly_rate: float) -> list[Bursts]:
     A drift, a random walk and a jump at either end each have a quarter of a burst's variance. So
     one burst can be a fall that heals, a bubble that pops, or a slump.
     """
-    lengths, found = [2**n for n in range(int(np.log2(2 * per_year)) + 1)], []
-    starts, rate = np.arange(1, count), yearly_rate / per_year / len(lengths) / len(BURST_SIZES)
+    lengths = [2**n for n in range(int(np.log2(2 * per_year)) + 1)]
+    found = []
+    starts = np.arange(1, count)
+    rate = yearly_rate / per_year / len(lengths) / len(BURST_SIZES)
     log_odds = np.log(rate * NEWEST_ODDS ** (count - starts <= 1 + per_year / 3))
     for length, size in product(lengths, BURST_SIZES):
         steps = np.minimum(starts[:, None] + np.arange(length), count)

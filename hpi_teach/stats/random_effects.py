@@ -16,8 +16,10 @@ def fit_premiums_and_paths(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndar
     # Slopes on columns that are centred within their cell are independent of its intercept.
     centre = np.tile(np.eye(size, dtype=np.float32), (len(gram) + 1, 1, 1))
     centre[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
-    gram, cross = centre[:-1].mT @ gram @ centre[:-1], np.einsum("cij,ci->cj", centre[:-1], cross)
-    means, covariances = np.zeros((len(centre), size)), np.zeros(centre.shape, np.float32)
+    gram = centre[:-1].mT @ gram @ centre[:-1]
+    cross = np.einsum("cij,ci->cj", centre[:-1], cross)
+    means = np.zeros((len(centre), size))
+    covariances = np.zeros(centre.shape, np.float32)
     for part in slice(1), slice(1, size):
         if cross[:, part].size:
             found = fit_random_effects(gram[:, part, part], cross[:, part])
@@ -32,7 +34,8 @@ def fit_random_effects(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray,
     cell without rows.
     """
     precisions, axes = np.linalg.eigh(gram)
-    precisions, cross = precisions.clip(0), np.einsum("cij,ci->cj", axes, cross)
+    precisions = precisions.clip(0)
+    cross = np.einsum("cij,ci->cj", axes, cross)
     # With a prior of one size, each axis is a problem of its own. The shape is (size, cell, axis).
     priors = SIZES[:, None, None].astype(gram.dtype) ** 2
     variances = priors / (1 + priors * precisions)

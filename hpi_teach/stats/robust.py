@@ -27,8 +27,10 @@ def weighted_medians(
     >>> weighted_medians(np.array([1.0, 2, 9]), np.array([1, 1, 3]), np.zeros(3, int), 2).tolist()
     [9.0, nan]
     """
-    order, totals = np.lexsort((values, groups)), np.bincount(groups, weights, count)
-    so_far, halfway = np.cumsum(weights[order]), np.cumsum(totals) - totals / 2
+    order = np.lexsort((values, groups))
+    totals = np.bincount(groups, weights, count)
+    so_far = np.cumsum(weights[order])
+    halfway = np.cumsum(totals) - totals / 2
     middle = np.searchsorted(so_far, [halfway - 1e-9, halfway + 1e-9]).clip(max=len(values) - 1)
     return np.where(totals > 0, values[order][middle].mean(axis=0), np.nan)
 
@@ -40,7 +42,8 @@ def student_step(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
     variance is that of the one-step M-estimate, so we take the tails that make it smallest.
     """
     standard = residuals * np.sqrt(weights)
-    squares, steps = (standard / max(robust_scale(standard), 1e-6)) ** 2, []
+    squares = (standard / max(robust_scale(standard), 1e-6)) ** 2
+    steps = []
     for tails in TAILS:
         damping = 1 / (1 + squares / tails)
         steps.append(residuals * damping / max(np.mean(damping * (2 * damping - 1)), 0.5))

@@ -70,14 +70,16 @@ def _average_over_bursts(series: "_Series", variances: np.ndarray, refit: bool) 
     def score() -> float:
         return series.log_likelihood(variances) + _log_prior(variances, series.prior)
 
-    scores, paths = [score()], [series.posterior(variances, refit)]
+    scores = [score()]
+    paths = [series.posterior(variances, refit)]
     for _ in range(min(MOST_BURSTS, len(series.seen) - 1)):
         burst = series.next_burst(variances)
         if refit:
             variances = _best_variances([series.given(burst)], variances)
             burst = series.next_burst(variances)
         # The burst's steps move the path by what the other parts do not explain of them.
-        without, shifts = series.posterior(variances, refit), series.unexplained(variances)
+        without = series.posterior(variances, refit)
+        shifts = series.unexplained(variances)
         shifts = shifts[:, ::-1].cumsum(axis=1)[:, ::-1]
         spread = shifts @ burst.steps.covariance @ shifts.T
         paths.append(Path(without.mean + shifts @ burst.steps.mean, without.covariance + spread))
@@ -100,7 +102,8 @@ def _best_variances(pool: Sequence["_Series"], start: np.ndarray) -> np.ndarray:
     prior = pool[0].prior
 
     def loss(variances: np.ndarray) -> tuple[float, np.ndarray]:
-        score, slope = _log_prior(variances, prior), (prior.usual - variances) / VARIANCE_SPREAD**2
+        score = _log_prior(variances, prior)
+        slope = (prior.usual - variances) / VARIANCE_SPREAD**2
         for series in pool:
             score += series.log_likelihood(variances)
             slope += series.gradient(variances)
@@ -127,7 +130,8 @@ class _Series:
     """One series of measurements. Its methods take the log variances of the parts."""
 
     def __init__(self, measured: np.ndarray, noise: np.ndarray, prior: PathPrior) -> None:
-        self.prior, self.seen = prior, np.flatnonzero(np.isfinite(measured))
+        self.prior = prior
+        self.seen = np.flatnonzero(np.isfinite(measured))
         self.level = measured[self.seen].mean()
         self.values = measured[self.seen] - self.level
         self.noise = noise[np.ix_(self.seen, self.seen)] + 1e-12 * np.eye(len(self.seen))
@@ -138,7 +142,8 @@ class _Series:
 
     def given(self, burst: _Burst) -> "_Series":
         series = copy.copy(self)
-        series.bursts, series._last = self.bursts + burst.covariance, (None, self.noise, 0.0)
+        series.bursts = self.bursts + burst.covariance
+        series._last = (None, self.noise, 0.0)
         series.log_odds = self.log_odds + burst.prior_log_odds
         return series
 
@@ -171,7 +176,8 @@ class _Series:
         size = self.prior.kernels.shape[1]
         stairs = (np.arange(size)[:, None] >= np.arange(size + 1)).astype(float)
         weighted = self._precision(variances)[0] @ stairs[self.seen]
-        gram, cross = stairs[self.seen].T @ weighted, self.values @ weighted
+        gram = stairs[self.seen].T @ weighted
+        cross = self.values @ weighted
         fits = []
         for kind in self.prior.bursts:
             grams = gram[kind.steps[:, :, None], kind.steps[:, None]]
@@ -182,7 +188,8 @@ class _Series:
             fits.append((kind, fit / 2 + kind.log_odds, means, covariances))
 
         total = special.logsumexp(np.concatenate([log_odds for _, log_odds, *_ in fits]))
-        mean, square = np.zeros(size + 1), np.zeros((size + 1, size + 1))
+        mean = np.zeros(size + 1)
+        square = np.zeros((size + 1, size + 1))
         for kind, log_odds, means, covariances in fits:
             chances = np.exp(log_odds - total)[:, None]
             np.add.at(mean, kind.steps, chances * means)
@@ -204,8 +211,10 @@ class _Series:
 
     def posterior(self, variances: np.ndarray, estimated: bool) -> Path:
         """The best path. If the variances were `estimated`, their error is in the covariance."""
-        prior, precision = self._covariance(variances), self._precision(variances)[0]
-        weights, unexplained = precision @ self.values, self.unexplained(variances)
+        prior = self._covariance(variances)
+        precision = self._precision(variances)[0]
+        weights = precision @ self.values
+        unexplained = self.unexplained(variances)
         covariance = unexplained @ prior
         if estimated:  # the delta method, with the Fisher information of the log variances
             scales = np.exp(variances)[:, None]

@@ -35,8 +35,11 @@ def find_effects(
     Also returns each sale's residual as if its home had been left out of its cells, and the
     variance of what those cells add.
     """
-    homes, (places, others, finest) = inputs.plain_design(sample.homes), _parts(inputs)
-    effects, variances, basis = [], np.zeros(len(sample)), inputs.cell_basis
+    homes = inputs.plain_design(sample.homes)
+    places, others, finest = _parts(inputs)
+    effects = []
+    variances = np.zeros(len(sample))
+    basis = inputs.cell_basis
     if finest:
         guesses = np.zeros(len(sample))
         for _ in range(3):  # a level that is far off looks wild at first, so the limits follow it
@@ -50,19 +53,25 @@ def find_effects(
         effect, guesses, doubts = _fit(
             alike, homes, sample, basis if with_paths else basis[:, :1], tamed
         )
-        effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
+        effects = [*effects, effect]
+        residuals = residuals - guesses
+        variances = variances + doubts
     if alike and sample.shares.min() < 1:
         # What a cluster shares is noise to an index, but it is in the price of each of its homes.
         each = replace(sample, shares=np.ones(len(sample)))
         tamed = winsorize(residuals, sample.markets)
         effect, guesses, doubts = _fit(alike, homes, each, basis[:, :1], tamed, dated=True)
-        effects, residuals, variances = [*effects, effect], residuals - guesses, variances + doubts
+        effects = [*effects, effect]
+        residuals = residuals - guesses
+        variances = variances + doubts
     return tuple(effects), residuals, variances
 
 
 def _parts(inputs: Inputs) -> tuple[list[Cross], list[Cross], Cross]:
     """What says where a home is (grids, and the two finest labels); the rest; the finest label."""
-    place, first, names = inputs.shapes.place, len(inputs.level_counts), [*inputs.encoder.levels]
+    place = inputs.shapes.place
+    first = len(inputs.level_counts)
+    names = [*inputs.encoder.levels]
     finest_first = np.argsort(inputs.level_counts)[::-1][: len(names)]
     labels: list[Cross] = [[(int(column), 1)] for column in finest_first]
     grids = [[(first + column, side) for column in place] for side in GRIDS if place]
@@ -75,7 +84,8 @@ def _comparable(
     homes: Design, places: list[Cross], others: list[Cross], residuals: np.ndarray
 ) -> Cross:
     """The features on which other sales must agree with a sale to predict its residual best."""
-    parts, homes = places + others, homes.rows(slice(MOST_SEARCHED))
+    parts = places + others
+    homes = homes.rows(slice(MOST_SEARCHED))
     residuals = residuals[:MOST_SEARCHED]
 
     def gains(cells: np.ndarray) -> np.ndarray:
@@ -91,7 +101,9 @@ def _paths_help(
 ) -> bool:
     """In so small a cell one odd price can pass for a path, so the paths must prove themselves."""
     some = cell_keys(homes, *zip(*alike, strict=True)) % math.ceil(len(sample) / MOST_SEARCHED) == 0
-    homes, sample, residuals = homes.rows(some), sample.rows(some), residuals[some]
+    homes = homes.rows(some)
+    sample = sample.rows(some)
+    residuals = residuals[some]
     flat, moving = (_fit(alike, homes, sample, it, residuals)[1] for it in (basis[:, :1], basis))
     gains = sample.weights * ((residuals - flat) ** 2 - (residuals - moving) ** 2)
     return bool(gains.sum() > CLEAR * np.linalg.norm(np.bincount(sample.clusters, gains)))
@@ -113,7 +125,8 @@ def _fit(
     keys = cell_keys(homes, columns, steps) + np.uint64(dated * sample.periods)
     keys, cells = np.unique(keys, return_inverse=True)
     counts, size = np.bincount(cells), basis.shape[1]
-    kept, totals = counts >= FEWEST_SALES, np.bincount(cells, sample.weights)
+    kept = counts >= FEWEST_SALES
+    totals = np.bincount(cells, sample.weights)
     within = residuals - (np.bincount(cells, sample.weights * residuals) / totals)[cells]
     noise = sample.weights @ within**2 / max(sample.shares @ (1 - 1 / counts[cells]), 1)
     weights = sample.weights / (noise + 1e-8)
@@ -130,7 +143,8 @@ def _fit(
 
     # As in leave-one-out residuals, a home's leverage tells what the fit would be without it.
     added, variances = effect.at(homes, basis, sample.periods)
-    pulls, own = weights * variances * kept[cells], cross([cells, sample.addresses])
+    pulls = weights * variances * kept[cells]
+    own = cross([cells, sample.addresses])
     pulls /= np.maximum(2 * np.bincount(own, pulls), 1)[own]  # a home's come to at most half
     leverage = np.bincount(own, pulls)[own]
     guesses = (added - np.bincount(own, pulls * residuals)[own]) / (1 - leverage)

@@ -21,12 +21,11 @@ def write_market_branch(
     graph: "keras.Model", inputs: Inputs, market: Market, votes: Votes, lifetimes: Lifetimes
 ) -> tuple[Cohorts, Covariances]:
     """Fill its tables. Returns the stock of homes that sold, and the doubt about the tables."""
-    sample, cosines = market.sample, inputs.cell_basis[:, 1:]
+    sample = market.sample
+    cosines = inputs.cell_basis[:, 1:]
     of_cells, doubt_of_cells = _cells_paths(inputs, sample)
-    exposures, (first, last) = (
-        np.hstack([votes.mean[:, 1:], of_cells]),
-        lifetimes.of(sample.homes).T,
-    )
+    exposures = np.hstack([votes.mean[:, 1:], of_cells])
+    first, last = lifetimes.of(sample.homes).T
     homes = Cohorts(np.ones(len(sample)), sample.markets, first, last, exposures, votes.errors)
     stocks = _stocks(homes, sample)
 
@@ -61,7 +60,8 @@ def _cells_paths(inputs: Inputs, sample: Sample) -> tuple[np.ndarray, np.ndarray
 
 def _stocks(homes: Cohorts, sample: Sample) -> list[Cohorts]:
     """The homes that sold, with their weights in the market's index: all, then less each fold."""
-    folds, sales = sample.folds(5), np.bincount(sample.periods)
+    folds = sample.folds(5)
+    sales = np.bincount(sample.periods)
     parts = [homes.rows(folds == fold).pooled() for fold in np.unique(folds)]
     rests = [parts[:n] + parts[n + 1 :] or parts for n in range(len(parts))]
     return [Cohorts.joined(some).pooled().at_their_rates(sales) for some in [parts, *rests]]

@@ -44,74 +44,110 @@ def measure_market(
     periods: pd.PeriodIndex,
 ) -> Market:
     """The level is that of the `covered` sales. `level_errors` is the warm start's."""
-    sold_in, size, markets = sample.periods, len(periods), sample.markets
-    count, cells = markets.max() + 1, markets * size + sold_in
+    sold_in, markets = sample.periods, sample.markets
+    shape = markets.max() + 1, len(periods)  # of a table of local markets by periods
+    cells = np.ravel_multi_index((markets, sold_in), shape)
+    counted = covered + 1e-9  # a period or a market may have no others
+
     # A local market's own sales say how it moved. Exposures say how homes differ within it.
-    part = covered + 1e-9  # a period or a market may have no others
-    centres = np.column_stack([_means(it, part, markets, count) for it in votes.mean[:, 1:].T])
-    exposures = [home[:, 1:] - centres[markets] for home in (votes.held_out, votes.mean)]
-    raw, of_all = (
-        sample.log_prices - home[:, 0] - np.sum(exposure * votes.movement[sold_in], axis=1)
-        for home, exposure in zip((votes.held_out, votes.mean), exposures, strict=True)
-    )
+    centres = np.column_stack([_means(it, counted, markets, shape[0]) for it in votes.mean.T[1:]])
+    own_exposures = votes.held_out[:, 1:] - centres[markets]
+    mean_exposures = votes.mean[:, 1:] - centres[markets]
+
+    # Take the home out of each price, by the member that never saw it and by all members.
+    trained = votes.movement[sold_in]
+    raw = sample.log_prices - votes.held_out[:, 0] - np.sum(own_exposures * trained, axis=1)
+    of_all = sample.log_prices - votes.mean[:, 0] - np.sum(mean_exposures * trained, axis=1)
     clusters = Clusters.find(sold_in, sample.columns, raw, markets)
     sample = replace(sample, clusters=clusters.codes, shares=clusters.weights)
-    weights, in_level = sample.weights, sample.weights * part
-    totals = np.bincount(cells, weights, count * size)
-    noise = np.diag(1 / np.bincount(sold_in, in_level, size).clip(1e-9)) + level_errors
+    in_level = sample.weights * counted
+    noise = np.diag(1 / np.bincount(sold_in, in_level, len(periods)).clip(1e-9)) + level_errors
+    totals = np.bincount(cells, sample.weights, np.prod(shape)).reshape(shape)
 
     # Medians give a first guess. Around it, a wild price counts for almost nothing.
-    gaps = pd.Series(raw).groupby(sold_in).diff().dropna().to_numpy()
-    of_median = np.pi / 4 * robust_scale(gaps) ** 2 if len(gaps) else 0
-    medians = weighted_medians(raw, in_level, sold_in, size)
-    guess = first = smooth_path(medians, of_median * noise, periods).mean[sold_in]
-    if count > 1:
-        guess = first + _local_guesses(sample, raw - first, cells, totals)[cells]
-    held_out, of_all = (guess + student_step(it - guess, sample.precisions) for it in (raw, of_all))
+    first_level = _median_level(raw, in_level, sold_in, noise, periods)[sold_in]
+    guess = first_level + _local_guesses(sample, raw - first_level, cells, totals)
+    held_out = guess + student_step(raw - guess, sample.precisions)
+    of_all = guess + student_step(of_all - guess, sample.precisions)
+    variance, spare = _variance(sample, held_out, cells)
 
-    # The variance of a sale of weight 1, from the sums of whole clusters.
-    sums = np.bincount(
-        clusters.codes, weights * (held_out - _means(held_out, weights, cells, 0)[cells])
-    )
-    spare = len(sums) - int(np.count_nonzero(totals))
-    variance = max(sums @ sums / weights.sum() * len(sums) / max(spare, 0.5), 1e-14)
-
-    deviations = [Path(np.zeros(size), np.zeros((size, size)))]
-    if count > 1:
-        measured = _means(held_out - first, weights, cells, len(totals)).reshape(count, size)
-        of_cells = variance / totals.reshape(count, size).clip(1e-9)
-        paths = smooth_deviations(measured, of_cells, periods)
-        deviations = [Path(it.mean, centred(it.covariance).astype(np.float32)) for it in paths]
+    # Measure the local markets, then each movement, then the level, each on what is left.
+    deviations = _deviations(sample, held_out - first_level, cells, variance, totals, periods)
     local = np.concatenate([path.mean for path in deviations])[cells]
-    raw, held_out, of_all, movements = raw - local, held_out - local, of_all - local, []
-    for own, mean, trained in zip(*(it.T for it in exposures), votes.movement.T, strict=True):
-        movements.append(_movement(sample, held_out, own, mean, trained, variance, periods))
-        change = (movements[-1].mean - trained)[sold_in]
-        raw, held_out, of_all = raw - own * change, held_out - own * change, of_all - mean * change
+    raw, held_out, of_all = raw - local, held_out - local, of_all - local
+    movements = []
+    for own, mean, path in zip(own_exposures.T, mean_exposures.T, votes.movement.T, strict=True):
+        movements.append(_movement(sample, held_out, own, mean, path, variance, periods))
+        change = (movements[-1].mean - path)[sold_in]
+        raw -= own * change
+        held_out -= own * change
+        of_all -= mean * change
     # One member's own errors would change with every fit, and so revise the past. None of them
     # sees the date, so none can take up the level, and all together can measure it.
-    level = smooth_path(_means(of_all, in_level, sold_in, size), variance * noise, periods)
+    level = smooth_path(_means(of_all, in_level, sold_in, len(periods)), variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
         level = Path(level.mean, level.covariance * np.nan)
+
     shifts = centres @ np.array([path.mean for path in movements])
     deviations = [replace(it, mean=it.mean - by) for it, by in zip(deviations, shifts, strict=True)]
     return Market(level, deviations, movements, max(spare, 1), sample, raw - level.mean[sold_in])
 
 
 def _means(values: np.ndarray, weights: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-    sums, totals = (np.bincount(codes, weights * it, count) for it in (values, 1))
-    return sums / np.where(totals, totals, np.nan)
+    totals = np.bincount(codes, weights, count)
+    return np.bincount(codes, weights * values, count) / np.where(totals, totals, np.nan)
+
+
+def _median_level(
+    residuals: np.ndarray,
+    weights: np.ndarray,
+    sold_in: np.ndarray,
+    noise: np.ndarray,
+    periods: pd.PeriodIndex,
+) -> np.ndarray:
+    """The smoothed medians. A median has π/2 of a mean's variance, and a gap twice a sale's."""
+    gaps = pd.Series(residuals).groupby(sold_in).diff().dropna().to_numpy()
+    variance = np.pi / 4 * robust_scale(gaps) ** 2 if len(gaps) else 0
+    medians = weighted_medians(residuals, weights, sold_in, len(periods))
+    return smooth_path(medians, variance * noise, periods).mean
 
 
 def _local_guesses(
     sample: Sample, residuals: np.ndarray, cells: np.ndarray, totals: np.ndarray
 ) -> np.ndarray:
-    """Each local market's median in each period, shrunk toward that of its periods nearby."""
-    medians = pd.Series(weighted_medians(residuals, sample.weights, cells, len(totals))).dropna()
-    markets = medians.index // (len(totals) // (sample.markets.max() + 1))
+    """For each sale, its local market's median of that period, shrunk toward the periods nearby."""
+    if len(totals) == 1:
+        return np.zeros(len(sample))
+    medians = pd.Series(weighted_medians(residuals, sample.weights, cells, totals.size)).dropna()
+    markets = medians.index // totals.shape[1]
     nearby = medians.groupby(markets).rolling(NEARBY, 1, center=True).median().to_numpy()
-    trust = totals[medians.index] / (totals[medians.index] + NEARBY)
-    return (nearby + trust * (medians - nearby)).reindex(range(len(totals))).to_numpy()
+    sales = totals.ravel()[medians.index]
+    shrunk = nearby + sales / (sales + NEARBY) * (medians - nearby)
+    return shrunk.reindex(range(totals.size)).to_numpy()[cells]
+
+
+def _variance(sample: Sample, residuals: np.ndarray, cells: np.ndarray) -> tuple[float, int]:
+    """That of a sale of weight 1, from the sums of whole clusters; and its degrees of freedom."""
+    within = residuals - _means(residuals, sample.weights, cells, 0)[cells]
+    sums = np.bincount(sample.clusters, sample.weights * within)
+    spare = len(sums) - int(np.count_nonzero(np.bincount(cells)))
+    return max(sums @ sums / sample.weights.sum() * len(sums) / max(spare, 0.5), 1e-14), spare
+
+
+def _deviations(
+    sample: Sample,
+    residuals: np.ndarray,
+    cells: np.ndarray,
+    variance: float,
+    totals: np.ndarray,
+    periods: pd.PeriodIndex,
+) -> list[Path]:
+    """Each local market's smoothed distance from the whole. A lone market has none."""
+    if len(totals) == 1:
+        return [Path(np.zeros(len(periods)), np.zeros((len(periods), len(periods))))]
+    measured = _means(residuals, sample.weights, cells, totals.size).reshape(totals.shape)
+    paths = smooth_deviations(measured, variance / totals.clip(1e-9), periods)
+    return [Path(path.mean, centred(path.covariance).astype(np.float32)) for path in paths]
 
 
 def _movement(

@@ -66,10 +66,8 @@ class Sample:
     def after(self, first: "Sample") -> "Sample":
         """These sales, of which the `first` have been put in clusters. Each other one is alone."""
         rest = np.arange(len(first), len(self))
-        clusters, shares = (
-            np.append(first.clusters, rest),
-            np.append(first.shares, self.shares[rest]),
-        )
+        clusters = np.append(first.clusters, rest)
+        shares = np.append(first.shares, self.shares[rest])
         return replace(self, clusters=clusters, shares=shares)
 
     def folds(self, members: int) -> np.ndarray:

@@ -55,7 +55,8 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     inputs = replace(inputs, effects=effects)
 
     # Write down what was measured: the market branch, and the doubt about it and about a price.
-    homes, shares = sample.homes.rows(places), market.sample.shares[places]
+    homes = sample.homes.rows(places)
+    shares = market.sample.shares[places]
     lifetimes = Lifetimes.learn(sales, inputs.encoder, homes, shares)
     stock, covariances = write_market_branch(graph, inputs, market, votes, lifetimes)
     of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
@@ -78,7 +79,8 @@ def _outputs(
     members = type(graph)(graph.input, [graph.get_layer(it).output for it in ("linear", "hidden")])
     parts = []
     for rows in blocks(len(sample)):
-        some, is_kept = sample.rows(rows), min(rows.stop, len(sample)) <= len(trained_on.numbers)
+        some = sample.rows(rows)
+        is_kept = min(rows.stop, len(sample)) <= len(trained_on.numbers)
         design = trained_on.rows(rows) if is_kept else inputs.design(some.homes)
         arrays = inputs.arrays(some.periods, some.markets, design)
         parts.append([*members(arrays), noise.variances(design)])

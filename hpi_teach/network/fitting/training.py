@@ -36,14 +36,18 @@ def train(
     inputs: Inputs, design: Design, start: WarmStart, settings: Settings, bar: tqdm
 ) -> tuple[keras.Model, np.ndarray, pd.DataFrame]:
     """Build the graph on the warm start and train it. Also returns the movements and losses."""
-    sample, linear = start.sample, design.predict(start.coefficients)
-    means, level_count = linear.mean(axis=0), design.dummies.shape[1]
+    sample = start.sample
+    linear = design.predict(start.coefficients)
+    means = linear.mean(axis=0)
+    level_count = design.dummies.shape[1]
     residuals = (
         (sample.log_prices - start.level[sample.periods] - means.mean())[:, None] - linear + means
     )
-    quality, scale = (linear - means).mean(axis=1, dtype="f"), robust_scale(residuals) + 1e-6
+    quality = (linear - means).mean(axis=1, dtype="f")
+    scale = robust_scale(residuals) + 1e-6
 
-    sizes, l2 = inputs.sizes(design, quality), PENALTY / sample.weights.sum()
+    sizes = inputs.sizes(design, quality)
+    l2 = PENALTY / sample.weights.sum()
     graph = build_model(inputs, settings, sizes, l2)
     graph.get_layer("linear_levels").set_weights([start.coefficients[:level_count]])
     graph.get_layer("linear_numbers").set_weights([start.coefficients[level_count:], -means])

@@ -41,13 +41,15 @@ def calibrate(
     """Set the graph's ``calibration`` layer, from each member's outputs for each sale."""
     members, centres = linear.shape[1], hidden.mean(axis=0)  # a member's constant tells nothing
     judges = np.arange(len(sample)), sample.folds(members) % members
-    held_out, mean = (hidden - centres)[judges], hidden.mean(axis=1) - centres.mean(axis=0)
+    held_out = (hidden - centres)[judges]
+    mean = hidden.mean(axis=1) - centres.mean(axis=0)
     matrix, movement = _principal_components(mean[:, 1:], movement, sample.periods)
 
     # The calibration slope of each part, from what the warm start left. Averaging takes out the
     # members' own errors, so the variance of their mean is what counts.
     residuals = sample.centred(winsorize(sample.log_prices - linear[judges], sample.periods))
-    factors, slopes = np.insert(movement, 0, 1, axis=1)[sample.periods], np.zeros(len(matrix))
+    factors = np.insert(movement, 0, 1, axis=1)[sample.periods]
+    slopes = np.zeros(len(matrix))
     for n, column in enumerate(matrix.T):
         own, of_all = (sample.centred(votes @ column * factors[:, n]) for votes in (held_out, mean))
         weighted = sample.weights * own

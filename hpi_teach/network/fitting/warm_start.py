@@ -53,7 +53,8 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     quality = design.predict(first.coefficients)
     prices = quality + winsorize(sample.log_prices - quality, periods)
     residuals = plain.centred(prices - quality)
-    clusters, sizes = Clusters.find(periods, sample.columns, residuals), np.abs(residuals) + 1e-9
+    clusters = Clusters.find(periods, sample.columns, residuals)
+    sizes = np.abs(residuals) + 1e-9
     slopes = fit_ridge(plain.moments(sizes), groups, USUAL_COEFFICIENT, rounds=3).coefficients
     slopes *= len(sizes) / (len(sizes) + SALES_TO_TRUST_SLOPES) / sizes.mean()
     noise = Noise(slopes, float(design.predict(slopes).mean()))

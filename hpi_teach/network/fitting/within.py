@@ -16,7 +16,8 @@ def gram_with_periods(design: Design, periods: np.ndarray, weights: np.ndarray) 
     size, rows = periods.max() + 1, np.flatnonzero(weights)
     gram = np.zeros((size + design.width,) * 2)
     for some in (rows[block] for block in blocks(len(rows))):
-        part, of_periods = design.rows(some), sparse.eye_array(size, format="csr")[periods[some]]
+        part = design.rows(some)
+        of_periods = sparse.eye_array(size, format="csr")[periods[some]]
         part = Design(sparse.hstack([of_periods, part.dummies], "csr"), part.numbers)
         gram += part.weighted(weights[some]).gram()
     return gram

@@ -18,7 +18,8 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and with well-mixed bits
 def cell_keys(homes: Design, columns: Iterable[int], steps: Iterable[float]) -> np.ndarray:
     """A hash of some columns, each rounded to its step. The codes of levels come before numbers."""
     levels = homes.codes
-    keys, count = np.zeros(len(levels), np.uint64), levels.shape[1]
+    keys = np.zeros(len(levels), np.uint64)
+    count = levels.shape[1]
     for column, step in zip(columns, steps, strict=True):
         values = levels[:, column] if column < count else homes.numbers[:, column - count]
         keys = (keys + np.rint(values / step).astype(np.int64).view(np.uint64)) * MULTIPLIER
@@ -71,7 +72,8 @@ class CellEffects:
 
         `basis` has a row for each period: a 1, and its cosines.
         """
-        cells, (added, variances) = self.cells(homes, periods), np.zeros((2, len(periods)))
+        cells = self.cells(homes, periods)
+        added, variances = np.zeros((2, len(periods)))
         basis = basis[:, : self.width]
         for period, rows in pd.Series(periods).groupby(periods).indices.items():
             squares = np.outer(basis[period], basis[period]).astype(np.float32)

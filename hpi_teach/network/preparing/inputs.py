@@ -74,7 +74,8 @@ class Inputs:
 
         With heights of 1/k and random coefficients, their sum is a random walk.
         """
-        size, k = len(self.periods), np.arange(1 + self.cosines)
+        size = len(self.periods)
+        k = np.arange(1 + self.cosines)
         return np.cos(np.pi * np.outer((np.arange(size + 1) + 0.5) / size, k)) / k.clip(1)
 
     def sizes(self, homes: Design, quality: np.ndarray) -> np.ndarray:

@@ -75,7 +75,8 @@ class Shapes:
 
     def owners(self) -> np.ndarray:
         """For each of those columns, the share of it that each of the encoder's columns makes."""
-        owners, alone = np.zeros((len(self.kinds), len(self.limits))), np.eye(len(self.limits))
+        owners = np.zeros((len(self.kinds), len(self.limits)))
+        alone = np.eye(len(self.limits))
         owners[:, self.place] = 1 / 2  # a patch needs both coordinates
         owners[self.kinds == "number"] = alone
         owners[self.kinds == "ramp"] = alone[[int(ramp[0]) for ramp in self.ramps]]

@@ -41,7 +41,8 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
     covariances = Covariances(level, deviations, old["market.movement_covariances"], freedom)
     ranges, effects = None, []
     if "ranges.variance" in old:
-        variance, slopes = float(old["ranges.variance"]), old["ranges.scatter"]
+        variance = float(old["ranges.variance"])
+        slopes = old["ranges.scatter"]
         of_markets = np.einsum("mtt->mt", local if len(local) else level[None])
         columns, steps, keys, premiums, doubts = (
             old[f"comparables.{name}"]
@@ -54,15 +55,14 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
             slopes, float(old["ranges.mean_scatter"]), old["ranges.level_variances"] / variance
         )
         ranges = Ranges(noise, variance, of_markets, old["ranges.quantiles"])
-    shapes, spelling = (
-        ShapesWithWaves(**{"covers": []} | header["shapes"]),
-        {"date": header["date"]},
-    )
+    shapes = ShapesWithWaves(**{"covers": []} | header["shapes"])
+    spelling = {"date": header["date"]}
     inputs = Inputs(
         encoder, shapes, spelling, periods, header["by"], header["markets"], 0, (*effects,)
     )
 
-    given, average = model_inputs(inputs), old["weights.average_exposure.embeddings"]
+    given = model_inputs(inputs)
+    average = old["weights.average_exposure.embeddings"]
     property_branch = _branch_1 if header["format"] == 1 else _branch_2
     quality, exposure, errors, of_markets = property_branch(inputs, given, header, old)
     graph = join(inputs, given, quality, exposure, errors)
@@ -72,7 +72,8 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
     for name, table in tables.items():
         graph.get_layer(name).set_weights([table.reshape(graph.get_layer(name).embeddings.shape)])
 
-    first, last = np.zeros(markets, int), np.full(markets, size - 1)
+    first = np.zeros(markets, int)
+    last = np.full(markets, size - 1)
     stock = Cohorts(counts.sum(axis=1), np.arange(markets), first, last, average, of_markets)
     background = inputs.clock(old["background.period"][:, 0], old["background.market"][:, 0])
     background |= {name: old[f"background.{name}"] for name in ("numbers", "levels")}
@@ -86,7 +87,8 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
 def _branch_2(inputs: Inputs, given: dict, header: dict[str, Any], old: Arrays) -> tuple:
     """A home's quality, exposure and errors, and the errors of each market's average home."""
     numbers, levels, settings = given["numbers"], given["levels"], header["settings"]
-    saved, by_member = partial(_saved_layer, old), (settings["num_models"], -1)
+    saved = partial(_saved_layer, old)
+    by_member = (settings["num_models"], -1)
 
     linear = saved("linear_numbers", numbers) + ops.sum(saved("linear_levels", levels), axis=1)
     linear += saved("linear_bends", ops.sigmoid(saved("linear_sigmoids", linear)))
@@ -104,7 +106,8 @@ def _branch_2(inputs: Inputs, given: dict, header: dict[str, Any], old: Arrays) 
     of_markets = np.zeros((inputs.market_count, *errors.shape[1:]))
 
     # The exposures also erred by twice the posterior covariance of their slopes on some traits.
-    traits, rank = old["exposures.traits"], old["exposures.slopes"].shape[1]
+    traits = old["exposures.traits"]
+    rank = old["exposures.slopes"].shape[1]
     if rank:
         variances, axes = np.linalg.eigh(2 * old["exposures.covariance"])
         root = (axes * np.sqrt(variances.clip(0))).reshape(rank, traits.shape[1], -1)
