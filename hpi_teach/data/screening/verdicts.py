@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from hpi_teach.data.levels import label
 from hpi_teach.data.screening import facts, resales, units
@@ -64,6 +65,7 @@ class Screening:
         self._days, self._prices = table[date].to_numpy("datetime64[D]"), table[price].to_numpy()
         self._order = np.lexsort((self._prices, self._days))
 
+    @threadpool_limits.wrap(1, "blas")  # on vectors this small, more threads only wait
     def run(self, faults: dict[str, np.ndarray], screen: bool) -> None:
         """`faults` are the rows with no usable date or price. Unscreened, only facts count."""
         give = self.set_aside.give
