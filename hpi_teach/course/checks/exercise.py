@@ -196,7 +196,8 @@ class Exercise:
         with _quietly():
             if relation := related(got, expected):
                 return Verdict("not yet", relation[1], relation[0])
-        return Verdict("not yet", clue(got, expected) if self.probe is None else NO_CLUE)
+        words = clue(got, expected) if self.probe is None else NO_CLUE
+        return Verdict("not yet", f"{words} {own.other_tools(self.solution)}".strip())
 
     def _rounding(self, got: Any) -> float:
         """A few numbers in a pair or a list may have been typed in, as roughly as the task
@@ -254,6 +255,7 @@ def _first_match(got: Any, results: Iterable[Result], rtol: float, atol: float) 
 def _in_other_forms(result: Any, names: list[str]) -> list[Result]:
     forms = []
     with _quietly():  # not every result is made of numbers
+        result = list(result) if isinstance(result, set) else result
         is_labelled = isinstance(result, pd.Series | pd.DataFrame)
         numbers = result.astype(float) if is_labelled else np.asarray(result, float)
         for name in names:

@@ -55,6 +55,10 @@ FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "squared": ("That is the square of the answer. Take the root.", np.square),
     "rooted": ("That is the square root of the answer.", np.sqrt),
     "complement": ("That is the remainder: 1 minus the answer.", lambda right: 1 - right),
+    "odds": (
+        "That is one group over the other. Divide by the size of both together.",
+        lambda right: right / (1 - right),
+    ),
     "upside_down": ("Your ratio is upside down.", lambda right: 1 / right),
     "index_upside_down": (
         "That falls when prices rise. Divide by the base, not the base by it.",
@@ -71,10 +75,6 @@ FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
         "That is the last value. Hand in all of them.",
         lambda right: np.asarray(right)[-1],
     ),
-    "rows_dropped": (
-        "You dropped the missing values. Keep a value for every row.",
-        lambda right: right.dropna(),
-    ),
 }
 UNITS = ["fraction_for_percentage", "percentage_for_fraction", "wrong_unit", "in_thousands"]
 
@@ -87,6 +87,8 @@ def related(got: Any, right: Any) -> tuple[str, str] | None:
     """
     if not pd.api.types.is_list_like(got):
         return None
+    if isinstance(right, pd.Series) and 1 < len(got) < len(right) and _is_part(got, right):
+        return "only_some_rows", "Those are right, but you dropped the other rows. Keep them all."
     if isinstance(got, pd.DataFrame) and matches(len(got), right, 0, 0):
         return "not_counted", "Those are the right rows. How many are there?"
     if _holds_it(got, right):
@@ -112,6 +114,10 @@ def related(got: Any, right: Any) -> tuple[str, str] | None:
             "The proportions are right, but not the scale. Check your base or divisor.",
         )
     return None
+
+
+def _is_part(got: Any, right: pd.Series) -> bool:
+    return isinstance(got, pd.Series) and matches(got, right.reindex(got.index), 1e-5, 0)
 
 
 def _holds_it(got: Any, right: Any) -> bool:

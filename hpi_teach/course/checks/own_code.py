@@ -5,16 +5,18 @@ import contextlib
 import inspect
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from hpi_teach.course.checks.changes import notebook_variables
 from hpi_teach.course.checks.givens import Givens
+from hpi_teach.data.errors import listing
 
 SUMMARIES = ["mean", "median", "sum", "std", "var", "max", "min", "count", "nunique"]
 SUMMARIES += ["idxmax", "idxmin", "argmax", "argmin"]
+_TOOLS = {*SUMMARIES, "abs", "exp", "log", "fit", "rebase", "relative_to"}
 _WORD = re.compile(r"\d[\d.]*|\w+|[<>=!]=|\*\*|[-+*/<>&|~@^]")
 
 
@@ -84,6 +86,15 @@ class OwnCode:
             instead = f"uses `{min(alike)}`, but never" if alike else "never uses"
             return f"Your code {instead} `{need}`, which this task is about."
         return ""
+
+    def other_tools(self, solution: Callable[..., Any]) -> str:
+        """A sentence on where the method parts from the solution's. It need not be the mistake."""
+        ours, theirs = _TOOLS & {*solution.__code__.co_names}, _TOOLS & words_of(*self.cell).keys()
+        extra = [f"`{name}`" for name in sorted(theirs - ours)]
+        missing = [f"`{name}`" for name in sorted(ours - self.words.keys())]
+        if not (extra and missing):
+            return ""
+        return f"You use {listing(extra)}, where the worked solution uses {listing(missing)}."
 
 
 def words_of(*code: ast.AST) -> Counter[str]:

@@ -43,7 +43,7 @@ RULES = {
     ],
     "A - B": [
         ("term_left_out", "A", "leave out the term {B}"),
-        ("term_left_out", "-B", "leave out the term {A}"),
+        ("term_left_out", "B", "give {B} itself, and do not take it from {A}"),
         ("sides_swapped", "B - A", "take {A} from {B}, which is the wrong way round"),
     ],
     "A * B": [
@@ -55,6 +55,8 @@ RULES = {
         ("sides_swapped", "B / A", "divide {B} by {A}, which is upside down"),
     ],
     "A @ B": [("not_added", "A * B", "only multiply, with `*`. `@` multiplies and adds")],
+    "A @ B + C": [("added_too_soon", "np.sum(A * B + C)", "add {C} to every product, not once")],
+    "A.sum()": [("other_rows", "(~A).sum()", "count the rows that do not meet the condition")],
     "A ** 2": [
         ("square_left_out", "A", "do not square"),
         ("doubled_for_squared", "A * 2", "multiply by 2, where you should square with `** 2`"),
@@ -63,10 +65,12 @@ RULES = {
     "A ** 2 + B ** 2": [("squared_too_late", "(A + B) ** 2", "square the sum, not its parts")],
     "A ** 2 - B ** 2": [("squared_too_late", "(A - B) ** 2", "square the gap, not its ends")],
     "A & B": [
+        ("and_for_or", "A | B", "mix up `&` (both conditions) and `|` (either)"),
         ("condition_left_out", "A", "leave out the condition {B}"),
         ("condition_left_out", "B", "leave out the condition {A}"),
     ],
     "A | B": [
+        ("and_for_or", "A & B", "mix up `&` (both conditions) and `|` (either)"),
         ("condition_left_out", "A", "leave out the condition {B}"),
         ("condition_left_out", "B", "leave out the condition {A}"),
     ],

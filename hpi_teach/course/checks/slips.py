@@ -11,6 +11,8 @@ stand in the wrong place. It also rules out those that would give the same answe
 import ast
 import copy
 import inspect
+import itertools
+import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -40,13 +42,13 @@ for _whole in ("homes", "ames", "boston"):  # the lessons' names for all the row
 _CONFUSED = [["mean", "median", "sum"], ["std", "var"], ["max", "mean"], ["log", "log10"]]
 _CONFUSED += [["min", "max", "idxmin", "idxmax", "argmin", "argmax"], ["maximum", "minimum"]]
 _CONFUSED += [["diff", "pct_change"], ["qcut", "cut"], ["lower", "upper"], ["+", "-"], ["*", "/"]]
-_CONFUSED += [["<", "<=", ">", ">="], ["&", "|"], ["params", "bse", "pvalues", "tvalues"]]
+_CONFUSED += [["<", "<=", ">", ">="], ["params", "bse", "pvalues", "tvalues"]]
 _RARELY_CONFUSED = [SUMMARIES, ["+", "*"], ["-", "/"], ["<", "<=", ">", ">=", "==", "!="]]
 _STEPS = [*SUMMARIES, "abs", "exp", "log", "sqrt", "clip", "maximum", "minimum", "cumsum", "head"]
 _STEPS += ["dropna", "fillna", "pct_change", "diff", "rolling", "sort_values", "rebase", "drop"]
 _SIGNS: dict[str, Any] = {"<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "==": ast.Eq}
 _SIGNS |= {"!=": ast.NotEq, "+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
-_SIGNS |= {"&": ast.BitAnd, "|": ast.BitOr}
+_VERBS = {"+": "add", "-": "subtract", "*": "multiply by", "/": "divide by"}
 
 
 class Slip(NamedTuple):
@@ -104,7 +106,7 @@ def _edits(
         values, answer = own.values, getattr(definition.body[-2:][0], "value", None)
         constants = [node.value for node in own.nodes if isinstance(node, ast.Constant)]
         kinds += [partial(_other_constant, constants), partial(_other_data, values, answer)]
-        kinds.append(partial(_one_too_many, own, values))
+        kinds += [partial(_other_option, own), partial(_one_too_many, own, values)]
     for kind in kinds:
         places: dict[tuple[str, str], Swaps] = defaultdict(dict)
         for node in nodes:
@@ -195,7 +197,10 @@ def _with_operator(node: Any, sign: Any) -> ast.AST:
 
 def _rewritten(node: ast.AST) -> Iterator[Edit]:
     for name, wrong, parts, words in rewrites(node):
-        yield name, words.format(**{letter: _code(part) for letter, part in parts.items()}), wrong
+        words = words.format(**{letter: _code(part) for letter, part in parts.items()})
+        if isinstance(node, ast.BinOp) and re.search(r"`[\d.]+`$", words):  # which of its numbers?
+            words += f" in {_code(node)}"
+        yield name, words, wrong
 
 
 def _step(node: Any) -> tuple[str, ast.AST] | None:
@@ -277,16 +282,30 @@ def _other_data(values: dict[str, Any], answer: Any, node: ast.AST) -> Iterator[
             yield "wrong_variable", f"use `{other}` where {_code(node)} belongs", parsed(other)
 
 
+def _other_option(own: OwnCode, node: ast.AST) -> Iterator[Edit]:
+    if isinstance(node, ast.keyword) and node.arg and not own.may_hold(node.arg):
+        for other in [each.arg for each in own.nodes if isinstance(each, ast.keyword)]:
+            words = f"set `{other}` where `{node.arg}` belongs"
+            yield "wrong_option", words, ast.keyword(other, node.value)
+
+
 def _one_too_many(own: OwnCode, values: dict[str, Any], node: ast.AST) -> Iterator[Edit]:
-    """A step or a term of the learner's, which the solution does without."""
-    if isinstance(node, ast.BinOp):
-        for code in [code for code, value in values.items() if isinstance(value, float)]:
-            more = ast.BinOp(node, ast.Add(), parsed(code))
-            yield "term_too_many", f"add `{code}`, which does not belong there", more
-    for call in own.nodes if _is_data(node) else []:
-        if (step := _step(call)) and not _has_variables(replaced(call, {step[1]: parsed("0")})):
+    """A term, a factor, a step or a choice of rows of the learner's, which the solution lacks."""
+    numbers = [code for code, value in values.items() if isinstance(value, float)]
+    if isinstance(node, ast.BinOp | ast.Call):
+        for code, sign in itertools.product(numbers, filter(own.may_hold, _VERBS)):
+            words = f"{_VERBS[sign]} `{code}`, which does not belong there"
+            yield "term_too_many", words, ast.BinOp(node, _SIGNS[sign](), parsed(code))
+    for extra in own.nodes if _is_data(node) else []:
+        if (step := _step(extra)) and not _has_variables(replaced(extra, {step[1]: parsed("0")})):
             words = f"apply `{step[0]}` to {_code(node)}, which is one step too many"
-            yield "step_too_many", words, replaced(call, {step[1]: node})
+            yield "step_too_many", words, replaced(extra, {step[1]: node})
+        match extra, node:
+            case ast.Subscript(ast.Attribute(table, "loc" | "iloc"), rows), ast.Name() if is_lookup(
+                extra
+            ):
+                words = f"keep only the rows {_code(rows)} of {_code(node)}"
+                yield "only_some_rows", words, replaced(extra, {table: node})
 
 
 def _is_data(node: ast.AST) -> bool:

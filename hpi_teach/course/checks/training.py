@@ -196,6 +196,13 @@ def rate_too_high(checkup: Checkup) -> str | bool:
     return bool(checkup.wild_rate) and not healthy and checkup.wild_rate
 
 
+def saw_the_held_out(checkup: Checkup) -> bool:
+    """It does best on sales that it should never have seen. Build it afresh, and train it on the
+    others: `~held_out` is True for those."""
+    (training, held_out), (rival_training, rival) = checkup.errors.to_numpy()
+    return held_out < rival and held_out / training < 0.95 * rival / rival_training
+
+
 def uncentred(checkup: Checkup) -> str | bool:
     """The target is uncentred. A new network predicts about 0, so this one spent its training on
     the climb. Subtract the mean log price from the target, and build and train afresh."""
@@ -251,6 +258,7 @@ DIAGNOSES = (
     rate_too_high,
     uncentred,
     rescaled,
+    saw_the_held_out,
     undertrained,
     leaking_time,
     overfitted,

@@ -99,8 +99,8 @@ def not_quarters(sales: Sales) -> bool:
 
 @sales.diagnosis
 def other_sales(sales: Sales, records: pd.DataFrame) -> bool:
-    """These are not all of your town's prices, under their own row labels. Use the whole of
-    `records`: a sale with one missing feature is still worth having."""
+    """These are not your town's prices. Use the column `price` as it is, and the whole of
+    `records` with its row labels: a sale with one missing feature is still worth having."""
     return not sales.table[sales.price].sort_index().equals(records["price"].astype(float))
 
 

@@ -219,12 +219,6 @@ def by_its_own_rank(twice: pd.DataFrame) -> pd.Series:
     return _medians(twice["ratio"], twice["rank"], 5)
 
 
-@by_other_sale.mistake
-def ten_groups(twice: pd.DataFrame) -> pd.Series:
-    """These sales are too few for deciles. Make five groups."""
-    return _medians(twice["ratio"], twice["other_rank"])
-
-
 @lesson.exercise(
     hint="`study.by_group` has the columns `median_ratio_lower` and `median_ratio_upper`. Compare "
     'each with `homes["ratio"].median()`.',

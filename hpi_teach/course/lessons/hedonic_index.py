@@ -52,12 +52,6 @@ def took_the_later_model(fit: Any) -> float:
     return grade_premium.solution(fit)
 
 
-@grade_premium.mistake
-def read_the_size(homes_only: Any) -> float:
-    """That comes from the coefficient of size. Take the one of `bldg_grade`."""
-    return 100 * np.expm1(homes_only.params["np.log(tot_sf)"])
-
-
 @lesson.exercise(hint='Start from `fit.params["C(quarter)[T.2016Q4]"]`, which is a log.')
 def last_value(fit: Any) -> float:
     """A home of a given size and grade sold for about 50% more than in 2010Q1."""

@@ -138,12 +138,6 @@ def home_residual(home: pd.Series, line: LinearRegression) -> float:
 
 
 @home_residual.mistake
-def left_out_the_brackets(home: pd.Series, line: LinearRegression) -> float:
-    """The minus sign reached only the intercept. Put brackets around the whole prediction."""
-    return home["Sale_Price"] - line.intercept_ + line.coef_[0] * home["Gr_Liv_Area"]
-
-
-@home_residual.mistake
 def measured_from_the_guess(home: pd.Series) -> float:
     """That is the residual of our first guess. Use the two numbers of `line`."""
     return home["Sale_Price"] - (40_000 + 50 * home["Gr_Liv_Area"])
@@ -293,12 +287,6 @@ def let_the_area_vary(train: pd.DataFrame) -> tuple[float, float]:
 
 
 @lot_elasticity.mistake
-def left_the_lot_in_feet(train: pd.DataFrame) -> tuple[float, float]:
-    """That is the effect of one square foot. An elasticity needs the log of the lot too."""
-    return _last_term("np.log(Sale_Price) ~ np.log(Gr_Liv_Area) + Lot_Area", train)
-
-
-@lot_elasticity.mistake
 def read_the_other_row(train: pd.DataFrame) -> tuple[float, float]:
     """The model is right, but that is the row of the living area. Read the lot's."""
     return _last_term("np.log(Sale_Price) ~ np.log(Lot_Area) + np.log(Gr_Liv_Area)", train)
@@ -327,12 +315,6 @@ def size_effect(by_year: pd.DataFrame, line: LinearRegression) -> float:
 def gave_the_whole_rise(by_year: pd.DataFrame) -> float:
     """That is the whole rise in the mean price. How much would the extra area alone predict?"""
     return by_year["Sale_Price"].diff()[2009]
-
-
-@size_effect.mistake
-def used_the_other_slope(by_year: pd.DataFrame, model: LinearRegression) -> float:
-    """That slope belongs to `model`, with four features. Use the slope of `line`."""
-    return size_effect.solution(by_year, model)
 
 
 @size_effect.mistake

@@ -127,7 +127,8 @@ def date_first() -> float:
 
 @shapley_date.mistake
 def date_last() -> float:
-    """That is what the date adds when it goes last. Average it with the other order."""
+    """That is the size's value, and also what the date adds when it goes last. Average what the
+    date adds over both orders."""
     return 1.0
 
 
@@ -248,26 +249,24 @@ def logs_taken_for_percent(base_value: float, values: Array) -> float:
     return np.exp(base_value) * (1 + values.sum())
 
 
+def _in_column_order(answer: Any) -> Any:
+    """Importances that carry their features' names may be sorted."""
+    from hpi_teach.course.lesson_network import NUMBERS
+
+    is_named = isinstance(answer, pd.Series) and set(answer.index) == set(NUMBERS)
+    return answer[NUMBERS] if is_named else answer
+
+
 @lesson.exercise(
-    hint="Drop the signs with `np.abs`, and average over the sales, which are the rows.", atol=6e-4
+    hint="Drop the signs with `np.abs`, and average over the sales, which are the rows.",
+    probe=_in_column_order,
+    atol=6e-4,
 )
 def importance(number_values: Array) -> Array:
     """The beeswarm's rows are sorted by these. The waterfront ranks low although it is worth a
     great deal, because few homes have it."""
     importance = np.abs(number_values).mean(axis=0)
     return importance
-
-
-@importance.mistake
-def added_them_up(number_values: Array) -> Array:
-    """That is the sum over the sales. Take the mean."""
-    return np.abs(number_values).sum(axis=0)
-
-
-@importance.mistake
-def took_the_spread(number_values: Array) -> Array:
-    """That is their standard deviation. The usual measure is the mean of `np.abs`."""
-    return number_values.std(axis=0)
 
 
 @lesson.exercise(
@@ -327,8 +326,9 @@ def not_summed(answer: Any) -> bool:
 
 @own_values.diagnosis
 def another_background(answer: Any) -> bool:
-    """Against itself, the first quarter's value is exactly 0, and yours is not. A background is
-    fixed when the explainer is made, so make a new one. Hand in the values, not an index."""
+    """Against itself, the first quarter's value is exactly 0, and yours is not. Is your
+    explainer new, with that one row as its background? Do you add up each sale's dummies, along
+    `axis=(1, 2)`? And hand in the values, not an index."""
     return np.size(answer) == 28 and abs(np.ravel(answer)[0]) > 1e-4
 
 
