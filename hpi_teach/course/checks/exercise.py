@@ -202,7 +202,9 @@ class Exercise:
     def _rounding(self, got: Any) -> float:
         """A few numbers in a pair or a list may have been typed in, as roughly as the task
         allows."""
-        return self.atol if isinstance(got, tuple | list) else min(half_last_digit(got), self.atol)
+        if isinstance(got, tuple | list) and all(len(str(each)) <= 8 for each in got):
+            return self.atol
+        return min(half_last_digit(got), self.atol)
 
     def _slipped(self, givens: Givens, own: OwnCode) -> Iterator[Result]:
         """The right result in other forms, then what each slip gives, while time allows."""

@@ -61,7 +61,7 @@ FORMS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     ),
     "upside_down": ("Your ratio is upside down.", lambda right: 1 / right),
     "index_upside_down": (
-        "That falls when prices rise. Divide by the base, not the base by it.",
+        "That falls when it should rise. Is a ratio upside down, or a sign wrong inside `np.exp`?",
         lambda right: 100**2 / right,
     ),
     "transposed": ("The numbers are right, but rows and columns are swapped.", np.transpose),

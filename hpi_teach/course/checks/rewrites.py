@@ -15,7 +15,7 @@ RULES = {
     ],
     "A / B - 1": [
         ("points_for_percent", "(A - B) / 100", "give points, not percent of the start"),
-        ("from_the_end", "1 - B / A", "divide the change by the later value, not by its start"),
+        ("from_the_end", "1 - B / A", "divide the gap by {A}, and not by {B}"),
         ("log_as_percentage", "np.log(A / B)", "give the change in logs. Divide, and subtract 1"),
     ],
     "np.exp(A - B)": [
@@ -35,6 +35,7 @@ RULES = {
         ("signs_cancel", "abs(np.mean(A - B))", "drop the sign after the errors have cancelled"),
         ("sum_for_mean", "abs(A - B).sum()", "add the errors up, not average them"),
         ("median_for_mean", "np.median(abs(A - B))", "take the median error, not the mean"),
+        ("score_for_mae", "1 - np.mean((A - B) ** 2) / np.var(A)", "call `score`, which is R²"),
     ],
     "np.sqrt(np.mean(A ** 2))": [("mae_for_rmse", "np.mean(abs(A))", "take the MAE, not the RMSE")],
     "A + B": [
@@ -43,6 +44,7 @@ RULES = {
     ],
     "A - B": [
         ("term_left_out", "A", "leave out the term {B}"),
+        ("term_left_out", "-B", "leave out the term {A}"),
         ("term_left_out", "B", "give {B} itself, and do not take it from {A}"),
         ("sides_swapped", "B - A", "take {A} from {B}, which is the wrong way round"),
     ],
@@ -56,6 +58,11 @@ RULES = {
     ],
     "A @ B": [("not_added", "A * B", "only multiply, with `*`. `@` multiplies and adds")],
     "A @ B + C": [("added_too_soon", "np.sum(A * B + C)", "add {C} to every product, not once")],
+    "np.mean(A)": [("first_row_only", "A[0]", "take the first value alone, not the mean of all")],
+    "np.clip(A, B, C)": [
+        ("limit_left_out", "np.maximum(A, B)", "set no upper limit"),
+        ("limit_left_out", "np.minimum(A, C)", "set no lower limit"),
+    ],
     "A.sum()": [("other_rows", "(~A).sum()", "count the rows that do not meet the condition")],
     "A ** 2": [
         ("square_left_out", "A", "do not square"),

@@ -104,8 +104,8 @@ def _edits(
     kinds.append(partial(_confused, own))
     if own.cell:
         values, answer = own.values, getattr(definition.body[-2:][0], "value", None)
-        constants = [node.value for node in own.nodes if isinstance(node, ast.Constant)]
-        kinds += [partial(_other_constant, constants), partial(_other_data, values, answer)]
+        operands = _operands([*nodes, *own.nodes])
+        kinds += [partial(_other_constant, own, operands), partial(_other_data, values, answer)]
         kinds += [partial(_other_option, own), partial(_one_too_many, own, values)]
     for kind in kinds:
         places: dict[tuple[str, str], Swaps] = defaultdict(dict)
@@ -198,8 +198,8 @@ def _with_operator(node: Any, sign: Any) -> ast.AST:
 def _rewritten(node: ast.AST) -> Iterator[Edit]:
     for name, wrong, parts, words in rewrites(node):
         words = words.format(**{letter: _code(part) for letter, part in parts.items()})
-        if isinstance(node, ast.BinOp) and re.search(r"`[\d.]+`$", words):  # which of its numbers?
-            words += f" in {_code(node)}"
+        if name in ("term_left_out", "factor_left_out") and re.search(r"`[\d.]+`$", words):
+            words += f" in {_code(node)}"  # a bare number could stand anywhere
         yield name, words, wrong
 
 
@@ -261,13 +261,22 @@ def _misordered(node: ast.AST) -> Iterator[Edit]:
                 yield "brackets_misplaced", words, ast.BinOp(ast.BinOp(a, sign, first), then, last)
 
 
-def _other_constant(constants: list[Any], node: ast.AST) -> Iterator[Edit]:
+def _operands(nodes: list[ast.AST]) -> set[ast.AST]:
+    holders = [node for node in nodes if isinstance(node, ast.BinOp | ast.List)]
+    return {part for holder in holders for part in ast.iter_child_nodes(holder)}
+
+
+def _other_constant(own: OwnCode, operands: set[ast.AST], node: ast.AST) -> Iterator[Edit]:
     """A label or a number of the learner's. One that is far larger could keep a loop going."""
+    constants = [each for each in own.nodes if isinstance(each, ast.Constant)]
     match node:
         case ast.Constant(str(right)):
-            name, others = "wrong_label", [each for each in constants if isinstance(each, str)]
+            name = "wrong_label"
+            others = [each.value for each in constants if isinstance(each.value, str)]
         case ast.Constant(int(right) | float(right)):
-            numbers = [each for each in constants if type(each) in (int, float)]
+            # A number from a sum or a list would fit a setting, such as ReLU's 0, only by chance.
+            alike = [each for each in constants if node in operands or each not in operands]
+            numbers: list[Any] = [each.value for each in alike if _is_number(each)]
             name, others = "wrong_number", [n for n in numbers if n <= 100 * (right or 1)]
         case _:
             return

@@ -48,6 +48,8 @@ class Checkup:
         The largest squared correlation between the period and any mixture of the features.
     wild_rate : str
         A sentence on the optimiser's learning rate, if that is too high to settle.
+    fitted_to_all : bool
+        Whether sales should have been held out, and its last epoch went through all of them.
     """
 
     index: PriceIndex
@@ -59,6 +61,7 @@ class Checkup:
     stretch: float
     date_share: float
     wild_rate: str
+    fitted_to_all: bool
 
     @property
     def ends(self) -> str:
@@ -153,6 +156,7 @@ def examine(
         stretch=np.cov(predicted, actual)[0, 1] / regression.var(),
         date_share=np.cos(linalg.subspace_angles(*centred).min()) ** 2,
         wild_rate=wild_rate,
+        fitted_to_all=not trained.all() and _rows_in_last_epoch(model) == len(sales),
     )
 
 
@@ -180,6 +184,13 @@ def _wild_rate(model: Any) -> str:
     start = rate["config"].get("initial_learning_rate", 0) if falls else rate
     most = (0.3 if kind == "SGD" else 0.025) * (3 if falls else 1)
     return f"You trained with {kind} at a rate of {start:.3g}." if start > most else ""
+
+
+def _rows_in_last_epoch(model: Any) -> int:
+    """Keras counts them to average the loss. It is 0 if a validation has reset the count since."""
+    losses = getattr(getattr(model, "history", None), "history", {}).get("loss")
+    is_intact = losses and np.isclose(losses[-1], float(model.metrics[0].result()), 1e-6, 0)
+    return int(model.metrics[0].count.numpy()) if is_intact else 0
 
 
 def _columns(array: np.ndarray) -> np.ndarray:
@@ -217,6 +228,13 @@ def rescaled(checkup: Checkup) -> str | bool:
     return found and f"{checkup.ends} Every effect is {checkup.stretch:.1f} times too large."
 
 
+def level_stuck(checkup: Checkup) -> str | bool:
+    """It has learned to price homes, but its levels have never moved. Add the level to the output
+    with no activation: a ReLU that starts at 0 passes no gradient back."""
+    ours, theirs = checkup.errors["training"]
+    return np.ptp(checkup.index.log_path) < 1e-6 and ours < 1.5 * theirs and checkup.ends
+
+
 def undertrained(checkup: Checkup) -> str | bool:
     """It is undertrained: it does not yet fit the sales that it was shown. Give it more steps,
     at a learning rate that starts near 0.01 and falls to 0."""
@@ -247,6 +265,12 @@ def overfitted(checkup: Checkup) -> str | bool:
     )
 
 
+def nothing_held_out(checkup: Checkup) -> bool:
+    """You trained it on all the sales, so none are left to test it on. Build it afresh, and train
+    it without those that are `held_out`."""
+    return checkup.fitted_to_all
+
+
 def off_baseline(checkup: Checkup) -> str | bool:
     """The prices fit, yet the two paths differ by more than chance allows. Draw them. If yours is
     a little too flat, train for longer. If not, does the property branch see every feature of the
@@ -259,9 +283,11 @@ DIAGNOSES = (
     uncentred,
     rescaled,
     saw_the_held_out,
+    level_stuck,
     undertrained,
     leaking_time,
     overfitted,
+    nothing_held_out,
     off_baseline,
 )
 

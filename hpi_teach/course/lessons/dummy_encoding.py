@@ -145,12 +145,6 @@ def dropped_the_first(test: pd.DataFrame) -> pd.DataFrame:
     return pd.get_dummies(test["Bldg_Type"], drop_first=True)
 
 
-@type_dummies.mistake
-def kept_the_area(test: pd.DataFrame) -> pd.DataFrame:
-    """The dummies are right. Leave the living area out of this table."""
-    return pd.concat([type_dummies.solution(test), test["Gr_Liv_Area"]], axis=1)
-
-
 @type_dummies.diagnosis
 def another_reference(answer: Any) -> bool:
     """You dropped another level. Our model's reference is `OneFam`, so that column must go."""

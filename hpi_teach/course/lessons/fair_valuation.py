@@ -93,12 +93,6 @@ def cod(homes: pd.DataFrame) -> float:
 
 
 @cod.mistake
-def around_the_mean(homes: pd.DataFrame) -> float:
-    """You measured from the mean ratio. The COD measures from the median, and divides by it."""
-    return 100 * (homes["ratio"] / homes["ratio"].mean() - 1).abs().mean()
-
-
-@cod.mistake
 def standard_deviation(homes: pd.DataFrame) -> float:
     """That is a standard deviation, which squares the distances. Take their absolute values."""
     return 100 * homes["ratio"].std() / homes["ratio"].median()

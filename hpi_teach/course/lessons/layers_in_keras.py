@@ -136,12 +136,6 @@ def weights_only() -> int:
 
 
 @parameter_count.mistake
-def no_output_neuron() -> int:
-    """That covers the hidden layers. The output neuron has weights and a bias as well."""
-    return (12 + 1) * 8 + (8 + 1) * 4
-
-
-@parameter_count.mistake
 def biases_for_inputs() -> int:
     """That is 12 too many. The inputs are not neurons, and have no biases."""
     return parameter_count.solution() + 12
@@ -220,12 +214,6 @@ def gave_the_biases() -> tuple[float, float]:
     """Those numbers arrive at the two neurons, so they are the biases' gradients. For a weight,
     multiply by its input: x for w, and h for v."""
     return 1.5, 3
-
-
-@tiny_gradient.mistake
-def lost_the_two() -> tuple[float, float]:
-    """Both are half the size. The derivative of the squared error is 2 × error."""
-    return 7.5, 10.5
 
 
 @tiny_gradient.mistake

@@ -138,6 +138,12 @@ def home_residual(home: pd.Series, line: LinearRegression) -> float:
 
 
 @home_residual.mistake
+def left_out_the_brackets(home: pd.Series, line: LinearRegression) -> float:
+    """The minus sign reached only the intercept. Put brackets around the whole prediction."""
+    return home["Sale_Price"] - line.intercept_ + line.coef_[0] * home["Gr_Liv_Area"]
+
+
+@home_residual.mistake
 def measured_from_the_guess(home: pd.Series) -> float:
     """That is the residual of our first guess. Use the two numbers of `line`."""
     return home["Sale_Price"] - (40_000 + 50 * home["Gr_Liv_Area"])
@@ -237,15 +243,9 @@ def r_squared(model: LinearRegression, features: list[str], test: pd.DataFrame) 
 
 
 @r_squared.mistake
-def gave_the_unexplained(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
-    """That is the fraction that the model does not explain. Take it from 1."""
-    return 1 - r_squared.solution(model, features, test)
-
-
-@r_squared.mistake
 def compared_the_roots(model: LinearRegression, features: list[str], test: pd.DataFrame) -> float:
     """That compares two RMSEs. R² compares the mean squares, with no square root."""
-    return 1 - gave_the_unexplained(model, features, test) ** 0.5
+    return 1 - (1 - r_squared.solution(model, features, test)) ** 0.5
 
 
 @r_squared.mistake
@@ -284,6 +284,12 @@ def let_the_area_vary(train: pd.DataFrame) -> tuple[float, float]:
     """With the lot alone, it takes the credit for the larger homes that stand on larger lots. Keep
     `np.log(Gr_Liv_Area)` in the formula."""
     return _last_term("np.log(Sale_Price) ~ np.log(Lot_Area)", train)
+
+
+@lot_elasticity.mistake
+def left_the_lot_in_feet(train: pd.DataFrame) -> tuple[float, float]:
+    """That is the effect of one square foot. An elasticity needs the log of the lot too."""
+    return _last_term("np.log(Sale_Price) ~ np.log(Gr_Liv_Area) + Lot_Area", train)
 
 
 @lot_elasticity.mistake

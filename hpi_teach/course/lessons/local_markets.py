@@ -119,7 +119,7 @@ def divided_by_the_base(by_area: PriceIndex) -> tuple[float, float]:
 def shrunk() -> float:
     """The weight is only 0.2. So noisy a figure should move you little from the city's."""
     weight = 3**2 / (3**2 + 6**2)
-    shrunk = weight * 20 + (1 - weight) * 10
+    shrunk = 10 + weight * (20 - 10)
     return shrunk
 
 
@@ -197,12 +197,6 @@ def accuracy(values: pd.Series, pairs: pd.DataFrame) -> float:
     errors = pairs["first_price"] * growth / pairs["second_price"] - 1
     accuracy = 100 * errors.abs().median()
     return accuracy
-
-
-@accuracy.mistake
-def ratio_upside_down(values: pd.Series, pairs: pd.DataFrame) -> float:
-    """Your ratio is upside down. Divide the index at the second sale by the index at the first."""
-    return accuracy.solution(1 / values, pairs)
 
 
 @lesson.exercise(

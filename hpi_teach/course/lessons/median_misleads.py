@@ -160,13 +160,6 @@ def _by_type(table: pd.DataFrame, statistic: str) -> pd.DataFrame:
 
 
 @type_index.mistake
-def weighted_alike(table: pd.DataFrame) -> pd.Series:
-    """That gives both types the same weight. Weight each by its proportion of all sales."""
-    levels = _by_type(table, "median").mean(axis=1)
-    return 100 * levels / levels.iloc[0]
-
-
-@type_index.mistake
 def let_the_weights_move(table: pd.DataFrame) -> pd.Series:
     """Your weights change with each quarter's sales, which lets the composition back in. Use one
     set of weights, from the whole table."""

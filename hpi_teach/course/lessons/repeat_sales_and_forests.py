@@ -185,12 +185,6 @@ def same_residual() -> float:
     return 13 + 3 * 0.5 * 0.8
 
 
-@boosted.mistake
-def gave_the_residual() -> float:
-    """That is the residual that remains. Give the prediction."""
-    return 0.1
-
-
 @lesson.exercise(
     hint="`repriced.mean(axis=1)` averages each row. Subtract the first mean, then undo the log.",
     second_hint="With the row means stored as `means`, the index is 100 times `np.exp(means - "

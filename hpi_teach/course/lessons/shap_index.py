@@ -189,18 +189,6 @@ def shapley_values() -> tuple[float, float]:
 
 
 @deeplift_shares.mistake
-def per_unit() -> tuple[float, float]:
-    """That is what one unit of each input is worth. Size moved by two units."""
-    return 1.125, 0.75
-
-
-@deeplift_shares.mistake
-def stopped_at_the_sum() -> tuple[float, float]:
-    """Those are the changes in the neuron's sum. Go on through the multiplier, and the 0.5."""
-    return 6, 2
-
-
-@deeplift_shares.mistake
 def split_evenly() -> tuple[float, float]:
     """They add up, but the gap is not split evenly. Follow each input's own change and weight."""
     return 1.5, 1.5
@@ -267,6 +255,12 @@ def importance(number_values: Array) -> Array:
     great deal, because few homes have it."""
     importance = np.abs(number_values).mean(axis=0)
     return importance
+
+
+@importance.mistake
+def took_the_spread(number_values: Array) -> Array:
+    """That is their standard deviation. The usual measure is the mean of `np.abs`."""
+    return number_values.std(axis=0)
 
 
 @lesson.exercise(
@@ -344,12 +338,6 @@ def drone_value(listings: pd.DataFrame, log_price: Array) -> tuple[float, float]
     means = (slopes * (listings - listings.mean()))[listings["drone"] == 1].mean()
     drone_value = (means["drone"], means["view"])
     return drone_value
-
-
-@drone_value.mistake
-def view_first(listings: pd.DataFrame, log_price: Array) -> tuple[float, float]:
-    """Either those are in the other order, or the model is the old one, without the `view`."""
-    return drone_value.solution(listings, log_price)[::-1]
 
 
 @drone_value.mistake

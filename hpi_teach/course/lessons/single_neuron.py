@@ -234,12 +234,6 @@ def learned_the_uncorrected_values(boston: Table, descend: Function) -> float:
 
 
 @river_weight.mistake
-def took_all_three(boston: Table, descend: Function) -> tuple[Any, ...]:
-    """`descend` returns the weights, the bias and the losses. Give only the weight."""
-    return descend(boston[["CHAS"]], boston["CMEDV"], 0.1, 1000)
-
-
-@river_weight.mistake
 def standardised_the_dummy(boston: Table, descend: Function) -> float:
     """That is the weight of a standardised `CHAS`. Leave it as 0 and 1."""
     return river_weight.solution(boston, descend) * boston["CHAS"].std()

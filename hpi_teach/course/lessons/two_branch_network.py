@@ -235,12 +235,6 @@ def keep_out() -> set[str]:
 
 
 @keep_out.mistake
-def only_the_obvious() -> set[str]:
-    """That one, certainly. Two more let the date in by the back door."""
-    return {"year_sold"}
-
-
-@keep_out.mistake
 def missed_the_sum() -> set[str]:
     """Both are right, and there is one more. What can be added to `age` to give a date?"""
     return {"year_sold", "mortgage_rate"}

@@ -131,12 +131,6 @@ def counted_repeat_sales(raw: pd.DataFrame) -> int:
 
 
 @extra_rows.mistake
-def counted_those_that_stay(raw: pd.DataFrame) -> int:
-    """That is the number of rows that stay. How many go?"""
-    return raw["Deed"].nunique()
-
-
-@extra_rows.mistake
 def counted_both_copies(raw: pd.DataFrame) -> int:
     """That counts the first copy too, which we keep."""
     return raw["Deed"].duplicated(keep=False).sum()
