@@ -56,7 +56,7 @@ def cards(notebook: str, answers: list[Answer]) -> Iterator[tuple[Answer, Any]]:
         if not answers or cell["cell_type"] != "code" or source.startswith("pictures."):
             continue
         with capture_output(display=False):
-            shell.run_cell(source).raise_error()
+            shell.run_cell(source, store_history=True).raise_error()
         for answer in [each for each in answers if f'lesson.check("{each[0]}"' in source]:
             answers.remove(answer)
             exercise, cause, code = answer

@@ -90,6 +90,8 @@ def typed(notebook, lesson, name, code):
         ("other[other > 3].mean() + 0.5", "wrong_variable", "`other` where `train`"),
         ("np.log(train[train > 3]).mean() + 0.5", "step_too_many", "`log`"),
         ("train[train > 3].mean() + 0.5 + extra", "term_too_many", "`extra`"),
+        ("train[train > 3].mean() / extra + 0.5", "term_too_many", "divide by `extra`"),
+        ("np.median(train) / 7", "", "`median`, where the worked solution uses `mean`"),
         ("train[train > 3].std() + 0.5", "std_for_mean", "`std` where `mean`"),
         ("np.ptp(other) / 9", "other_data", "uses `other`, but never `train`"),
         ("17.5", "max_for_mean", "`max` where `mean`"),  # from a calculator
@@ -102,6 +104,32 @@ def test_the_learners_code_suggests_slips_and_rules_out_others(
     notebook |= {"np": np, "train": TRAIN, "other": 2 * TEST, "extra": 1.234}
     card = typed(notebook, lesson, "centre", code)
     assert card.facts["mistake"] == mistake and words in card.text
+
+
+def test_another_option_and_dropped_rows_are_named(lesson, notebook):
+    notebook |= {"prices": pd.Series(TRAIN), "rows": [0, 2]}
+    lesson.makers["prices"] = lambda: pd.Series(TRAIN)
+
+    @lesson.exercise("Cap them.")
+    def capped(prices):
+        capped = prices.clip(upper=10)
+        return capped
+
+    assert lesson.check("capped", pd.Series(TRAIN[:2])).facts["mistake"] == "only_some_rows"
+    for code, mistake in [
+        ("prices.clip(lower=10)", "wrong_option"),
+        ("prices.iloc[rows].clip(upper=10)", "only_some_rows"),
+    ]:
+        assert typed(notebook, lesson, "capped", code).facts["mistake"] == mistake
+
+
+def test_a_number_from_a_sum_is_not_taken_for_a_setting(lesson, notebook):
+    @lesson.exercise("A ReLU.")
+    def output():
+        output = 3 * max(0.8 * 10 - 1, 0)
+        return output
+
+    assert "leave out the term `1` in" in typed(notebook, lesson, "output", "3 * 8").text
 
 
 def test_work_in_earlier_cells_counts_and_no_call_of_the_learners_is_run_again(lesson, notebook):

@@ -78,6 +78,23 @@ def test_the_same_flat_index_is_a_leak_only_if_the_prices_fit(healthy, rows):
     )
 
 
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [(HELD_OUT, "saw_the_held_out"), (HELD_OUT | ~HELD_OUT, "nothing_held_out")],
+)
+def test_a_network_that_was_trained_on_the_held_out_sales_is_not_passed(rows, expected):
+    assert fault(train(build(INPUTS), take(INPUTS, rows), TARGET[rows]).model) == expected
+
+
+def test_to_score_a_network_on_all_sales_is_not_to_train_it_on_them(healthy):
+    healthy.evaluate(INPUTS, TARGET, batch_size=1000, verbose=0)
+    assert fault(healthy) is None
+
+
+def test_levels_that_never_moved_are_told_from_too_few_steps(healthy):
+    assert fault(copy_of(healthy, levels=0 * levels_of(healthy))) == "level_stuck"
+
+
 def test_an_index_that_differs_for_no_known_reason_is_not_passed(healthy):
     steeper = hpi.PriceIndex.from_series(BASELINE.values**1.5)
     assert fault(healthy, baseline=steeper) == "off_baseline"

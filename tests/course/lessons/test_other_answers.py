@@ -1,6 +1,7 @@
 """The lessons accept right answers in other forms, and refuse wrong ones that look alike."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
@@ -10,7 +11,13 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from hpi_teach import datasets
-from hpi_teach.course.lessons import decision_trees, dummy_encoding, layers_in_keras, linear_models
+from hpi_teach.course.lessons import (
+    decision_trees,
+    dummy_encoding,
+    layers_in_keras,
+    linear_models,
+    shap_index,
+)
 
 TRAIN, TEST = datasets.ames_split()
 AREA = "Gr_Liv_Area"
@@ -78,6 +85,15 @@ def test_a_network_is_judged_by_what_its_layers_do():
         assert words in says(layers_in_keras, "with_dropout", Sequential([*layers, Dense(1)]))
     unfinished = Dense(1)(Dense(4, "relu")(Dense(8, "relu")(Input((12,)))))
     assert "`keras.Model(inputs, output)`" in says(layers_in_keras, "deeper", unfinished)
+
+
+def test_importances_may_be_sorted_if_they_carry_their_names():
+    from hpi_teach.course.lesson_network import NUMBERS
+
+    values = pd.DataFrame(shap_index.lesson.givens["number_values"], columns=NUMBERS)
+    ranked = values.abs().mean().sort_values()
+    assert "Right." in says(shap_index, "importance", ranked)
+    assert "order" in says(shap_index, "importance", ranked.to_numpy())
 
 
 def test_a_rule_with_commas_in_its_numbers_is_told_so():
