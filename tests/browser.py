@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -69,12 +70,18 @@ class Lab:
         self.page.evaluate(run, [name, arguments])
 
     def open(self, path, **options):
-        """Ask until it is in front: after a close, JupyterLab may yet open its launcher."""
+        """Ask until it is in front, which JupyterLab learns only from a new focus event.
+
+        After a close, its launcher or a dialog about the closed file may yet take the focus.
+        """
+        deadline = time.monotonic() + PATIENCE
         self.command("docmanager:open", path=path, **options)
-        again = f"void jupyterapp.commands.execute('docmanager:open', {{path: '{path}'}})"
-        self.page.wait_for_function(
-            f"{NOTEBOOK}?.context?.path == '{path}' || {again}", polling=500
-        )
+        while self.page.evaluate(f"{NOTEBOOK}?.context?.path") != path:
+            assert time.monotonic() < deadline, self.page.inner_text("body")[-1000:]
+            self.page.wait_for_timeout(200)
+            self.page.keyboard.press("Escape")
+            self.page.evaluate("document.activeElement.blur()")
+            self.command("docmanager:open", path=path)
         self.wait_until_idle()
 
     def shut_down(self):

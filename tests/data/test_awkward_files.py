@@ -104,6 +104,7 @@ def test_the_advice_leads_to_one_place_in_a_file_of_many():
     assert len(values) == 16 and values["2014Q2"] == pytest.approx(203.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dates", "prices"),
     [

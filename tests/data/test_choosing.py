@@ -45,6 +45,7 @@ def test_a_case_gives_its_right_values(case, freq, features, expected):
     assert hpi.hedonic_index(sales, features).values.round(1).tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "ids", "left_out", "growth"),
     [
@@ -98,6 +99,7 @@ def test_blanks_do_not_make_a_measurement_look_set_by_the_date():
     assert suggest_features(sales_of(table)) == HOME
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("drift", [0, 0.3])
 @pytest.mark.parametrize("make", FOLLOWERS.values(), ids=list(FOLLOWERS))
 def test_a_column_that_follows_the_price_is_found_under_any_name(make, drift):
@@ -120,6 +122,7 @@ def test_every_method_refuses_a_follower_and_clocks(method):
         method(sales_of(table), [*HOME, "block", "lease"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "most_missed"), [(100, 3), (1500, 0)])
 @pytest.mark.parametrize(
     ("kind", "dropped"),

@@ -360,6 +360,7 @@ def test_any_dates_are_read_back_or_refused(dates, form):
     assert values.dt.date.tolist() == dates
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.text('aé,;|\t"\n ', max_size=8), min_size=6, max_size=6), st.sampled_from(",;\t|")
 )

@@ -149,6 +149,7 @@ def test_a_table_pasted_twice_says_what_it_said_once(method):
     pd.testing.assert_frame_equal(method(twice).to_frame(), method(once).to_frame())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("oddity", odd_markets.ODDITIES, ids=lambda it: it.__name__)
 def test_an_honest_market_that_looks_odd_loses_nothing(oddity):
     for seed in range(3):

@@ -178,6 +178,7 @@ def figures(name):
     return pd.read_csv(name, index_col=[0, 1, 2], dtype=str).stack().dropna()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "change"), [(0, "year"), (38, 12), (38, None)])
 def test_published_changes_stay_and_new_ones_have_intervals(table, start, change):
     hpi.write_index("old.csv", hedonic_of(table[table["m"] < 40], by="town"), change="year")
@@ -303,6 +304,7 @@ def test_smoothed_markets_weighted_by_their_sales_are_about_as_sure_as_the_whole
     assert ((stock.lower <= true) & (true <= stock.upper)).mean() > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("labels", "first"),
     [

@@ -120,6 +120,7 @@ def test_periods_too_thin_for_a_regression_get_no_value_or_an_error():
         hpi.imputation_index(sales_of(table.head(16)), FEATURES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method",
     [

@@ -66,6 +66,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", CASES.values(), ids=CASES)
 def test_the_printed_code_gives_the_same_numbers(make, sales, table):
     assert_made_again([make(sales)], table=table)
@@ -108,6 +109,7 @@ def test_a_local_market_and_other_sales_are_printed_too(sales, table):
     assert_made_again([*indices, whole.averaged("year")], table=table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", CASES.values(), ids=CASES)
 def test_a_refit_is_the_same_call_on_fewer_sales(make, sales):
     assert_refitted([make(sales)], lambda fewer: [make(fewer)], sales)

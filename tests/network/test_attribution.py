@@ -85,6 +85,7 @@ def test_an_embedding_gets_the_share_of_its_one_hot_twin():
     np.testing.assert_allclose(found.values, expected.values, rtol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", [KeyboardInterrupt, LookupError])
 def test_training_works_after_an_explanation_that_stopped(problem, monkeypatch):
     model, inputs = network(tangled=True)

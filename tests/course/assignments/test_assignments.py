@@ -136,6 +136,7 @@ def test_a_blank_handout_runs_without_noise(tmp_path):
     assert shown(cells[-1]).startswith("Not marked.")
 
 
+@pytest.mark.slow
 @each_assignment
 def test_each_mistake_is_named_and_a_classmates_figures_fail(name):
     assignment = load_assignment(name)
@@ -414,6 +415,7 @@ anything = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(anything)
 def test_nonsense_from_a_kernel_earns_nothing(nonsense):

@@ -166,6 +166,7 @@ def test_trying_out_slips_leaves_the_givens_as_they_were(lesson):
     assert lesson.givens["depths"] == [1, 2]
 
 
+@pytest.mark.slow
 def test_arbitrary_numbers_are_seldom_given_a_name(lesson):
     numbers = np.random.default_rng(0).uniform(0, 200, 200)
     assert sum(bool(lesson.check("error", number).facts["mistake"]) for number in numbers) <= 6

@@ -113,6 +113,7 @@ def test_what_cannot_be_measured_is_refused_in_words(healthy, change, words):
         fault(then(healthy, change))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("optimizer", "rate", "expected"),
     [
@@ -136,6 +137,7 @@ def verdict(module, name, answer):
     return judged.mistake or judged.outcome
 
 
+@pytest.mark.slow
 def test_a_penalty_is_called_too_weak_or_too_strong():
     inputs, target = (borrowing.lesson.givens[name] for name in ("town_inputs", "town_target"))
     assert verdict(borrowing, "town_network", build(inputs)) == "undertrained"

@@ -99,6 +99,7 @@ def test_the_rule_holds_through_any_sequence_of_mishaps(course, seed):
             course.mark(mark_of)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_forgotten", [False, True])
 def test_a_copy_that_is_replaced_takes_its_mark_and_comment_with_it(marked, is_forgotten):
     marked.receive("bo.ipynb", marked.work("ann", written=essay("Ann")))
@@ -127,6 +128,7 @@ def test_a_copy_never_outranks_own_work_but_does_a_blank_handout(course):
     assert "bo/z.ipynb" in marks(course.folder)["ann"]["notes"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ann.ipynb", "ann.zip/z.ipynb"])
 @pytest.mark.parametrize("mishap", ["scratch", "lesson", "blank", "note", "damaged"])
 def test_a_later_file_costs_nothing(marked, mishap, name):

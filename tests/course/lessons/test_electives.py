@@ -141,6 +141,7 @@ def test_a_misreading_of_your_own_home_is_named():
     assert [judge(every_home, "my_home", a).mistake for a in answers.values()] == list(answers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", ["Date,Price\n2020-01-05,100\n2020-03-05,120\n", "no table"])
 def test_the_export_keeps_an_index_under_its_own_files_name(content, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -27,6 +27,7 @@ def test_the_goal_that_the_lesson_sets_can_be_reached():
     assert trained(3, 16, "tanh").curves["validation"].iloc[-1] < 4.2
 
 
+@pytest.mark.slow
 def test_the_widget_shows_the_training_as_it_goes():
     explorer, frames, statuses = playground.explore_network(), [], []
     explorer.picture.observe(lambda change: frames.append(change["new"]), names="value")
