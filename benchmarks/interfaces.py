@@ -7,6 +7,7 @@ real kernel, and then redraws each widget.
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -116,6 +117,7 @@ def commands(folder: Path) -> Iterator[list[object]]:
 
 
 def lessons(folder: Path) -> Iterator[list[object]]:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `hpi-teach lab` does for its kernels
     for lesson in all_lessons():
         notebook = pages.read(lesson.name)
         notebook.cells.append(nbformat.v4.new_code_cell(REDRAW_EVERY_WIDGET))

@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser.set_defaults(run=command.run)
     args = parser.parse_args(argv)
     if argv is None:  # the process is ours
-        _spare_time_and_memory(args.command)
+        _spare_time_and_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show every name
     try:
@@ -45,11 +45,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _spare_time_and_memory(command: str) -> None:
+def _spare_time_and_memory() -> None:
     # Importing TensorFlow makes a million objects that last. Searching them for garbage, then and
     # at exit, would take a third of the time of a small job. Long jobs still collect.
     gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
-    if command in ("index", "value"):  # the libraries read these as they load
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on our matrices, more only wait
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # it gives memory back
+    # The libraries read these as they load, here and in any kernel that we start. On our matrices
+    # more threads only wait, and on a busy machine they make a regression ten times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # it gives memory back
