@@ -1,10 +1,11 @@
-"""The Keras model, as lessons 8 and 14 build it.
+"""The Keras model: that of lesson 14, as an ensemble on a warm start.
 
     log price = level(period) + quality(home) + exposure(home) · movement(period)
 
-The market branch sees only the period, and the property branch only the home. They meet in
-`join`. The members of the ensemble stand side by side in each layer, with no weight between them,
-because five separate models would take longer to trace than to train.
+The market branch sees the period, and the property branch the home. They meet in `join`, which also
+adds each local market's deviation, and the random effects of cells of like homes. The members of
+the ensemble stand side by side in each layer, with no weight between them, because five separate
+models would take longer to trace than to train.
 """
 
 from typing import Any
@@ -36,6 +37,7 @@ def build_model(inputs: Inputs, settings: Settings, sizes: np.ndarray, l2: float
     seen = layers.Concatenate(name="seen")([numbers, linear])
     codes = layers.Identity(name="codes")(levels)
     hidden = _hidden_layers(seen, sizes, codes, level_count, settings, l2)
+    # Step 3 writes this layer's weights, and those of the tables in `join`. They are not trained.
     votes = layers.Dense(1 + MOVEMENTS, kernel_initializer="zeros", name="calibration")(hidden)
     home = ops.mean(votes, axis=1)
     # How far the members disagree says how far the exposures may be off: the jackknife.

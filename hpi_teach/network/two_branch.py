@@ -52,7 +52,7 @@ class TwoBranchNetwork(Settings):
     num_models : int
         Members of the ensemble. Each leaves out one fold of the sales.
     num_epochs : int, optional
-        Passes over the sales. By default about 8 for 40,000 sales, and more for fewer.
+        Passes over the sales. By default 7 for 40,000 sales, and more for fewer.
     batch_size : int
         Sales in each step of gradient descent.
     hidden_dims : list of int

@@ -141,11 +141,12 @@ def _fit(
     found = fit_premiums_and_paths(gram, by_period(weights * residuals) @ basis)
     effect = CellEffects(columns, steps, keys[kept], *found, dated)
 
-    # As in leave-one-out residuals, a home's leverage tells what the fit would be without it.
+    # A sale's pull on its own fitted value is its leverage. It tells what the fit would be without
+    # the home's sales, with no refitting. They may make at most half of their cell's effect.
     added, variances = effect.at(homes, basis, sample.periods)
     pulls = weights * variances * kept[cells]
-    own = cross([cells, sample.addresses])
-    pulls /= np.maximum(2 * np.bincount(own, pulls), 1)[own]  # a home's come to at most half
-    leverage = np.bincount(own, pulls)[own]
-    guesses = (added - np.bincount(own, pulls * residuals)[own]) / (1 - leverage)
+    home_in_cell = cross([cells, sample.addresses])
+    pulls /= np.maximum(2 * np.bincount(home_in_cell, pulls), 1)[home_in_cell]
+    leverage = np.bincount(home_in_cell, pulls)[home_in_cell]
+    guesses = (added - np.bincount(home_in_cell, pulls * residuals)[home_in_cell]) / (1 - leverage)
     return effect, guesses, variances / (1 - leverage)

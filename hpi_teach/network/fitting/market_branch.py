@@ -23,8 +23,8 @@ def write_market_branch(
     """Fill its tables. Returns the stock of homes that sold, and the doubt about the tables."""
     sample = market.sample
     cosines = inputs.cell_basis[:, 1:]
-    of_cells, doubt_of_cells = _cells_paths(inputs, sample)
-    exposures = np.hstack([votes.mean[:, 1:], of_cells])
+    cell_exposures, cell_covariance = _cells_paths(inputs, sample)
+    exposures = np.hstack([votes.mean[:, 1:], cell_exposures])
     first, last = lifetimes.of(sample.homes).T
     homes = Cohorts(np.ones(len(sample)), sample.markets, first, last, exposures, votes.errors)
     stocks = _stocks(homes, sample)
@@ -33,14 +33,15 @@ def write_market_branch(
     movement = np.column_stack([*(path.mean for path in market.movements), cosines])
     deviation = np.array([path.mean for path in market.deviations])
     paths = [it.chain((deviation[it.markets] + it.exposures @ movement.T)[:, :-1]) for it in stocks]
-    shared, *rests = np.pad(pd.DataFrame(paths).bfill(axis=1), [(0, 0), (0, 1)], "edge")
+    filled = pd.DataFrame(paths).bfill(axis=1)
+    shared, *without_a_fold = np.pad(filled, [(0, 0), (0, 1)], "edge")  # and the next period
     graph.get_layer("level").set_weights([(market.level.mean + shared)[:, None]])
     graph.get_layer("deviation").set_weights([(deviation - shared).reshape(-1, 1)])
     graph.get_layer("movement").set_weights([movement])
 
     # Where a few estates make up the market, their weights and their own paths are in doubt too.
-    jackknife = (len(rests) - 1) * np.cov(np.transpose(rests), bias=True)
-    level = market.level.covariance + centred(jackknife + cosines @ doubt_of_cells @ cosines.T)
+    jackknife = (len(without_a_fold) - 1) * np.cov(np.transpose(without_a_fold), bias=True)
+    level = market.level.covariance + centred(jackknife + cosines @ cell_covariance @ cosines.T)
     deviations, movements = (
         np.array([centred(path.covariance) for path in paths], np.float32)
         for paths in (market.deviations, market.movements)

@@ -1,7 +1,8 @@
-"""Step 3 goes on: measure the market branch from the held-out residuals, and smooth it.
+"""Step 3 goes on: measure the market branch, and smooth it.
 
-Each period's held-out residuals give its level, and their slope on an exposure gives that
-movement. The smoother (lesson 13) takes the noise out of these, and gives each a covariance.
+A price less what the home explains is evidence on the market (lesson 13). Its mean in a period is
+the level, and its slope on an exposure is that movement. The smoother takes the noise out of these,
+and gives each a covariance, which says how its errors in any two periods go together.
 """
 
 from dataclasses import dataclass, replace
@@ -46,7 +47,7 @@ def measure_market(
     """The level is that of the `covered` sales. `level_errors` is the warm start's."""
     sold_in, markets = sample.periods, sample.markets
     shape = markets.max() + 1, len(periods)  # of a table of local markets by periods
-    cells = np.ravel_multi_index((markets, sold_in), shape)
+    market_periods = np.ravel_multi_index((markets, sold_in), shape)
     counted = covered + 1e-9  # a period or a market may have no others
 
     # A local market's own sales say how it moved. Exposures say how homes differ within it.
@@ -54,43 +55,45 @@ def measure_market(
     own_exposures = votes.held_out[:, 1:] - centres[markets]
     mean_exposures = votes.mean[:, 1:] - centres[markets]
 
-    # Take the home out of each price, by the member that never saw it and by all members.
+    # Take the home out of each price, by the member that left it out and by the whole ensemble.
     trained = votes.movement[sold_in]
-    raw = sample.log_prices - votes.held_out[:, 0] - np.sum(own_exposures * trained, axis=1)
-    of_all = sample.log_prices - votes.mean[:, 0] - np.sum(mean_exposures * trained, axis=1)
-    clusters = Clusters.find(sold_in, sample.columns, raw, markets)
+    evidence = sample.log_prices - votes.held_out[:, 0] - np.sum(own_exposures * trained, axis=1)
+    ensemble = sample.log_prices - votes.mean[:, 0] - np.sum(mean_exposures * trained, axis=1)
+    clusters = Clusters.find(sold_in, sample.columns, evidence, markets)
     sample = replace(sample, clusters=clusters.codes, shares=clusters.weights)
     in_level = sample.weights * counted
     noise = np.diag(1 / np.bincount(sold_in, in_level, len(periods)).clip(1e-9)) + level_errors
-    totals = np.bincount(cells, sample.weights, np.prod(shape)).reshape(shape)
+    totals = np.bincount(market_periods, sample.weights, np.prod(shape)).reshape(shape)
 
     # Medians give a first guess. Around it, a wild price counts for almost nothing.
-    first_level = _median_level(raw, in_level, sold_in, noise, periods)[sold_in]
-    guess = first_level + _local_guesses(sample, raw - first_level, cells, totals)
-    held_out = guess + student_step(raw - guess, sample.precisions)
-    of_all = guess + student_step(of_all - guess, sample.precisions)
-    variance, spare = _variance(sample, held_out, cells)
+    first_level = _median_level(evidence, in_level, sold_in, noise, periods)[sold_in]
+    guess = first_level + _local_guesses(sample, evidence - first_level, market_periods, totals)
+    tamed = guess + student_step(evidence - guess, sample.precisions)
+    ensemble = guess + student_step(ensemble - guess, sample.precisions)
+    variance, spare = _variance(sample, tamed, market_periods)
 
     # Measure the local markets, then each movement, then the level, each on what is left.
-    deviations = _deviations(sample, held_out - first_level, cells, variance, totals, periods)
-    local = np.concatenate([path.mean for path in deviations])[cells]
-    raw, held_out, of_all = raw - local, held_out - local, of_all - local
+    deviations = _deviations(sample, tamed - first_level, market_periods, variance, totals, periods)
+    local = np.concatenate([path.mean for path in deviations])[market_periods]
+    evidence, tamed, ensemble = evidence - local, tamed - local, ensemble - local
     movements = []
     for own, mean, path in zip(own_exposures.T, mean_exposures.T, votes.movement.T, strict=True):
-        movements.append(_movement(sample, held_out, own, mean, path, variance, periods))
+        movements.append(_movement(sample, tamed, own, mean, path, variance, periods))
         change = (movements[-1].mean - path)[sold_in]
-        raw -= own * change
-        held_out -= own * change
-        of_all -= mean * change
+        evidence -= own * change
+        tamed -= own * change
+        ensemble -= mean * change
     # One member's own errors would change with every fit, and so revise the past. None of them
     # sees the date, so none can take up the level, and all together can measure it.
-    level = smooth_path(_means(of_all, in_level, sold_in, len(periods)), variance * noise, periods)
+    measured = _means(ensemble, in_level, sold_in, len(periods))
+    level = smooth_path(measured, variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
         level = Path(level.mean, level.covariance * np.nan)
 
     shifts = centres @ np.array([path.mean for path in movements])
     deviations = [replace(it, mean=it.mean - by) for it, by in zip(deviations, shifts, strict=True)]
-    return Market(level, deviations, movements, max(spare, 1), sample, raw - level.mean[sold_in])
+    residuals = evidence - level.mean[sold_in]
+    return Market(level, deviations, movements, max(spare, 1), sample, residuals)
 
 
 def _means(values: np.ndarray, weights: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
@@ -113,31 +116,34 @@ def _median_level(
 
 
 def _local_guesses(
-    sample: Sample, residuals: np.ndarray, cells: np.ndarray, totals: np.ndarray
+    sample: Sample, residuals: np.ndarray, market_periods: np.ndarray, totals: np.ndarray
 ) -> np.ndarray:
     """For each sale, its local market's median of that period, shrunk toward the periods nearby."""
     if len(totals) == 1:
         return np.zeros(len(sample))
-    medians = pd.Series(weighted_medians(residuals, sample.weights, cells, totals.size)).dropna()
+    found = weighted_medians(residuals, sample.weights, market_periods, totals.size)
+    medians = pd.Series(found).dropna()
     markets = medians.index // totals.shape[1]
     nearby = medians.groupby(markets).rolling(NEARBY, 1, center=True).median().to_numpy()
     sales = totals.ravel()[medians.index]
     shrunk = nearby + sales / (sales + NEARBY) * (medians - nearby)
-    return shrunk.reindex(range(totals.size)).to_numpy()[cells]
+    return shrunk.reindex(range(totals.size)).to_numpy()[market_periods]
 
 
-def _variance(sample: Sample, residuals: np.ndarray, cells: np.ndarray) -> tuple[float, int]:
+def _variance(
+    sample: Sample, residuals: np.ndarray, market_periods: np.ndarray
+) -> tuple[float, int]:
     """That of a sale of weight 1, from the sums of whole clusters; and its degrees of freedom."""
-    within = residuals - _means(residuals, sample.weights, cells, 0)[cells]
+    within = residuals - _means(residuals, sample.weights, market_periods, 0)[market_periods]
     sums = np.bincount(sample.clusters, sample.weights * within)
-    spare = len(sums) - int(np.count_nonzero(np.bincount(cells)))
+    spare = len(sums) - int(np.count_nonzero(np.bincount(market_periods)))
     return max(sums @ sums / sample.weights.sum() * len(sums) / max(spare, 0.5), 1e-14), spare
 
 
 def _deviations(
     sample: Sample,
     residuals: np.ndarray,
-    cells: np.ndarray,
+    market_periods: np.ndarray,
     variance: float,
     totals: np.ndarray,
     periods: pd.PeriodIndex,
@@ -145,7 +151,7 @@ def _deviations(
     """Each local market's smoothed distance from the whole. A lone market has none."""
     if len(totals) == 1:
         return [Path(np.zeros(len(periods)), np.zeros((len(periods), len(periods))))]
-    measured = _means(residuals, sample.weights, cells, totals.size).reshape(totals.shape)
+    measured = _means(residuals, sample.weights, market_periods, totals.size).reshape(totals.shape)
     paths = smooth_deviations(measured, variance / totals.clip(1e-9), periods)
     return [Path(path.mean, centred(path.covariance).astype(np.float32)) for path in paths]
 
@@ -164,6 +170,8 @@ def _movement(
         return Path(trained, np.zeros((len(periods), len(periods))))
     held_out, mean = sample.centred(held_out), sample.centred(mean)
     prices = residuals + held_out * trained[sample.periods]
+    # A slope is sum(exposure * price) / sum(exposure²). One member's own errors would inflate the
+    # divisor, so it takes the members' mean exposure.
     cross, squares, own_squares = (
         np.bincount(sample.periods, sample.weights * product, len(periods))
         for product in (held_out * prices, mean**2, held_out**2)

@@ -67,7 +67,7 @@ class Ranges:
         of_cells: np.ndarray,
         of_markets: np.ndarray,
     ) -> "Ranges":
-        """For each sale: its held-out residual, its `noise`, and the variance from its cells."""
+        """For each sale: its held-out residual, its variance by `noise`, and that of its cells."""
         squares = residuals**2 / variances
         variance = max(np.mean(squares - of_cells / variances), np.median(squares), 1e-14)
         standard = residuals / np.sqrt(variance * variances + of_cells)

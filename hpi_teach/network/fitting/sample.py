@@ -1,4 +1,7 @@
-"""`Sample`: the sales as arrays, in an order that does not depend on that of the table's rows."""
+"""`Sample`: the sales as arrays, in an order that does not depend on that of the table's rows.
+
+Here ``np.bincount(codes, values)`` does what ``groupby(codes).sum()`` does in the lessons, faster.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -63,7 +66,7 @@ class Sample:
         arrays = {it.name: getattr(self, it.name)[which] for it in fields(self)[1:]}
         return replace(self, homes=self.homes.rows(which), **arrays)
 
-    def after(self, first: "Sample") -> "Sample":
+    def with_clusters_of(self, first: "Sample") -> "Sample":
         """These sales, of which the `first` have been put in clusters. Each other one is alone."""
         rest = np.arange(len(first), len(self))
         clusters = np.append(first.clusters, rest)
@@ -84,7 +87,7 @@ class Sample:
 def prepare(
     sales: Sales, features: Features, settings: Settings
 ) -> tuple[Inputs, Sample, np.ndarray]:
-    """Encode the sales and shuffle them. The last result is each sale's place in the sample."""
+    """Encode the sales and shuffle them. Indexing by the last result undoes the shuffle."""
     by, ones = settings.by, np.ones(len(sales))
     names, markets = find_markets(sales, by) if by else ([], np.zeros(len(sales), int))
     encoder = Encoder.learn(sales, features)
@@ -96,6 +99,7 @@ def prepare(
     with suppress(InputError):
         addresses = np.where(sales.history_codes < 0, lots, sales.history_codes)
     known = homes, sales.log_prices, sales.period_codes, markets, addresses
+    # Each sale is a cluster of its own, until the warm start finds those that share their error.
     sample = Sample(*known, lots, clusters=lots, shares=ones, precisions=ones)
     sample = sample.rows(shuffled := np.argsort(lots))
     years = len(sales.periods) / periods_per_year(sales.periods)

@@ -30,7 +30,7 @@ BACKGROUND = 100  # sales that SHAP compares with
 
 
 def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm) -> Fitted:
-    inputs, sample, places = prepare(sales, features, settings)
+    inputs, sample, table_order = prepare(sales, features, settings)
 
     # 1. The warm start. TensorFlow loads only after it, once the sales are known to be usable.
     bar.set_postfix_str("the warm start")
@@ -43,25 +43,25 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     bar.set_postfix_str("model.fit")
     graph, movement, history = train(inputs, design, start, settings, bar)
 
-    # 3. Judge each sale by the member that never saw it. Measure the market on that, and smooth it.
+    # 3. Judge each sale by the member that left it out. Then measure the market, and smooth it.
     bar.set_postfix_str("the smoother")
     linear, hidden, variances = _outputs(graph, inputs, sample, design, start.noise)
-    sample = replace(sample.after(start.sample), precisions=1 / variances)
+    sample = replace(sample.with_clusters_of(start.sample), precisions=1 / variances)
     votes = calibrate(graph, sample, linear, hidden, movement, settings)
     del design, linear, hidden  # the largest arrays
     covered = is_covered(sales, inputs.encoder, sample.homes)
     market = measure_market(sample, votes, covered, start.level_errors, inputs.model_periods)
-    effects, residuals, of_cells = find_effects(market.sample, inputs, market.residuals)
+    effects, residuals, cell_variances = find_effects(market.sample, inputs, market.residuals)
     inputs = replace(inputs, effects=effects)
 
     # Write down what was measured: the market branch, and the doubt about it and about a price.
-    homes = sample.homes.rows(places)
-    shares = market.sample.shares[places]
+    homes = sample.homes.rows(table_order)
+    shares = market.sample.shares[table_order]
     lifetimes = Lifetimes.learn(sales, inputs.encoder, homes, shares)
     stock, covariances = write_market_branch(graph, inputs, market, votes, lifetimes)
-    of_markets = np.diag(covariances.level) + np.einsum("mtt->mt", covariances.deviations)
-    by_sale = residuals[places], variances[places], of_cells[places]
-    ranges = Ranges.learn(sales, start.noise, *by_sale, of_markets)
+    market_variances = np.diag(covariances.level) + covariances.deviations.diagonal(0, 1, 2)
+    by_sale = residuals[table_order], variances[table_order], cell_variances[table_order]
+    ranges = Ranges.learn(sales, start.noise, *by_sale, market_variances)
     bar.set_postfix_str("done")
 
     counts = np.zeros((inputs.market_count, len(inputs.periods)), int)

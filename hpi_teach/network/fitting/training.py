@@ -40,9 +40,8 @@ def train(
     linear = design.predict(start.coefficients)
     means = linear.mean(axis=0)
     level_count = design.dummies.shape[1]
-    residuals = (
-        (sample.log_prices - start.level[sample.periods] - means.mean())[:, None] - linear + means
-    )
+    deflated = sample.log_prices - start.level[sample.periods] - means.mean()
+    residuals = deflated[:, None] - linear + means  # a column for each member
     quality = (linear - means).mean(axis=1, dtype="f")
     scale = robust_scale(residuals) + 1e-6
 
@@ -75,8 +74,12 @@ def _fit(
     settings: Settings,
     bar: tqdm,
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """Train the hidden layers, beside movements that are weighted sums of cosines."""
-    quality, exposures = (model.get_layer(it).output for it in ("added", "exposures"))
+    """Train the hidden layers, beside movements that are weighted sums of cosines.
+
+    What is trained is a temporary model. It shares the graph's hidden layers, so they keep what it
+    learns. Its movements are not in the graph: their weights are returned.
+    """
+    added_quality, exposures = (model.get_layer(it).output for it in ("added", "exposures"))
     exposures = keras.layers.Reshape((MOVEMENTS, settings.num_models))(exposures)
     cosines = keras.Input(given[-1].shape[1:])
     movement = keras.layers.Dense(
@@ -85,27 +88,28 @@ def _fit(
         kernel_initializer=keras.initializers.RandomNormal(0, 0.3, settings.seed),
         kernel_regularizer=keras.regularizers.L2(l2),
     )
-    added = quality + ops.sum(exposures * ops.expand_dims(movement(cosines), 2), axis=1)
+    added = added_quality + ops.sum(exposures * ops.expand_dims(movement(cosines), 2), axis=1)
     members = keras.Model(
         [*(model.get_layer(it).output for it in ("seen", "codes")), cosines], added
     )
 
-    count = math.ceil(len(targets) / settings.batch_size)
-    rows = np.resize(np.arange(len(targets)), (count, math.ceil(len(targets) / count)))
+    batch_count = math.ceil(len(targets) / settings.batch_size)
+    # The batches are of one size, so the last is filled up with the first sales.
+    rows = np.resize(np.arange(len(targets)), (batch_count, math.ceil(len(targets) / batch_count)))
     batches = tf.data.Dataset.from_tensor_slices((tuple(a[rows] for a in given), targets[rows]))
-    usual = min(max(math.ceil(STEPS / count), LEAST_EPOCHS), MOST_EPOCHS)
+    usual = min(max(math.ceil(STEPS / batch_count), LEAST_EPOCHS), MOST_EPOCHS)
     bar.total = epochs = settings.num_epochs or usual
 
     rates = settings.learning_rate * np.cos(np.pi / 2 * (np.arange(epochs) + 0.5) / epochs) ** 2
-    optimizer = keras.optimizers.AdamW(rates[0], min(DECAY_PER_EPOCH / count, 1), beta_2=0.99)
+    optimizer = keras.optimizers.AdamW(rates[0], min(DECAY_PER_EPOCH / batch_count, 1), beta_2=0.99)
     optimizer.exclude_from_weight_decay([w for w in members.trainable_variables if w.regularizer])
     optimizer.build(members.trainable_variables)  # or TensorFlow would trace the training twice
     watch = keras.metrics.MeanMetricWrapper(held_out_loss, "held_out_loss")
-    members.compile(optimizer, loss, metrics=[watch], steps_per_execution=count)
+    members.compile(optimizer, loss, metrics=[watch], steps_per_execution=batch_count)
     fit = members.fit(
         batches.repeat(),
         epochs=epochs,
-        steps_per_epoch=count,
+        steps_per_epoch=batch_count,
         shuffle=False,
         verbose=0,
         callbacks=[

@@ -1,4 +1,8 @@
-"""Step 3 begins: judge each sale by the member that never saw it, and calibrate the members."""
+"""Step 3 begins: judge each sale by the member that left it out, and calibrate the members.
+
+To calibrate is to regress held-out prices on a prediction, and scale it by the slope. That shrinks
+whatever the hidden layers only memorised. A lone member has left out just a fifth of the sales.
+"""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -20,8 +24,9 @@ STEEPEST = 2  # a calibration slope; more would only magnify rounding, where pri
 class Votes:
     """Each sale's quality and exposures, a column for each.
 
-    `held_out` comes from the member that never saw the sale, and `mean` from all members.
-    `errors` are the jackknife's, of the exposures. `movement` has a column for each exposure.
+    `held_out` comes from the member that left the sale out, and `mean` from all members.
+    `errors` say how far each member's exposures lie from the mean. This is the jackknife: a
+    bootstrap that leaves folds out in turn. `movement` has a column for each exposure.
     """
 
     held_out: np.ndarray
@@ -40,6 +45,7 @@ def calibrate(
 ) -> Votes:
     """Set the graph's ``calibration`` layer, from each member's outputs for each sale."""
     members, centres = linear.shape[1], hidden.mean(axis=0)  # a member's constant tells nothing
+    # Indexing by `judges` picks, for each sale, the member whose fold it is in.
     judges = np.arange(len(sample)), sample.folds(members) % members
     held_out = (hidden - centres)[judges]
     mean = hidden.mean(axis=1) - centres.mean(axis=0)
@@ -51,13 +57,17 @@ def calibrate(
     factors = np.insert(movement, 0, 1, axis=1)[sample.periods]
     slopes = np.zeros(len(matrix))
     for n, column in enumerate(matrix.T):
-        own, of_all = (sample.centred(votes @ column * factors[:, n]) for votes in (held_out, mean))
-        weighted = sample.weights * own
-        left = residuals - own * (weighted @ residuals) / (weighted @ own + 1e-18)
+        term = sample.centred(held_out @ column * factors[:, n])
+        mean_term = sample.centred(mean @ column * factors[:, n])
+        weighted = sample.weights * term
+        covariation = weighted @ residuals
+        left = residuals - term * covariation / (weighted @ term + 1e-18)
         error = np.linalg.norm(np.bincount(sample.clusters, weighted * left))
-        if weighted @ residuals > CLEAR * (n > 0) * error:
-            slopes[n] = min(weighted @ residuals / (sample.weights @ of_all**2), STEEPEST)
-            residuals = residuals - slopes[n] * own
+        needed = CLEAR * error if n else 0  # part 0, the quality, need only be positive
+        if covariation > needed:
+            slopes[n] = min(covariation / (sample.weights @ mean_term**2), STEEPEST)
+            residuals = residuals - slopes[n] * term
+    # The quality is scaled by its slope. An exposure is kept or zeroed, and its movement is scaled.
     matrix *= [slopes[0], *(slopes[1:] > 0)]
     graph.get_layer("calibration").set_weights([matrix, -centres.mean(axis=0) @ matrix])
 
@@ -77,6 +87,7 @@ def _principal_components(
     the new movements. They average zero, because a constant belongs to the quality.
     """
     mean = movement[periods].mean(axis=0)
+    # Cholesky's root makes the exposures uncorrelated. The SVD orders them by their effect.
     root = np.linalg.cholesky(np.cov(exposures.T) + 1e-12 * np.eye(len(mean)))
     axes, sizes, shapes = np.linalg.svd(root.T @ (movement - mean).T)
     matrix = np.eye(1 + len(mean))

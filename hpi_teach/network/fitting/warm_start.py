@@ -47,13 +47,15 @@ class WarmStart:
 def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> WarmStart:
     periods, groups = sample.periods, inputs.groups
 
-    # A first fit shows the wild prices, the clusters, and whose prices vary most.
+    # A first fit shows the clusters, and the wild prices, which `winsorize` pulls in.
     plain = Within(design, periods, sample.weights)
     first = fit_ridge(plain.moments(sample.log_prices), groups, USUAL_COEFFICIENT, rounds=3)
     quality = design.predict(first.coefficients)
     prices = quality + winsorize(sample.log_prices - quality, periods)
     residuals = plain.centred(prices - quality)
     clusters = Clusters.find(periods, sample.columns, residuals)
+
+    # Regress each residual's size on the features, to find the noisy kinds of home.
     sizes = np.abs(residuals) + 1e-9
     slopes = fit_ridge(plain.moments(sizes), groups, USUAL_COEFFICIENT, rounds=3).coefficients
     slopes *= len(sizes) / (len(sizes) + SALES_TO_TRUST_SLOPES) / sizes.mean()
@@ -68,7 +70,8 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     grams = [
         gram_with_periods(design, periods, weights * (folds == n)) for n in range(max(members, 5))
     ]
-    whole = Within(design, periods, weights, total := reduce(np.add, grams))
+    total = reduce(np.add, grams)  # X'WX is a sum over sales, so a fold can be subtracted from it
+    whole = Within(design, periods, weights, total)
     ridge = fit_ridge(whole.moments(prices), groups, USUAL_COEFFICIENT, 3, first.prior_variances)
     rests = (
         Within(design, periods, weights * (folds != n), total - grams[n]) for n in range(members)
@@ -76,11 +79,11 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     coefficients = np.column_stack([ridge.refit(rest.moments(prices)) for rest in rests])
 
     level = whole.means(prices - design.predict(coefficients.mean(axis=1)))
-    composition = whole.columns - np.average(whole.columns, 0, whole.totals)
+    composition = whole.column_means - np.average(whole.column_means, 0, whole.totals)
     empty = len(inputs.model_periods) - len(composition)  # the newest periods may have no sales
     level_errors = np.pad(ridge.covariance(composition) / ridge.variance, (0, empty))
     # A street with two sales is known less well than one with fifty.
-    of_levels = design.dummies.T @ weights + ridge.penalties[: design.dummies.shape[1]]
+    of_categories = design.dummies.T @ weights + ridge.penalties[: design.dummies.shape[1]]
     return WarmStart(
-        sample, coefficients, level, level_errors, replace(noise, levels=1 / of_levels)
+        sample, coefficients, level, level_errors, replace(noise, levels=1 / of_categories)
     )

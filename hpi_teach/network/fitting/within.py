@@ -24,7 +24,10 @@ def gram_with_periods(design: Design, periods: np.ndarray, weights: np.ndarray) 
 
 
 class Within:
-    """`gram` is that of `gram_with_periods`, if it is at hand."""
+    """The sums for a regression of values less their period's mean.
+
+    `gram` is that of `gram_with_periods`, if it is at hand.
+    """
 
     def __init__(
         self,
@@ -37,8 +40,8 @@ class Within:
         self.design, self.periods, self.weights = design, periods, weights
         self.totals = np.bincount(periods, weights).clip(1e-9)
         size = len(self.totals)
-        self.columns = gram[:size, size:] / self.totals[:, None]  # their mean in each period
-        self.gram = gram[size:, size:] - gram[size:, :size] @ self.columns
+        self.column_means = gram[:size, size:] / self.totals[:, None]  # in each period
+        self.gram = gram[size:, size:] - gram[size:, :size] @ self.column_means
 
     def means(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.periods, self.weights * values) / self.totals

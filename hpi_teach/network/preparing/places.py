@@ -12,8 +12,8 @@ SALES_PER_PATCH = 15
 def learn_patches(place: np.ndarray, squeeze: np.ndarray) -> list[list[list[float]]]:
     """Halve the sales along their longer side, again and again, as a k-d tree does.
 
-    Returns a coarse cover of the map, and the finest that the sales allow. A patch is a centre and
-    a radius, each in latitude and longitude. `squeeze` is the length of a degree of each.
+    Returns a coarse cover of the map and the finest, as far as the sales allow. A patch is a centre
+    and a radius, each in latitude and longitude. `squeeze` is the length of a degree of each.
     """
     cells = [place * squeeze]
     covers: list[list[np.ndarray]] = []

@@ -1,7 +1,7 @@
 """`Shapes`: give a linear layer the columns that it needs to bend with a number and with place.
 
-Each number also becomes a linear spline: a few *ramps*, each of which climbs from 0 to 1 between
-two knots. A weighted sum of them is any broken line. For a location, see ``places.py``.
+A number with over two values also becomes a linear spline: a few *ramps*, each of which climbs by 1
+between two knots. A weighted sum of them is any broken line. For a location, see ``places.py``.
 """
 
 from dataclasses import dataclass
