@@ -41,8 +41,8 @@ class Readings:
     ) -> PriceIndex:
         """The whole market's index, with each local market's."""
         fitted = self.fitted
-        stock = self.fitted.stock
-        each = paths(self.fitted.stock)
+        stock = fitted.stock
+        each = paths(stock)
         whole = self._index(method, stock.chain(each), fitted.counts.sum(axis=0), {})
         parts = {}
         for code, name in enumerate(fitted.inputs.markets):

@@ -309,12 +309,11 @@ def _one_too_many(own: OwnCode, values: dict[str, Any], node: ast.AST) -> Iterat
         if (step := _step(extra)) and not _has_variables(replaced(extra, {step[1]: parsed("0")})):
             words = f"apply `{step[0]}` to {_code(node)}, which is one step too many"
             yield "step_too_many", words, replaced(extra, {step[1]: node})
-        match extra, node:
-            case ast.Subscript(ast.Attribute(table, "loc" | "iloc"), rows), ast.Name() if is_lookup(
-                extra
-            ):
-                words = f"keep only the rows {_code(rows)} of {_code(node)}"
-                yield "only_some_rows", words, replaced(extra, {table: node})
+        match extra:
+            case ast.Subscript(ast.Attribute(table, "loc" | "iloc"), rows):
+                if isinstance(node, ast.Name) and is_lookup(extra):
+                    words = f"keep only the rows {_code(rows)} of {_code(node)}"
+                    yield "only_some_rows", words, replaced(extra, {table: node})
 
 
 def _is_data(node: ast.AST) -> bool:

@@ -53,7 +53,7 @@ def find_effects(
         effect, guesses, doubts = _fit(
             alike, homes, sample, basis if with_paths else basis[:, :1], tamed
         )
-        effects = [*effects, effect]
+        effects.append(effect)
         residuals = residuals - guesses
         variances = variances + doubts
     if alike and sample.shares.min() < 1:
@@ -61,7 +61,7 @@ def find_effects(
         each = replace(sample, shares=np.ones(len(sample)))
         tamed = winsorize(residuals, sample.markets)
         effect, guesses, doubts = _fit(alike, homes, each, basis[:, :1], tamed, dated=True)
-        effects = [*effects, effect]
+        effects.append(effect)
         residuals = residuals - guesses
         variances = variances + doubts
     return tuple(effects), residuals, variances

@@ -25,8 +25,8 @@ class Votes:
     """Each sale's quality and exposures, a column for each.
 
     `held_out` comes from the member that left the sale out, and `mean` from all members.
-    `errors` say how far each member's exposures lie from the mean. This is the jackknife: a
-    bootstrap that leaves folds out in turn. `movement` has a column for each exposure.
+    `errors` say how far each member's exposures lie from the mean. This is the jackknife: it
+    leaves folds out where a bootstrap would redraw. `movement` has a column for each exposure.
     """
 
     held_out: np.ndarray
