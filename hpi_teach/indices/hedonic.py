@@ -17,7 +17,7 @@ from hpi_teach.indices.markets import measure
 from hpi_teach.indices.paths import linear_index
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.time_dummies import TimeDummies, alone_of_their_kind
-from hpi_teach.stats.least_squares import ESTIMATORS, Regression, regress
+from hpi_teach.stats.least_squares import ESTIMATORS, Regression
 from hpi_teach.stats.robust_errors import curvature
 from hpi_teach.stats.shared_errors import RowErrors
 
@@ -105,15 +105,14 @@ def _hedonic(
 
 
 def _textbook_fit(sales: Sales, estimator: str, weights: Weights, model: TimeDummies) -> Regression:
-    fit = partial(regress, model.design, columns=model.columns, gram=model.gram)
     if estimator != "weighted":
-        return fit(sales.log_prices, robust=estimator == "robust")
+        return model.fit(sales.log_prices, robust=estimator == "robust")
     if weights is not None:
-        return fit(sales.log_prices, weights=_weight_of_each_sale(sales, weights))
-    scatter = np.abs(fit(sales.log_prices).residuals)
-    expected = scatter - fit(scatter).residuals
+        return model.fit(sales.log_prices, _weight_of_each_sale(sales, weights))
+    scatter = np.abs(model.fit(sales.log_prices).residuals)
+    expected = scatter - model.fit(scatter).residuals
     floor = scatter.mean() / 2 + 1e-9  # or a lucky few would get all the weight
-    return fit(sales.log_prices, weights=np.maximum(expected, floor) ** -2)
+    return model.fit(sales.log_prices, np.maximum(expected, floor) ** -2)
 
 
 def _weight_of_each_sale(sales: Sales, given: Weights) -> np.ndarray:

@@ -13,7 +13,7 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.cohorts import with_cohorts
 from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
 from hpi_teach.stats.clusters import Clusters
-from hpi_teach.stats.least_squares import Regression, regress, robust_scale
+from hpi_teach.stats.least_squares import Regression, robust_scale
 from hpi_teach.stats.robust_errors import row_variances
 
 # A rush is a cluster of this many sales, and this many times as many as its kind of home has in an
@@ -53,7 +53,7 @@ class HedonicFit:
             lives = Lifetimes.learn(sales, self.encoder, self.encoded).of(self.encoded)
             model, self.of_cohorts = with_cohorts(model, sales.period_codes, lives)
         self.model = model
-        self.fit = textbook(model) if textbook else self._regress(None)
+        self.fit = textbook(model) if textbook else model.fit(sales.log_prices)
         if careful and self.fit.degrees_of_freedom > 0 and robust_scale(self.fit.noise) > 1e-9:
             self._allow_for_clusters()
         self.weights = np.broadcast_to(self.fit.solver.root_weights**2, len(sales))
@@ -68,10 +68,6 @@ class HedonicFit:
         """The standard deviation that each scaled row adds, signed as its residual is."""
         variances = row_variances(self.fit, self.sales.period_codes) * self.design_effects
         return np.copysign(np.sqrt(variances), self.fit.noise)
-
-    def _regress(self, weights: np.ndarray | None) -> Regression:
-        model = self.model
-        return regress(model.design, self.sales.log_prices, model.columns, weights, gram=model.gram)
 
     def _allow_for_clusters(self) -> None:
         """Any cluster widens the interval. A batch, which would rule its period, gets one vote.
@@ -107,7 +103,7 @@ class HedonicFit:
             weights = votes = np.where(in_batch, 1 / sizes, 1)
             suspect = np.bincount(kinds, in_batch)[kinds] > 0
             for _ in range(REWEIGHINGS):
-                self.fit = self._regress(weights)
+                self.fit = self.model.fit(self.sales.log_prices, weights)
                 misses = self.fit.residuals / np.sqrt(weights)
                 misses /= TUKEY_LIMIT * robust_scale(misses) + 1e-9
                 weights = votes * (1 - (suspect * misses) ** 2).clip(0.01) ** 2

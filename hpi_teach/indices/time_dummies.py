@@ -10,7 +10,7 @@ from hpi_teach.data.encoder import Encoded, Encoder
 from hpi_teach.data.errors import InputError, listing
 from hpi_teach.data.sales import Sales
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.least_squares import Regression
+from hpi_teach.stats.least_squares import Regression, regress
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class TimeDummies:
     @property
     def columns(self) -> np.ndarray:
         return np.concatenate([self.periods, self.features, self.confounded, self.cohorts])
+
+    def fit(
+        self, target: np.ndarray, weights: np.ndarray | None = None, robust: bool = False
+    ) -> Regression:
+        return regress(self.design, target, self.columns, weights, robust, self.gram)
 
     def quality(self, result: Regression) -> np.ndarray:
         """The part of each fitted log price that is due to the features."""

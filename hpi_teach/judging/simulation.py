@@ -18,7 +18,6 @@ from hpi_teach.data.sales import FREQUENCIES, Sales
 from hpi_teach.indices.markets import find_markets
 from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.judging.truth import Truth, true_index
-from hpi_teach.stats.least_squares import regress
 from hpi_teach.stats.path_prior import periods_per_year
 
 PERSISTENCE = 0.6  # the share of a month's random growth that carries on into the next
@@ -192,7 +191,7 @@ def _seattle() -> _Stock:
 def _without_market(sales: Sales, features: Features | Sequence[str] | None) -> _Stock:
     encoder = Encoder.learn(sales, features)
     model = time_dummies(sales, encoder, encoder.encode(sales.table))
-    fit = regress(model.design, sales.log_prices, model.columns, gram=model.gram)
+    fit = model.fit(sales.log_prices)
     market = np.interp(sales.period_codes, model.periods, fit.coefficients[: len(model.periods)])
     quality = sales.log_prices - fit.residuals - market + market.mean()
     return _Stock(sales, encoder.features, quality, fit.residuals)
