@@ -39,10 +39,10 @@ class Recipe:
         """The same recipe with one more step."""
         return replace(self, steps=(*self.steps, Call(step, arguments, options)))
 
-    def fit(self, sales: Sales, progress: bool = False) -> Any:
+    def fit(self, sales: Sales) -> Any:
         """The index, or the fitted network, before any step."""
         if isinstance(self.maker, type):
-            return self.maker(**self.options).fit(sales, progress=progress)
+            return self.maker(**self.options).fit(sales, progress=False)
         return self.maker(sales, **self.options)
 
     def fit_part(self, sales: Sales, keep: np.ndarray) -> Any:

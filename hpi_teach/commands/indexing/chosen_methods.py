@@ -12,7 +12,6 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import most_trusted
 from hpi_teach.indices.methods import METHODS, Method, methods_with
 from hpi_teach.indices.price_index import PriceIndex
-from hpi_teach.indices.recipe import Recipe
 
 
 def check_options(args: Namespace, methods: list[str]) -> None:
@@ -43,10 +42,10 @@ def fit(
         options = {key: given[key] for key in (*method.options, "by") if given[key] is not None}
         homes = {"homes": args.stock} if has_homes and prices_homes(method, by) else {}
         if method.reading:
-            network = network or Recipe(maker, options).fit(sales, progress=sys.stdout.isatty())
+            network = network or maker(**options).fit(sales, progress=sys.stdout.isatty())
             found[name] = getattr(network, method.reading)(**homes)
         else:
-            found[name] = Recipe(maker, options | homes).fit(sales)
+            found[name] = maker(sales, **options, **homes)
     return [found[name] for name in methods], network
 
 
