@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.levels import find_levels, level_codes
 from hpi_teach.data.sales import Sales, require_sales
 from hpi_teach.indices.hedonic import hedonic_index
-from hpi_teach.indices.price_index import PriceIndex
+from hpi_teach.indices.price_index import LocalIndices, PriceIndex
 from hpi_teach.indices.recipe import Recipe
 from hpi_teach.indices.steps.estimate import OVERALL
 from hpi_teach.judging import coverage, criteria, splits
@@ -73,9 +73,12 @@ def backtest(
     half = splits.half_by_cluster(sales, features, getattr(method, "by", None))
     tasks = [delayed(trial.on_half)(half), delayed(trial.on_half)(~half)]
     tasks += [delayed(trial.on_resales)(folds != f, resales) for f in np.unique(folds[folds >= 0])]
-    (one, held_out), (other, too), *tested = run_fits(tasks, n_jobs, "Back-test", progress)
+    one, other, *tested = run_fits(tasks, n_jobs, "Back-test", progress)
 
-    checks = [*held_out, *too, coverage.set_against(one, other, SPLIT)]
+    checks = [*one.checks, *other.checks, coverage.set_against(one.claims, other.claims, SPLIT)]
+    for own, rest in [(one, other), (other, one)]:
+        if rest.hedonic_claims is not None:
+            checks.append(coverage.set_against(own.claims, rest.hedonic_claims, HELD_OUT))
     pairs = pd.concat(tested or [pd.DataFrame(columns=[MARKET])])
     errors = pairs.filter([HOMES, LOCAL, MARKET, HEDONIC]).dropna(axis=1, how="all").dropna()
     if "margin" in pairs and HOMES in errors:
@@ -98,6 +101,14 @@ def _gain_errors(fitted: Any, sales: Sales, first: np.ndarray, second: np.ndarra
     return errors.apply(lambda column: column.fillna(errors[MARKET]))  # as a user would
 
 
+class _Half(NamedTuple):
+    """What the method and a plain hedonic index make of half of the sales."""
+
+    claims: pd.DataFrame
+    hedonic_claims: pd.DataFrame | None
+    checks: list[pd.DataFrame]  # of values, against the other half's prices
+
+
 @dataclass(frozen=True)
 class _Trial:
     """The work of each fit. Only tables come back, since a worker may be far away."""
@@ -115,7 +126,7 @@ class _Trial:
             return pd.DataFrame()
         pairs = _gain_errors(fitted, sales, first, second)
         with suppress(InputError):  # the sales may allow no hedonic index
-            common = hedonic_index(sales.subset(seen), self.features).smooth()
+            common = self._hedonic(fitted, seen, by=None).smooth()
             pairs[HEDONIC] = _gain_errors(common, sales, first, second)[MARKET]
         if hasattr(fitted, "gains"):
             eras = coverage.era_of(sales.period_codes[np.c_[first, second]], sales.periods)
@@ -123,25 +134,22 @@ class _Trial:
             pairs = pairs.assign(early=eras[:, 0], late=eras[:, 1], margin=margins)
         return pairs
 
-    def on_half(self, seen: np.ndarray) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
-        """What the fit claims, and the checks of that against the other half."""
+    def on_half(self, seen: np.ndarray) -> _Half:
         sales, fitted = self.sales, self._fit(seen)
         index = market_index(fitted)
-        claims, checks = coverage.market_claims(index, sales.periods), []
+        claims, hedonic_claims = coverage.market_claims(index, sales.periods), None
         with suppress(InputError):
             by = index.by if index.by in sales.table else None
-            plain = hedonic_index(sales.subset(~seen), self.features, by=by)
-            shown = coverage.market_claims(plain, sales.periods)
-            checks.append(coverage.set_against(claims, shown, HELD_OUT))
+            hedonic_claims = coverage.market_claims(self._hedonic(fitted, seen, by), sales.periods)
         if hasattr(fitted, "gains"):
             known_to_both = self._testable(True, seen) & self._testable(True, ~seen)
             sample = _at_most(SAMPLE_HOMES, known_to_both)
             homes = sales.table.iloc[sample].set_axis(sample)
             claims = pd.concat([claims, coverage.home_claims(fitted, homes, sales.periods)])
-        rows = _at_most(MOST_TESTS, self._testable(~seen, seen))
+        rows, checks = _at_most(MOST_TESTS, self._testable(~seen, seen)), []
         if hasattr(fitted, "value") and len(rows):
             checks.append(coverage.value_checks(fitted, sales, rows))
-        return claims, checks
+        return _Half(claims, hedonic_claims, checks)
 
     def check_homes(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The label with the most levels, such as a street, says which homes are alike."""
@@ -153,6 +161,14 @@ class _Trial:
     def _fit(self, seen: np.ndarray) -> Any:
         fitted = self.recipe.fit_part(self.sales, seen)
         return self.recipe.finish(fitted) if isinstance(fitted, PriceIndex) else fitted
+
+    def _hedonic(self, fitted: Any, seen: np.ndarray, by: str | None) -> PriceIndex:
+        """A plain hedonic index of the sales that were seen. The method's own fit may be one."""
+        recipe = self.recipe
+        is_plain = recipe.maker is hedonic_index and not recipe.options["estimator"]
+        if is_plain and not recipe.steps and recipe.options["features"] == self.features:
+            return fitted if by else replace(fitted, local=LocalIndices())
+        return hedonic_index(self.sales.subset(seen), self.features, by=by)
 
     def _testable(self, wanted: np.ndarray | bool, seen: np.ndarray) -> np.ndarray:
         """Those of the wanted sales whose period and levels the fit can know of."""

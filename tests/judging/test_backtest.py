@@ -215,3 +215,13 @@ def test_the_plot_draws_both_tables(local):
     )
     np.testing.assert_allclose(gains, local.gains["error"])
     np.testing.assert_allclose(intervals, local.intervals["coverage"])
+
+
+def test_a_plain_hedonic_fit_serves_as_its_own_yardstick(sales, local):
+    def by_side(part):
+        return hpi.hedonic_index(part, FEATURES, by="side")
+
+    by_side.features, by_side.by = FEATURES, "side"
+    fitted_apart = run(by_side, sales)
+    pd.testing.assert_frame_equal(local.gains, fitted_apart.gains)
+    pd.testing.assert_frame_equal(local.intervals, fitted_apart.intervals)

@@ -48,8 +48,10 @@ def first_base(index: Estimate) -> pd.Period | None:
     if counts.empty or index._published is not None:
         return None
     strong = counts[counts >= min(counts.median() * WEAK_SHARE, ENOUGH_SALES)].index
+    if counts.index[0] == strong[0]:
+        return strong[0]
     years = holding(index.periods, "Y").dropna().unique()
-    if counts.index[0] == strong[0] or len(years) < 2 or not is_longer(years, index.periods):
+    if len(years) < 2 or not is_longer(years, index.periods):
         return strong[0]
     return min(years[years.end_time > strong[0].start_time], default=strong[0])
 

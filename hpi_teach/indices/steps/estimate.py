@@ -125,11 +125,12 @@ class Estimate:
         """The percent change from so many `periods`, or a ``"year"``, before, with its interval."""
         lag = one_year(self.periods) if periods == "year" else periods
         require_whole(lag, 'periods, unless it is "year",', at_least=1)
-        step = pd.Series(self.log_path, self.periods).diff(lag)
-        variances = pd.Series(np.diag(self.covariance), self.periods)
-        shared = pd.Series(np.diag(self.covariance, int(lag)), self.periods[int(lag) :])
-        variances = variances + variances.shift(lag) - 2 * shared.reindex(self.periods)
-        table = pd.DataFrame(self._in_percent(step, variances))
+        end, covariance = np.arange(int(lag), len(self.periods)), self.covariance
+        start = end - int(lag)
+        step = self.log_path[end] - self.log_path[start]
+        variances = covariance[end, end] + covariance[start, start] - 2 * covariance[start, end]
+        table = pd.DataFrame(self._in_percent(step, variances), self.periods[end])
+        table = table.reindex(self.periods)
         published = self._published and self._published.changes(int(lag))
         return table if published is None else published.reindex_like(table).fillna(table)
 
