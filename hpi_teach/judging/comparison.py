@@ -1,8 +1,10 @@
 """`compare`: every criterion for several indices, in one table (lesson 15)."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,6 @@ from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.lineup import as_indices, distinct_names
-from hpi_teach.indices.pairs import pair_rows
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps import seasons
 from hpi_teach.judging import criteria
@@ -24,29 +25,32 @@ ERROR, VOLATILITY, REVISION = "error %", "volatility %", "revision %"
 IN_SAMPLE, HELD_OUT, AHEAD = "in sample %", "held out %", "ahead %"
 OFFICIAL, STL, ASSISTIVE = "gap to official %", "STL volatility %", "assistive %"
 
-# Each criterion sums up one number for each period, or for each sale, in this way.
+# How a criterion sums up one number for each period. The others have an error for each sale.
 _OVER_PERIODS: dict[str, Callable[..., Any]] = {
     ERROR: np.nanstd,
     OFFICIAL: np.nanstd,
     VOLATILITY: np.nanmean,
-    STL: lambda rest, axis: np.nanstd(rest, axis, ddof=1),
+    STL: partial(np.nanstd, ddof=1),
     REVISION: np.nanmean,
 }
 _ORDER = [ERROR, OFFICIAL, VOLATILITY, STL, IN_SAMPLE, HELD_OUT, AHEAD, ASSISTIVE, REVISION]
 
 
 class Comparison(pd.DataFrame):
-    """A table of scores, which shows a * beside each that is clearly worse than the best.
+    """A table of scores, which shows a * beside each that is clearly worse than the best."""
 
-    Attributes
-    ----------
-    intervals : DataFrame
-        For each criterion and method: its ``score``, its ``difference`` from the best score with
-        a paired 90% interval, and whether that is ``clear`` of zero.
-    """
-
-    _metadata = ["intervals"]  # noqa: RUF012
+    _metadata = ["_parts"]  # noqa: RUF012
     note = "Lower is better. * Clearly worse than the best, by a paired 90% bootstrap interval."
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """A row for each criterion and method.
+
+        It has the ``score``, its ``difference`` from the best score with a paired 90% interval,
+        and whether that is ``clear`` of zero.
+        """
+        tables = {criterion: paired(found, criterion) for criterion, found in self._parts.items()}
+        return pd.concat(tables, names=["criterion", "method"])
 
     def marked(self) -> pd.DataFrame:
         """The scores as text, with their marks."""
@@ -111,8 +115,9 @@ def compare(
         if seasons.shows_seasons(index):
             parts[STL][name] = 100 * seasons.remainder(index)
         own = index.sales or sales
-        if own and own.periods.freq == index.periods.freq and _has_pairs(own):
-            parts[IN_SAMPLE][name] = 100 * criteria.pair_errors(index, sales=own)
+        if own and own.periods.freq == index.periods.freq:
+            with suppress(InputError):  # the sales may have no pairs
+                parts[IN_SAMPLE][name] = 100 * criteria.pair_errors(index, sales=own)
         if refit and index.recipe and can_refit(index):
             fits[id(index.recipe.options)].append(name)
 
@@ -120,21 +125,24 @@ def compare(
     features = next((i.features for i in given if i.features and i.features.columns), None)
     for names in fits.values():
         refits = Refits([judged[name] for name in names], folds, vintages, n_jobs, progress)
-        for criterion, each in _after_refits(refits, features).items():
+        has_pairs = names[0] in parts[IN_SAMPLE]
+        for criterion, each in _after_refits(refits, features, has_pairs).items():
             parts[criterion] |= zip(names, each, strict=True)
 
-    intervals = {criterion: paired(found, criterion) for criterion, found in parts.items() if found}
-    table = Comparison({name: rows["score"] for name, rows in intervals.items()}, list(judged))
-    table.intervals = pd.concat(intervals, names=["criterion", "method"])
+    parts = {criterion: found for criterion, found in parts.items() if found}
+    table = Comparison({name: _scores(found, name) for name, found in parts.items()}, list(judged))
+    table._parts = parts
     return table
 
 
-def _after_refits(refits: Refits, features: Features | None) -> dict[str, list[Any]]:
+def _after_refits(
+    refits: Refits, features: Features | None, has_pairs: bool
+) -> dict[str, list[Any]]:
     sales, vintages = refits.sales, refits.as_they_stood()
     found = {REVISION: [criteria.revisions(it) for it in vintages]}
     if features and set(features.columns) <= set(sales.table.columns):
         found[ASSISTIVE] = [100 * criteria.assisted_errors(it, sales, features) for it in vintages]
-    if _has_pairs(sales):
+    if has_pairs:
         fold, tables = refits.without_homes()
         found[HELD_OUT] = [100 * criteria.held_out_errors(it, sales, fold) for it in tables]
         found[AHEAD] = [100 * criteria.ahead_errors(it, sales) for it in vintages]
@@ -143,15 +151,23 @@ def _after_refits(refits: Refits, features: Features | None) -> dict[str, list[A
 
 def paired(parts: dict[str, Any], criterion: str) -> pd.DataFrame:
     """Each method's score and its difference from the best, on the same draws for all."""
-    rows = pd.DataFrame({name: pd.Series(np.asarray(part)) for name, part in parts.items()})
-    rows = rows.dropna(how="all") if rows.count().any() else rows.reindex([0])
-    score = _OVER_PERIODS.get(criterion, lambda errors, axis: np.nanmedian(abs(errors), axis))
-    found = differences(lambda it: score(it, 0), rows.to_numpy(), criterion in _OVER_PERIODS)
+    found = differences(partial(_sum_up, criterion), _rows(parts), criterion in _OVER_PERIODS)
     table = pd.DataFrame(found, list(parts), ["score", "difference", "lower", "upper"])
     return table.assign(clear=table["lower"] > criteria.ROUNDING)
 
 
-def _has_pairs(sales: Sales) -> bool:
-    with suppress(InputError):
-        return len(pair_rows(sales)[0]) > 0
-    return False
+def _scores(parts: dict[str, Any], criterion: str) -> pd.Series:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # no values give NaN
+        return pd.Series(_sum_up(criterion, _rows(parts)), list(parts))
+
+
+def _rows(parts: dict[str, Any]) -> np.ndarray:
+    """A column for each method, and at least one row."""
+    rows = pd.DataFrame({name: pd.Series(np.asarray(part)) for name, part in parts.items()})
+    return (rows.dropna(how="all") if rows.count().any() else rows.reindex([0])).to_numpy()
+
+
+def _sum_up(criterion: str, rows: np.ndarray) -> np.ndarray:
+    if criterion in _OVER_PERIODS:
+        return _OVER_PERIODS[criterion](rows, axis=0)
+    return np.nanmedian(abs(rows), axis=0)

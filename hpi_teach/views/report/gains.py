@@ -42,13 +42,14 @@ def clear_gains(network: Any, sales: Sales, found: list[Finding]) -> Gains | Non
     if not growth.gains.max() - growth.gains.min() > LEAST_DIFFERENCE:
         return None
     sold = pd.PeriodIndex(growth.homes[sales.date].dt.to_period(span.end.freq))
+    early, late = near(span.start, sold), near(span.end, sold)
 
     tables = {}
     markets = {finding.index.by for finding in found}  # they have a table of their own
     telling = [(name, groups) for name, groups in growth.groups().items() if name not in markets]
     for name, groups in telling[:MOST_FEATURES]:
-        first, last = (set(groups[near(end, sold)]) for end in (span.start, span.end))
-        if len(both := [it for it in groups.categories if it in first & last]) > 1:
+        at_both_ends = set(groups[early]) & set(groups[late])
+        if len(both := [it for it in groups.categories if it in at_both_ends]) > 1:
             tables[name] = growth.by(groups.set_categories(both))
     for name, table in tables.items():
         ends = table.sort_values("gain").iloc[[-1, 0]]
