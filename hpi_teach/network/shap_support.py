@@ -8,6 +8,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -57,6 +58,8 @@ def shap_rules() -> Iterator[None]:
         patch.dict(deep_tf.op_handlers, rules),
         # TensorFlow's silu brings a gradient of its own, which SHAP takes for DeepLIFT's.
         patch.object(tf.nn, "silu", lambda x: x * tf.sigmoid(x)),
+        # AutoGraph would rewrite SHAP's own source, which takes longer than the explanation.
+        patch.object(tf, "function", partial(tf.function, autograph=False)),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Your TensorFlow version is newer")
