@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 from sklearn.cluster import KMeans
-from sklearn.preprocessing import OneHotEncoder, SplineTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 
 import hpi_teach as hpi
 
@@ -118,7 +118,9 @@ def ridge(sales: hpi.Sales, features: hpi.Features, _: str) -> Pricer:
         return ((clipped - middle) / spread).fillna(0).to_numpy()
 
     dummies = OneHotEncoder(handle_unknown="ignore").fit(labels(sales.table))
-    splines = SplineTransformer(8, 1, sparse_output=True).fit(numbers(sales.table))
+    # Where all features are labels, there is no column to bend.
+    splines = FunctionTransformer() if raw.empty else SplineTransformer(8, 1, sparse_output=True)
+    bends = splines.fit_transform(numbers(sales.table)).shape[1]
 
     def design(homes: pd.DataFrame, periods: np.ndarray) -> sparse.csr_array:
         levels, scaled = dummies.transform(labels(homes)), numbers(homes)
@@ -130,7 +132,7 @@ def ridge(sales: hpi.Sales, features: hpi.Features, _: str) -> Pricer:
         design(sales.table, sales.period_codes),
         sales.log_prices - sales.log_prices.mean(),
     )
-    timeless = sum(map(len, dummies.categories_)) + splines.n_features_out_
+    timeless = sum(map(len, dummies.categories_)) + bends
 
     def solver(weights: np.ndarray, width: int) -> Callable[[float], np.ndarray]:
         weighted = rows[:, :width].T * weights
