@@ -76,6 +76,14 @@ def test_a_price_paid_report_is_read_as_the_bulk_file_is(tmp_path):
         assert sales.column("PAON").astype(int).tolist() == expected["paon"].tolist()
 
 
+def test_a_price_paid_report_whose_first_sale_is_on_the_line_of_the_header(tmp_path):
+    path = tmp_path / "report.csv"
+    rows = [f'"{month}00000","2020-0{month}-15","http://x"\n' for month in (1, 2, 3)]
+    path.write_text("price_paid,deed_date,linked_data_uri" + "".join(rows))
+    prices = hpi.read_sales(path).table["price_paid"]
+    assert prices.to_dict() == {1: 100_000, 2: 200_000, 3: 300_000}
+
+
 def test_levels_with_three_decimals():
     assert hpi.read_index(CASES / "cpi_three_decimals.csv").values.iloc[0] == pytest.approx(231.407)
 
