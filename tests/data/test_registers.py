@@ -130,7 +130,7 @@ def test_towns_whose_round_prices_coincide_are_no_overlap():
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
-        ("period,index\n2017-01,100\n", "b.csv has other columns"),
+        ("period,index\n2017-01,100\n", "b.csv has other columns.*pandas.merge"),
         (TEXT.replace("price", "paid"), "b.csv has nothing in 'price'"),
         (changed(price="12k"), r"'12k' \(b.csv, line 2\)"),
         (changed(price=CLEAN["price"] // 1000), "different units.* in b.csv, but .* in a.csv"),

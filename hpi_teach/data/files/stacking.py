@@ -24,7 +24,8 @@ def stack(named_tables: Iterable[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
         if tables and 2 * sum(name in spellings for name in plain) < len(plain):
             raise InputError(
                 f"{file} has other columns ({listing(table.columns)}) than {next(iter(tables))} "
-                f"({listing(spellings.values())}). Leave one out, or give them the same names."
+                f"({listing(spellings.values())}). Leave one out, or give them the same names. "
+                "If one describes the homes that the other sells, join them with pandas.merge."
             )
         table = table.rename(columns=_respelled(table.columns, spellings))
         spellings = dict(zip(plain, table.columns, strict=True)) | spellings
