@@ -305,6 +305,12 @@ def test_a_column_that_some_years_lack_or_spell_anew_is_not_suggested():
     assert suggest_features(sales_of(table)) == HOME
 
 
+def test_a_column_that_stops_is_not_suggested_though_it_had_some_blanks_before():
+    table = register()
+    table["x1"] = table["x1"].mask((table["sold"] > "2018-02-14") | (table["x2"] == 1))
+    assert suggest_features(sales_of(table)) == ["x2", "x3"]
+
+
 def test_a_tiny_register_gets_no_more_features_than_it_can_bear():
     table = hpi.datasets.ames().query("Year_Sold == 2009 and Mo_Sold < 3")
     sales = hpi.Sales(table.assign(on=table["Mo_Sold"].map("2009-0{}".format)), "on", "Sale_Price")

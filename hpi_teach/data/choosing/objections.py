@@ -15,7 +15,7 @@ from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.dates import looks_like_date
 from hpi_teach.data.sales import Sales, identifies_homes, sample_of, suspects_of
 from hpi_teach.data.screening.followers import left_out
-from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, Sample, spread_evenly
+from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, Sample, explained, spread_evenly
 from hpi_teach.stats.least_squares import robust_scale
 
 AN_ID, TOO_MANY = "like an id", "too many columns"
@@ -58,6 +58,8 @@ def objections(sales: Sales, named: Sequence[str] | None = None) -> dict[str, st
             return "named as a price"
         if sample.is_dated(name):
             return "set by the date"
+        if explained(column.levels.isna()[column.codes] * 1.0, sample.spans) > 1 / 2:
+            return "blank for a part of the time"  # its mark for a gap would take in the market
         if year := next((it for it in years if _is_age_of(name, it, sample)), None):
             return f"changes with the date, so {year!r} is held fixed instead"
         return _why_no_kind(rows, name, sample)
