@@ -168,6 +168,13 @@ def test_scattered_prices_in_another_unit_are_set_aside(factor, every):
     assert rows_of(sales_of(table).set_aside) == set(range(0, 2000, every))
 
 
+@pytest.mark.parametrize(("late", "strays"), [(2, {0, 1}), (40, set())])
+def test_a_gap_of_two_years_cuts_off_two_sales_but_not_a_month_of_them(late, strays):
+    table = register()
+    table.loc[: late - 1, "sold"] = pd.date_range("2022-01-01", periods=late)
+    assert rows_of(sales_of(table).set_aside, "stray date") == strays
+
+
 def test_a_cellar_that_carries_the_price_of_its_flat_is_set_aside():
     table = register(600)
     table.loc[:29, "x1"] = np.nan  # homes whose area is unknown stay

@@ -7,7 +7,7 @@ from pandas.api.typing import SeriesGroupBy
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.screening.sample import ENOUGH, HARDLY, YEAR, Column, spread_evenly
 
-_STRAY_GAP = 3 * YEAR
+_STRAY_GAPS = YEAR + np.timedelta64(1, "D"), 3 * YEAR  # yearly dates may lie a leap year apart
 
 
 def unreadable_or_empty(
@@ -57,9 +57,13 @@ def _alike(table: pd.DataFrame) -> SeriesGroupBy:
 
 
 def are_strays(days: np.ndarray) -> np.ndarray:
-    """Which of these sorted dates are among a few at either end that a long gap cuts off."""
-    few = max(len(days) // 20, min(3, len(days) // 4))
-    after_gap = np.flatnonzero(np.diff(days) > _STRAY_GAP) + 1
+    """Which of these sorted dates are among a few at either end that a long gap cuts off.
+
+    A gap of over a year is long already if it cuts off hardly any sales beside those it could hold.
+    """
+    few, places = max(len(days) // 20, min(3, len(days) // 4)), np.arange(1, len(days))
+    cut_off = np.minimum(places, places[::-1]) / len(days)
+    after_gap = places[np.diff(days) > np.clip(cut_off / HARDLY * np.ptp(days), *_STRAY_GAPS)]
     start = after_gap[after_gap <= few].max(initial=0)
     stop = after_gap[after_gap >= len(days) - few].min(initial=len(days))
     return (days < days[start]) | (days > days[stop - 1])
