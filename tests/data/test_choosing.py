@@ -277,7 +277,7 @@ def test_numberings_and_what_the_date_sets_are_not_suggested():
 
 
 @pytest.mark.parametrize("share_of_zeros", [0.025, 0.9])
-def test_a_year_with_zeros_for_none_is_not_its_own_age(share_of_zeros):
+def test_a_year_with_zeros_for_none_is_a_feature(share_of_zeros):
     table = register().query("sold < '2016'")
     table["built"] = np.where(table.index % 40 < 40 * share_of_zeros, 0, 1950 + table["home"] % 60)
     assert "built" in suggest_features(sales_of(table))

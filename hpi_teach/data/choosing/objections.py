@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data import limits
-from hpi_teach.data.choosing.kinds import are_years, infer_features
+from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.roles import ID_WORDS, guess_columns
 from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.hints import names_a_code, names_a_coordinate, names_a_time
@@ -16,7 +16,6 @@ from hpi_teach.data.parsing.dates import looks_like_date
 from hpi_teach.data.sales import Sales, identifies_homes, sample_of, suspects_of
 from hpi_teach.data.screening.followers import left_out
 from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, Sample, explained, spread_evenly
-from hpi_teach.stats.least_squares import robust_scale
 
 AN_ID, TOO_MANY = "like an id", "too many columns"
 _OLDEST, _LONGEST_LABEL = 130, 60  # years that a usual home has stood; letters
@@ -42,7 +41,6 @@ def objections(sales: Sales, named: Sequence[str] | None = None) -> dict[str, st
     guessed = guess_columns(rows)
     ids = {sales.sale_id, *guessed["sale_id"], *guessed["property_id"]}
     ids |= {name for name in sales.property_id if identifies_homes(sales, name)}
-    years = [name for name in names if are_years(rows[name]) and not sample.is_dated(name)]
 
     def objection(name: str) -> str | None:
         column = sample.columns[name]
@@ -60,8 +58,6 @@ def objections(sales: Sales, named: Sequence[str] | None = None) -> dict[str, st
             return "set by the date"
         if explained(column.levels.isna()[column.codes] * 1.0, sample.spans) > 1 / 2:
             return "blank for a part of the time"  # its mark for a gap would take in the market
-        if year := next((it for it in years if _is_age_of(name, it, sample)), None):
-            return f"changes with the date, so {year!r} is held fixed instead"
         return _why_no_kind(rows, name, sample)
 
     rest = [name for name in sales.table if name not in (sales.date, sales.price, *names)]
@@ -83,17 +79,6 @@ def _require_sound(sales: Sales, name: str) -> None:
             f"The feature {name!r} {suspicion.evidence}, so it would distort the index. Leave it "
             f"out. If it is a sound measure of the home, turn off {option('screen', 'no-screen')}."
         )
-
-
-def _is_age_of(name: str, year: str, sample: Sample) -> bool:
-    """Whether a column counts the years since a year, or those left of a lease that began then."""
-    own, built = sample.columns[name].numbers, sample.columns[year].numbers
-    if np.sum(own[own != 0] < 1_000) <= np.sum(own >= 1_000):  # it holds labels, or years itself
-        return False
-    age = 1970 + sample.days.view("int64") / 365.25 - np.where(built > 0, built, np.nan)
-    gaps = [it[np.isfinite(it)] for it in (own - age, own + age, age)]
-    *misses, spread = (robust_scale(it - np.median(it)) if len(it) else 0 for it in gaps)
-    return min(misses) < min(1, spread / 5)
 
 
 def _why_no_kind(rows: pd.DataFrame, name: str, sample: Sample) -> str | None:
