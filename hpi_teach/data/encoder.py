@@ -11,8 +11,9 @@ from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.objections import objections
 from hpi_teach.data.features import Features
 from hpi_teach.data.levels import find_levels, level_codes
+from hpi_teach.data.names import find_column
 from hpi_teach.data.parsing.numbers import parse_numbers
-from hpi_teach.data.sales import Sales, require_columns, require_sales
+from hpi_teach.data.sales import Sales, require_sales
 
 
 @dataclass(frozen=True)
@@ -96,15 +97,15 @@ class Encoder:
 
     def encode(self, homes: pd.DataFrame) -> Encoded:
         """Encode any table that has the feature columns."""
-        require_columns(homes, self.features.columns)
+        named = {it: homes[find_column(homes, it)].rename(it) for it in self.features.columns}
         numbers = np.empty((len(homes), len(self.number_owners)), order="F")
         for position, (name, mean) in enumerate(self.means.items()):
-            values = self._values(homes[name])
+            values = self._values(named[name])
             known = np.isfinite(values)
             numbers[:, position] = np.where(known, values - mean, 0)
             if name in self.gaps:
                 numbers[:, len(self.means) + self.gaps.index(name)] = ~known
-        codes = {name: level_codes(homes[name], levels) for name, levels in self.levels.items()}
+        codes = {name: level_codes(named[name], levels) for name, levels in self.levels.items()}
         return Encoded(numbers, codes)
 
     def _values(self, column: pd.Series) -> np.ndarray:

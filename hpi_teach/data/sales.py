@@ -320,14 +320,6 @@ def as_names(names: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(names) if pd.api.types.is_list_like(names) else (names,)  # type: ignore[return-value]
 
 
-def require_columns(table: pd.DataFrame, names: Sequence[str]) -> None:
-    """Raise an error unless each name belongs to exactly one column."""
-    for name in names:
-        require_known(name, table.columns, "column")
-        if list(table.columns).count(name) > 1:
-            raise InputError(f"Several columns are called {name!r}. Rename all but one.")
-
-
 def require_sales(sales: Sales) -> None:
     """Catch the commonest slip: a method given the table instead of `Sales`."""
     if not isinstance(sales, Sales):
