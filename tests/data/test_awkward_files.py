@@ -76,6 +76,11 @@ def test_a_price_paid_report_is_read_as_the_bulk_file_is(tmp_path):
         assert sales.column("PAON").astype(int).tolist() == expected["paon"].tolist()
 
 
+def test_a_price_paid_report_keeps_its_flags_under_a_retyped_header(tmp_path):
+    path = changed(tmp_path, "price_paid_report.csv", "transaction_c", "Transaction C")
+    assert hpi.read_sales(path).set_aside.equals(hpi.read_sales(CASES / path.name).set_aside)
+
+
 def test_a_price_paid_report_whose_first_sale_is_on_the_line_of_the_header(tmp_path):
     path = tmp_path / "report.csv"
     rows = [f'"{month}00000","2020-0{month}-15","http://x"\n' for month in (1, 2, 3)]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from hpi_teach.data.names import find_column, plain_name
+
 BULK = (
     *("Transaction id", "Price", "Date of transfer", "Postcode", "Property type", "New build"),
     *("Duration", "PAON", "SAON", "Street", "Locality", "Town", "District", "County"),
@@ -34,8 +36,8 @@ def superseded_rows(table: pd.DataFrame) -> dict[object, str]:
 def flagged_rows(table: pd.DataFrame) -> dict[object, str]:
     """The rows that the registry itself keeps apart from standard sales, with the reason."""
     flags = {}
-    if {"unique_id", "price_paid", "transaction_category"} <= set(table.columns):
-        flags[_NOT_STANDARD] = table["transaction_category"] == "B"
+    if {"uniqueid", "pricepaid", "transactioncategory"} <= set(map(plain_name, table)):
+        flags[_NOT_STANDARD] = table[find_column(table, "transaction_category")] == "B"
     elif set(BULK[:-1]) <= set(table.columns):
         flags[_NOT_STANDARD] = table["Category"] == "B"
         flags["deleted record"] = table.reindex(columns=BULK[-1:]).iloc[:, 0] == "D"
