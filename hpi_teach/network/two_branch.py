@@ -188,13 +188,13 @@ class TwoBranchNetwork(Settings):
         return read.frame(table).astype({"period": object})  # or pandas would warn of rounding it
 
     def revalue(self, homes: Given, period: When | None = None) -> valuation.Valuation:
-        """What homes are worth in the last period, or in another, each and in total.
+        """What homes are worth, each and in total: by default in the index's `latest` period.
 
         Where a home has the date and price of its purchase, these count beside its features, as far
         as they predicted the resales among the sales.
         """
         span = self._fitted.inputs.model_periods
-        when = span[-2] if period is None else as_period(period, span)
+        when = (self._market.latest or span[-2]) if period is None else as_period(period, span)
         if is_longer(when, span) or when not in span:
             raise InputError(f"Give one period from {span[0]} to {span[-1]}, not {when}.")
         return valuation.revalue(self._fitted, self._read(homes, True, True), span.get_loc(when))

@@ -95,3 +95,11 @@ def test_a_reader_looks_up_one_home_offline(files):
     truth = 1000 * home["size"] * 1.1**3 * (2 if home["town"] == "South" else 1)
     assert name == home["address"]
     assert float(worth.split()[0].replace(",", "")) == pytest.approx(truth, rel=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("options", "year"), [("", 2021), ("--period 2022", 2022)])
+def test_a_last_period_with_one_sale_is_quoted_only_on_request(files, options, year, capsys):
+    pd.concat([files, files.head(1).assign(date="2022-01-02")]).to_csv("sales.csv", index=False)
+    assert value(f"--homes homes.csv {options}") == 0
+    assert f" in {year} (90% range" in capsys.readouterr().out
