@@ -16,6 +16,7 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.homes import load_homes
 from hpi_teach.data.levels import BLANK, label
 from hpi_teach.data.names import find_column
+from hpi_teach.indices.steps.base import is_thin
 from hpi_teach.indices.steps.frequencies import When
 from hpi_teach.network.gains import span
 from hpi_teach.views.plots.labels import fitted
@@ -144,7 +145,7 @@ def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Cat
     """The commonest levels in order of their growth, or a number's fifths in order of size."""
     if is_categorical or column.dtype.kind not in "iuf":
         labels = column.astype(object).map(cache(label), na_action="ignore").fillna(BLANK)
-        common = labels.value_counts().head(3 * MOST_GROUPS).index
+        common = _without_handfuls(labels).value_counts().head(3 * MOST_GROUPS).index
         ranked = gains.groupby(labels).mean()[common].sort_values().index
         ends = [*ranked[: MOST_GROUPS // 2], *ranked[-MOST_GROUPS // 2 :]]
         return pd.Categorical(labels.where(labels.isin(ends)), list(dict.fromkeys(ends)))
@@ -156,4 +157,11 @@ def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Cat
     decimals = max(1 - math.floor(math.log10(spread)), 0) if spread > 0 and not few else 2
     spans = values.groupby(ranks).agg(["min", "max"]).round(decimals).map(form.format)
     names = spans["min"].where(spans["min"] == spans["max"], spans["min"] + " to " + spans["max"])
-    return pd.Categorical(ranks.map(names), names.unique())
+    groups = _without_handfuls(ranks).map(names)
+    return pd.Categorical(groups, names[names.isin(groups)].unique())
+
+
+def _without_handfuls(groups: pd.Series) -> pd.Series:
+    """Blank the groups that are too small to quote, which chance would put first or last."""
+    counts = groups.value_counts()
+    return groups.mask(groups.isin(counts.index[is_thin(counts)]))
