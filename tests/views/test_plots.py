@@ -83,11 +83,12 @@ def test_long_names_overprint_neither_on_panels_nor_on_the_map(market):
     assert len(ax.texts) >= 8 and not collide(ax.figure, ax.texts)
 
 
-def test_no_curve_runs_through_the_legend():
+@pytest.mark.parametrize("top", [150, 15_000])
+def test_no_curve_runs_through_the_legend(top):
     months = pd.period_range("2020-01", periods=60, freq="M")
-    ax = hpi.plot_indices(*(pd.Series(np.resize([100, 100 + n], 60), months) for n in (30, 40, 50)))
+    ax = hpi.plot_indices(*(pd.Series(np.resize([100, top - n], 60), months) for n in (20, 10, 0)))
     ax.figure.draw_without_rendering()
-    highest = ax.transData.transform((0, 150))[1]
+    highest = ax.transData.transform((0, top))[1]
     assert ax.get_legend().get_window_extent().y0 > highest
 
 
@@ -105,6 +106,37 @@ def test_equal_lines_are_both_seen(methods):
     inside = pixels[::-1][bottom:top, left:right]
     for method in methods:
         assert (abs(inside - to_rgb(METHOD_COLORS[method])).max(axis=2) < 0.1).sum() > 200
+
+
+@pytest.mark.parametrize(("rise", "scale"), [(5, "linear"), (12, "log"), (1e6, "log")])
+def test_only_a_very_wide_index_gets_a_log_axis_and_its_ticks_are_plain(rise, scale):
+    years = pd.date_range("1980", periods=40, freq="YS")
+    table = pd.DataFrame({"date": years, "price": np.geomspace(1e4, 1e4 * rise, 40)})
+    table = table.merge(pd.DataFrame({"town": [*"ABCDEF"] * 10}), how="cross")
+    sales = hpi.Sales(table, "date", "price", freq="year", screen=False)
+    index = hpi.median_index(sales, by="town")
+    for ax in hpi.plot_indices(index), hpi.plot_markets(index).axes[-1]:
+        ax.figure.draw_without_rendering()
+        low, high = ax.get_ylim()
+        ticks = [
+            it for it in ax.get_yticklabels(which="both") if low <= it.get_position()[1] <= high
+        ]
+        assert ax.get_yscale() == scale and low < 100 < 100 * rise < high
+        assert len(ticks) > 1 and not collide(ax.figure, ticks)
+        assert all(float(it.get_text()) == it.get_position()[1] for it in ticks)
+
+
+@pytest.mark.slow
+def test_a_handful_of_homes_is_not_ranked_as_a_group():
+    sales, _ = hpi.simulate_market(2_000, freq="year")
+    rare = np.arange(len(sales)) % 200 == 0
+    sales = sales.with_column("use", np.where(rare, "church", np.resize(["flat", "house"], 2_000)))
+    sales = sales.with_column("floors", np.where(rare, 9, np.resize([1, 2, 3], 2_000)))
+    features = hpi.Features(ordinal=["floors"], categorical=["use"])
+    network = hpi.TwoBranchNetwork(features, hidden_dims=[]).fit(sales, progress=False)
+    panels = hpi.plot_gains_by_feature(network, sales.table).axes
+    named = {label.get_text() for ax in panels for label in ax.get_yticklabels()}
+    assert named == {"flat", "house", "1", "2", "3"}
 
 
 def test_a_year_is_drawn_in_the_middle_of_its_quarters(hedonic):

@@ -8,6 +8,7 @@ import matplotlib.dates as mdates
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator
 
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.sales import Sales, require_sales
@@ -28,6 +29,8 @@ def plot_indices(
     labels: Sequence[str] | None = None,
 ) -> Axes:
     """Overlay indices, each with its 90% interval. A hollow dot marks a bridged period.
+
+    If one spans more than a factor of ten, the axis is logarithmic.
 
     Parameters
     ----------
@@ -62,7 +65,9 @@ def plot_indices(
             ax.plot(bridged, "o", color=color, markersize=4, markerfacecolor="white", zorder=3)
     bases = {index.base for index in drawn}
     base = bases.pop() if len(bases) == 1 else "each one's own base"
-    return label_over_time(ax, f"Index ({base} = 100)")
+    if wide := any(map(is_wide, drawn)):
+        log_axis(ax)
+    return label_over_time(ax, f"Index ({base} = 100){', log scale' * wide}")
 
 
 def plot_sales(sales: Sales, ax: Axes | None = None) -> Axes:
@@ -132,6 +137,19 @@ def label_over_time(ax: Axes, ylabel: str) -> Axes:
     add_legend(ax)
     date_axis(ax)
     return ax
+
+
+def is_wide(index: PriceIndex) -> bool:
+    """Whether it spans a power of ten, so that a linear axis would flatten its low years."""
+    return bool(index.values.max() > 10 * index.values.min())
+
+
+def log_axis(ax: Axes) -> None:
+    """Give equal percentages equal heights, and label them 100 and 1000, not as powers."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    ticks = LogLocator(subs=(1, 2, 5), numticks=9) if high < 100 * low else LogLocator()
+    ax.yaxis.set(major_locator=ticks, major_formatter="{x:.12g}", minor_locator=NullLocator())
 
 
 def date_axis(ax: Axes, most_ticks: int = 9) -> None:

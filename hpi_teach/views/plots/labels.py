@@ -33,8 +33,7 @@ def add_legend(ax: Axes) -> None:
         if box.x1 <= ax.bbox.x1:
             break
     left_for_curves = max((box.y0 - ax.bbox.y0) / ax.bbox.height, 0.3)
-    low, high = ax.get_ylim()
-    ax.set_ylim(low, low + (high - low) / left_for_curves)
+    ax.set_ylim(top=(ax.transAxes - ax.transData).transform((0, 1 / left_for_curves))[1])
 
 
 def label_points(

@@ -13,7 +13,7 @@ from hpi_teach.indices.lineup import as_indices, distinct_names, on_one_base
 from hpi_teach.indices.markets import find_markets
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.base import reliable_periods
-from hpi_teach.views.plots.index_plots import date_axis, dates_of, line_styles
+from hpi_teach.views.plots.index_plots import date_axis, dates_of, is_wide, line_styles, log_axis
 from hpi_teach.views.plots.labels import fitted, label_points
 from hpi_teach.views.plots.panels import new_panels
 from hpi_teach.views.style import plain_label
@@ -64,11 +64,15 @@ def plot_markets(
     values = np.concatenate([line.get_ydata() for ax in figure.axes for line in ax.lines])
     low, high = np.nanquantile(values, [0.001, 0.999])
     panels[0].set_ylim(low - 0.1 * (high - low) - 1, high + 0.1 * (high - low) + 1)
+    if wide := is_wide(first):
+        for ax in panels:
+            ax.set_ylim(low / 1.2, high * 1.2)
+            log_axis(ax)
     date_axis(panels[0], most_ticks=5)
     _copy_scales(panels, columns)
     names = [plain_label(name) for name in ["whole market", *distinct_names(drawn)]]
     figure.legend(lines, names, loc="upper center", ncols=len(names), frameon=False)
-    figure.supylabel(f"Index ({first.base} = 100)", fontsize=10, x=0.01)
+    figure.supylabel(f"Index ({first.base} = 100){', log scale' * wide}", fontsize=10, x=0.01)
     return figure
 
 
