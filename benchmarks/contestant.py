@@ -28,7 +28,6 @@ def ours(method: str, kinds: dict[str, list[str]]) -> Method:
 
     if method in ("network", "local"):
         import hpi_teach.network.fitting.training
-        import hpi_teach.network.model
         import hpi_teach.network.readings
 
     def run(table: pd.DataFrame) -> Levels:

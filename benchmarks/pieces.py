@@ -15,9 +15,8 @@ from measuring import print_table
 from registers import read_register
 
 import hpi_teach as hpi
-from hpi_teach.network.fitting import local_effects, measuring, steps
+from hpi_teach.network.fitting import local_effects, steps
 from hpi_teach.stats.clusters import Clusters
-from hpi_teach.stats.smoother import Path
 
 WITHOUT = {
     "nothing": nullcontext,
@@ -27,12 +26,12 @@ WITHOUT = {
     "clusters": partial(
         patch.object, Clusters, "find", lambda periods, *_: Clusters(np.arange(len(periods)), 0)
     ),
-    "measuring the movements": partial(
-        patch.object, measuring, "_movement", lambda *a: Path(a[4], np.diag(0 * a[4]))
-    ),
     "comparable homes": partial(patch.object, local_effects, "_comparable", lambda *_: []),
     "all cells' effects": partial(
-        patch.object, steps, "find_effects", lambda _, __, left: ((), left, 0 * left)
+        patch.object,
+        steps,
+        "find_effects",
+        lambda _, __, left: local_effects.Found((), left, 0 * left),
     ),
 }
 

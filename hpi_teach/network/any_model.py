@@ -4,7 +4,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from hpi_teach.network.preparing.inputs import Arrays, blocks
+from hpi_teach.network.preparing.inputs import Arrays
+from hpi_teach.stats.design import blocks
 
 
 def predict(model: keras.Model, rows: Arrays) -> np.ndarray:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Covariances:
-    """Of the level, of each local market's deviation, and of each of the first few movements."""
+    """Of the level and each local market's deviation. Saved formats 1 and 2 add the movements'."""
 
     level: np.ndarray
     deviations: np.ndarray

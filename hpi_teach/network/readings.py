@@ -1,7 +1,7 @@
 """Read indices from a fitted network: the market's, a basket's, and each home's own.
 
-A path errs by the level, by its market's deviation, by the movements, and by its exposures. Those
-err as far as the members disagree, and as far as its cells' effects are in doubt.
+A path errs by the level, by its market's deviation, as far as the members disagree, and as far as
+its cells' effects are in doubt.
 """
 
 import zlib
@@ -65,9 +65,9 @@ class Readings:
         cohorts, cells = basket
         shares = np.bincount(cohorts.markets, cohorts.counts) / cohorts.counts.sum()
         mean = self._beside_market(cohorts).pooled(0 * cohorts.markets)
-        learned = mean.errors.shape[2]
+        learned, measured = mean.errors.shape[2], len(self.fitted.covariances.movements)
         factors = {("deviations", n): share for n, share in enumerate(shares) if share}
-        factors |= {("movements", n): mean.exposures[0, n] for n in range(learned)}
+        factors |= {("movements", n): mean.exposures[0, n] for n in range(measured)}
         counts = self.fitted.counts[np.flatnonzero(shares)].sum(axis=0)
         index = self._index("attributional", cohorts.chain(paths(cohorts)), counts, factors)
 
@@ -117,12 +117,12 @@ class Readings:
 
         covariances = self.fitted.covariances
         homes = self._beside_market(homes)
-        learned = homes.errors.shape[2]
+        learned, measured = homes.errors.shape[2], len(covariances.movements)
         moved = contrasts @ self.movement
         markets, back = np.unique(homes.markets, return_inverse=True)
         total = diagonal(self.level) + diagonal(covariances.deviations[markets, :-1, :-1])[back]
-        total += homes.exposures[:, :learned] ** 2 @ diagonal(covariances.movements[:, :-1, :-1])
-        total += diagonal(homes.errors.transpose(0, 2, 1) @ homes.errors, moved[:, :learned])
+        total += homes.exposures[:, :measured] ** 2 @ diagonal(covariances.movements[:, :-1, :-1])
+        total += sum((errors @ moved[:, :learned].T) ** 2 for errors in homes.errors.swapaxes(0, 1))
         for effect, its in zip(self.fitted.inputs.moving_effects, cells, strict=True):
             found, back = np.unique(its, return_inverse=True)
             total += diagonal(effect.covariances[found, 1:, 1:], moved[:, learned:])[back]

@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from hpi_teach.data.errors import InputError, require_known, require_whole
 from hpi_teach.data.features import Features
@@ -45,12 +44,6 @@ class Settings:
     def widths(self) -> tuple[int, ...]:
         """`hidden_dims`, which may be one number."""
         return tuple(np.ravel(self.hidden_dims).tolist())
-
-    @property
-    def jackknife_factor(self) -> float:
-        """Turns the members' distances from their mean into its errors. Few members need a t."""
-        spare = max(self.num_models - 1, 1)
-        return float((spare / self.num_models) ** 0.5 * stdtrit(spare, 0.95) / ndtri(0.95))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings by name."""

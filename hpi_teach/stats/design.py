@@ -10,6 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+BLOCK = 16_384  # sales that are worked on at once
+
+
+def blocks(count: int) -> list[slice]:
+    return [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
+
 
 @dataclass(frozen=True)
 class Design:

@@ -5,14 +5,32 @@ distribution, which is estimated from all cells together (Kiefer and Wolfowitz 1
 """
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 SIZES = np.append(0, 0.005 * 2.0 ** np.arange(7))  # standard deviations to choose from, up to 0.32
 
 
-def fit_premiums_and_paths(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Random intercepts in the first column, and random slopes of another size in any others."""
-    size = cross.shape[1]
+def fit_cells(
+    values: np.ndarray,
+    weights: np.ndarray,
+    cells: np.ndarray,
+    periods: np.ndarray,
+    basis: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """In each cell, regress the values on their periods' rows of `basis`, which start with a 1.
+
+    A weight is one over the variance of a value's noise. The intercepts are of one size, and the
+    slopes of another. Returns what `fit_random_effects` does, for the cells that have any weight.
+    """
+    kept, size = np.bincount(cells, weights) > 0, basis.shape[1]
+
+    def by_period(rows: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((rows, (cells, periods)), (len(kept), len(basis)))[kept]
+
+    squares = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1).astype(np.float32)
+    gram = (by_period(weights).astype(np.float32) @ squares).reshape(-1, size, size)
+    cross = by_period(weights * values) @ basis
+
     # Slopes on columns that are centred within their cell are independent of its intercept.
     centre = np.tile(np.eye(size, dtype=np.float32), (len(gram) + 1, 1, 1))
     centre[:-1, 0, 1:] = -gram[:, 0, 1:] / gram[:, 0, :1]
@@ -25,6 +43,24 @@ def fit_premiums_and_paths(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndar
             found = fit_random_effects(gram[:, part, part], cross[:, part])
             means[:, part], covariances[:, part, part] = found
     return np.einsum("cij,cj->ci", centre, means), centre @ covariances @ centre.mT
+
+
+def left_out(
+    fitted: np.ndarray,
+    variances: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    units: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's fitted value and its variance, had the rows of its unit been left out.
+
+    A row's pull on its own fitted value is its leverage, which tells this with no refitting. The
+    rows of one unit, such as a home's sales, may make at most half of their cell's effect.
+    """
+    pulls = weights * variances
+    pulls /= np.maximum(2 * np.bincount(units, pulls), 1)[units]
+    others = 1 - np.bincount(units, pulls)[units]
+    return (fitted - np.bincount(units, pulls * values)[units]) / others, variances / others
 
 
 def fit_random_effects(gram: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,6 +19,19 @@ def winsorize(
     return residuals.clip(medians - WINSOR_LIMIT * scale, medians + WINSOR_LIMIT * scale)
 
 
+def weighted_means(
+    values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int = 0
+) -> np.ndarray:
+    """The mean of each of at least `count` groups, or NaN for an empty one."""
+    totals = np.bincount(groups, weights, count)
+    return np.bincount(groups, weights * values, count) / np.where(totals, totals, np.nan)
+
+
+def centred_within(values: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each value less the weighted mean of its group."""
+    return values - np.nan_to_num(weighted_means(values, weights, groups))[groups]
+
+
 def weighted_medians(
     values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int
 ) -> np.ndarray:

@@ -8,27 +8,61 @@ from hypothesis import strategies as st
 from sklearn.linear_model import BayesianRidge
 
 from hpi_teach.stats.clusters import Clusters
-from hpi_teach.stats.random_effects import fit_random_effects
-from hpi_teach.stats.ridge import Moments, fit_ridge
+from hpi_teach.stats.design import Design
+from hpi_teach.stats.random_effects import fit_random_effects, left_out
+from hpi_teach.stats.ridge import Ridge
 from hpi_teach.stats.robust import weighted_medians
 from hpi_teach.stats.smoother import smooth_deviations, smooth_path
 
 MONTHS = pd.period_range("2010-01", periods=48, freq="M")
 
 
-def moments(x, y):
-    return Moments(x.T @ x, x.T @ y, y @ y, len(y))
+def ridge_of(x, periods, weights, folds=0):
+    design = Design.from_codes([], [], x)
+    return Ridge(design, np.zeros(x.shape[1], int), periods, weights, folds)
 
 
 @given(st.integers(0, 99))
 def test_one_group_is_scikit_learns_bayesian_ridge(seed):
     random = np.random.default_rng(seed)
-    x = random.normal(size=(200, 40))
-    y = x @ random.normal(0, 0.1, 40) + random.normal(0, 0.5, 200)
-    ours = fit_ridge(moments(x, y), np.zeros(40, int), usual=0.1, rounds=30)
-    theirs = BayesianRidge(fit_intercept=False, tol=1e-9).fit(x, y)
-    np.testing.assert_allclose(ours.coefficients, theirs.coef_, atol=1e-3)
-    np.testing.assert_allclose(ours.covariance(np.eye(40)), theirs.sigma_, atol=2e-5)
+    x = random.normal(size=(400, 40))
+    y = x @ random.normal(0, 0.1, 40) + random.normal(0, 0.5, 400)
+    ours = ridge_of(x, np.zeros(400, int), np.ones(400)).fit(y)
+    theirs = BayesianRidge(tol=1e-9).fit(x, y)
+    settled = ours.fit(y, ours.prior_variances)
+    np.testing.assert_allclose(settled.coefficients, theirs.coef_, atol=1e-3)
+
+
+@given(st.integers(0, 99))
+def test_a_ridge_without_a_fold_is_the_penalised_regression_with_period_dummies(seed):
+    random = np.random.default_rng(seed)
+    x, weights = random.normal(size=(300, 6)), random.uniform(0.2, 2, 300)
+    periods, folds = random.integers(8, size=300), random.integers(3, size=300)
+    y = x @ random.normal(0, 0.1, 6) + periods / 10 + random.normal(0, 0.3, 300)
+    ridge = ridge_of(x, periods, weights, folds).fit(y)
+    columns = np.hstack([x, np.eye(8)[periods]])
+    penalty = np.diag([*ridge.penalties, *np.zeros(8)])
+    rest = columns.T * weights * (folds != 1)
+    expected = np.linalg.solve(rest @ columns + penalty, rest @ y)[:6]
+    np.testing.assert_allclose(ridge.without(1), expected, atol=1e-9)
+
+    # A step between two levels errs by its two means, and by the coefficients.
+    step = np.array([-1, 1, 0, 0, 0, 0, 0, 0])
+    whole = np.linalg.inv(columns.T * weights @ columns + penalty)[6:, 6:]
+    of_means = np.diag(1 / np.bincount(periods, weights))
+    assert step @ (of_means + ridge.level_covariance()) @ step == pytest.approx(step @ whole @ step)
+
+
+def test_leverage_gives_what_refitting_without_a_unit_gives():
+    random = np.random.default_rng(0)
+    values, weights, units = random.normal(size=12), random.uniform(1, 2, 12), np.arange(12) // 2
+
+    def shrunk(rows):
+        precision = weights[rows].sum() + 4
+        return weights[rows] @ values[rows] / precision, 1 / precision
+
+    found = left_out(*shrunk(units >= 0), values, weights, units)
+    np.testing.assert_allclose(np.transpose(found), [shrunk(units != unit) for unit in units])
 
 
 @given(st.integers(0, 99), st.floats(-20, 20))

@@ -1,77 +1,92 @@
-"""Step 3 goes on: give cells of like homes a random effect, where held-out residuals show one.
+"""Step 3 goes on: what is left of the prices goes to cells of like homes, shrunk as in lesson 13.
 
-A cell's effect is a premium and a path of its own. Their variances are measured too, and tell a
-home's interval how much local movement the network leaves unexplained.
+A cell's effect is a premium, and perhaps a path of its own. Their variances are measured too, and
+tell a home's interval how much local movement the network leaves unexplained.
 """
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.preparing.cells import CellEffects, cell_keys
+from hpi_teach.network.preparing.cells import CellEffects, Cross, cell_keys
 from hpi_teach.network.preparing.inputs import Inputs
-from hpi_teach.stats.clusters import SHRINKAGE, best_cross, cross, left_out_means
+from hpi_teach.stats.clusters import MOST_SEARCHED, SHRINKAGE, best_cross, cross, left_out_means
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.random_effects import fit_premiums_and_paths
-from hpi_teach.stats.robust import winsorize
+from hpi_teach.stats.random_effects import fit_cells, left_out
+from hpi_teach.stats.robust import centred_within, winsorize
 
 GRIDS = (1 / 160, 1 / 40, 1 / 10)  # the sides of squares on the map, in standard deviations
 EXACT = 1e-4  # any other number must agree to within so many standard deviations
 FEWEST_SALES = 3  # in a cell that is kept, so that a saved network gives no single price away
-MOST_SEARCHED = 60_000  # sales
 CLEAR = 2  # standard errors by which paths must help
 
-Cross = list[tuple[int, float]]  # the column and the step of each feature that homes must share
+
+class Found(NamedTuple):
+    """The effects so far, and for each sale what they leave when its own home is held out."""
+
+    effects: tuple[CellEffects, ...]
+    residuals: np.ndarray
+    variances: np.ndarray  # of what the effects add
 
 
-def find_effects(
-    sample: Sample, inputs: Inputs, residuals: np.ndarray
-) -> tuple[tuple[CellEffects, ...], np.ndarray, np.ndarray]:
-    """The effects of the finest label, of the features that make homes comparable, and of clusters.
+def find_effects(sample: Sample, inputs: Inputs, residuals: np.ndarray) -> Found:
+    """Three ways to divide the homes into cells, each on what the one before leaves."""
+    homes, basis = inputs.plain_design(sample.homes), inputs.cell_basis
+    places, others, finest = _features(inputs)
+    found = Found((), residuals, np.zeros(len(sample)))
 
-    Also returns each sale's residual as if its home had been left out of its cells, and the
-    variance of what those cells add.
-    """
-    homes = inputs.plain_design(sample.homes)
-    places, others, finest = _parts(inputs)
-    effects = []
-    variances = np.zeros(len(sample))
-    basis = inputs.cell_basis
+    # By the label with the most levels, such as the street.
     if finest:
-        guesses = np.zeros(len(sample))
-        for _ in range(3):  # a level that is far off looks wild at first, so the limits follow it
-            tamed = guesses + winsorize(residuals - guesses, sample.markets)
-            effect, guesses, variances = _fit(finest, homes, sample, basis, tamed)
-        effects, residuals = [effect], residuals - guesses
+        found = _add(found, finest, homes, sample, basis)
 
-    tamed = winsorize(residuals, sample.markets)
-    if alike := _comparable(homes, places, others, tamed):
-        with_paths = _paths_help(alike, homes, sample, basis, tamed)
-        effect, guesses, doubts = _fit(
-            alike, homes, sample, basis if with_paths else basis[:, :1], tamed
-        )
-        effects.append(effect)
-        residuals = residuals - guesses
-        variances = variances + doubts
-    if alike and sample.shares.min() < 1:
-        # What a cluster shares is noise to an index, but it is in the price of each of its homes.
+    # By the features that make homes comparable. In so small a cell one odd price can pass for a
+    # path, so the paths must prove themselves.
+    if not (
+        alike := _comparable(homes, places, others, winsorize(found.residuals, sample.markets))
+    ):
+        return found
+    with_paths = _paths_help(found.residuals, alike, homes, sample, basis)
+    found = _add(found, alike, homes, sample, basis if with_paths else basis[:, :1])
+
+    # By those and the period. What a cluster shares is noise to an index, but it is in the prices.
+    if sample.shares.min() < 1:
         each = replace(sample, shares=np.ones(len(sample)))
-        tamed = winsorize(residuals, sample.markets)
-        effect, guesses, doubts = _fit(alike, homes, each, basis[:, :1], tamed, dated=True)
-        effects.append(effect)
-        residuals = residuals - guesses
-        variances = variances + doubts
-    return tuple(effects), residuals, variances
+        found = _add(found, alike, homes, each, basis[:, :1], dated=True)
+    return found
 
 
-def _parts(inputs: Inputs) -> tuple[list[Cross], list[Cross], Cross]:
+def _add(
+    found: Found,
+    alike: Cross,
+    homes: Design,
+    sample: Sample,
+    basis: np.ndarray,
+    dated: bool = False,
+) -> Found:
+    """One more effect. `basis` has a row for each period: a 1, then any cosines for a path."""
+    keys = cell_keys(homes, alike) + np.uint64(dated * sample.periods)
+    keys, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    kept = counts >= FEWEST_SALES
+
+    tamed = winsorize(found.residuals, sample.markets)
+    within = centred_within(tamed, sample.weights, cells)
+    noise = sample.weights @ within**2 / max(sample.shares @ (1 - 1 / counts[cells]), 1)
+    weights = sample.weights / (noise + 1e-8) * kept[cells]  # one over each sale's variance
+    means, covariances = fit_cells(tamed, weights, cells, sample.periods, basis)
+    columns, steps = map(np.array, zip(*alike, strict=True))
+    effect = CellEffects(columns, steps, keys[kept], means, covariances, dated)
+
+    fitted = effect.at(homes, basis, sample.periods)
+    guesses, variances = left_out(*fitted, tamed, weights, cross([cells, sample.addresses]))
+    return Found((*found.effects, effect), found.residuals - guesses, found.variances + variances)
+
+
+def _features(inputs: Inputs) -> tuple[list[Cross], list[Cross], Cross]:
     """What says where a home is (grids, and the two finest labels); the rest; the finest label."""
-    place = inputs.shapes.place
-    first = len(inputs.level_counts)
-    names = [*inputs.encoder.levels]
+    place, names, first = inputs.shapes.place, [*inputs.encoder.levels], len(inputs.level_counts)
     finest_first = np.argsort(inputs.level_counts)[::-1][: len(names)]
     labels: list[Cross] = [[(int(column), 1)] for column in finest_first]
     grids = [[(first + column, side) for column in place] for side in GRIDS if place]
@@ -83,70 +98,24 @@ def _parts(inputs: Inputs) -> tuple[list[Cross], list[Cross], Cross]:
 def _comparable(
     homes: Design, places: list[Cross], others: list[Cross], residuals: np.ndarray
 ) -> Cross:
-    """The features on which other sales must agree with a sale to predict its residual best."""
-    parts = places + others
-    homes = homes.rows(slice(MOST_SEARCHED))
-    residuals = residuals[:MOST_SEARCHED]
+    """A place, and the features on which other sales must agree to predict a residual best."""
+    homes, residuals = homes.rows(slice(MOST_SEARCHED)), residuals[:MOST_SEARCHED]
 
     def gains(cells: np.ndarray) -> np.ndarray:
         return residuals**2 - (residuals - left_out_means(cells, residuals, SHRINKAGE)) ** 2
 
-    columns = [cell_keys(homes, *zip(*part, strict=True)) for part in parts]
+    features = places + others
+    columns = [cell_keys(homes, feature) for feature in features]
     chosen = best_cross(columns, gains, [[n] for n in range(len(places))] or [[]])
-    return [feature for n in chosen for feature in parts[n]]
+    return [part for n in chosen for part in features[n]]
 
 
 def _paths_help(
-    alike: Cross, homes: Design, sample: Sample, basis: np.ndarray, residuals: np.ndarray
+    residuals: np.ndarray, alike: Cross, homes: Design, sample: Sample, basis: np.ndarray
 ) -> bool:
-    """In so small a cell one odd price can pass for a path, so the paths must prove themselves."""
-    some = cell_keys(homes, *zip(*alike, strict=True)) % math.ceil(len(sample) / MOST_SEARCHED) == 0
-    homes = homes.rows(some)
-    sample = sample.rows(some)
-    residuals = residuals[some]
-    flat, moving = (_fit(alike, homes, sample, it, residuals)[1] for it in (basis[:, :1], basis))
-    gains = sample.weights * ((residuals - flat) ** 2 - (residuals - moving) ** 2)
-    return bool(gains.sum() > CLEAR * np.linalg.norm(np.bincount(sample.clusters, gains)))
-
-
-def _fit(
-    alike: Cross,
-    homes: Design,
-    sample: Sample,
-    basis: np.ndarray,
-    residuals: np.ndarray,
-    dated: bool = False,
-) -> tuple[CellEffects, np.ndarray, np.ndarray]:
-    """The effects, what each sale's cell says without that home's sales, and the variance of that.
-
-    `basis` has a row for each period: a 1 for the premium, then any cosines for the path.
-    """
-    columns, steps = map(np.array, zip(*alike, strict=True))
-    keys = cell_keys(homes, columns, steps) + np.uint64(dated * sample.periods)
-    keys, cells = np.unique(keys, return_inverse=True)
-    counts, size = np.bincount(cells), basis.shape[1]
-    kept = counts >= FEWEST_SALES
-    totals = np.bincount(cells, sample.weights)
-    within = residuals - (np.bincount(cells, sample.weights * residuals) / totals)[cells]
-    noise = sample.weights @ within**2 / max(sample.shares @ (1 - 1 / counts[cells]), 1)
-    weights = sample.weights / (noise + 1e-8)
-
-    def by_period(values: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((values, (cells, sample.periods)), (len(keys), len(basis)))[kept]
-
-    squares = (basis[:, :, None] * basis[:, None]).reshape(len(basis), -1)
-    gram = (by_period(weights).astype(np.float32) @ squares.astype(np.float32)).reshape(
-        -1, size, size
-    )
-    found = fit_premiums_and_paths(gram, by_period(weights * residuals) @ basis)
-    effect = CellEffects(columns, steps, keys[kept], *found, dated)
-
-    # A sale's pull on its own fitted value is its leverage. It tells what the fit would be without
-    # the home's sales, with no refitting. They may make at most half of their cell's effect.
-    added, variances = effect.at(homes, basis, sample.periods)
-    pulls = weights * variances * kept[cells]
-    home_in_cell = cross([cells, sample.addresses])
-    pulls /= np.maximum(2 * np.bincount(home_in_cell, pulls), 1)[home_in_cell]
-    leverage = np.bincount(home_in_cell, pulls)[home_in_cell]
-    guesses = (added - np.bincount(home_in_cell, pulls * residuals)[home_in_cell]) / (1 - leverage)
-    return effect, guesses, variances / (1 - leverage)
+    """Whether they clearly lower the held-out error, in a sample of whole cells."""
+    some = cell_keys(homes, alike) % math.ceil(len(sample) / MOST_SEARCHED) == 0
+    tamed = winsorize(residuals, sample.markets)[some]
+    homes, sample, start = homes.rows(some), sample.rows(some), Found((), tamed, 0 * tamed)
+    flat, moving = (_add(start, alike, homes, sample, it).residuals for it in (basis[:, :1], basis))
+    return sample.is_clear(sample.weights * (flat**2 - moving**2), CLEAR)

@@ -1,8 +1,8 @@
-"""Step 3 goes on: measure the market branch, and smooth it.
+"""Step 3 goes on: measure the market, and smooth it.
 
 A price less what the home explains is evidence on the market (lesson 13). Its mean in a period is
-the level, and its slope on an exposure is that movement. The smoother takes the noise out of these,
-and gives each a covariance, which says how its errors in any two periods go together.
+the level. The smoother takes the noise out of those means, and gives a covariance, which says how
+the errors in any two periods go together.
 """
 
 from dataclasses import dataclass, replace
@@ -11,171 +11,96 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.network.fitted import centred
+from hpi_teach.network.fitting.calibration import Calibrated
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.fitting.votes import Votes
-from hpi_teach.stats.clusters import Clusters
 from hpi_teach.stats.least_squares import robust_scale
-from hpi_teach.stats.robust import student_step, weighted_medians
-from hpi_teach.stats.smoother import DEVIATION, Path, smooth_deviations, smooth_path
+from hpi_teach.stats.robust import centred_within, student_step, weighted_means, weighted_medians
+from hpi_teach.stats.smoother import Path, smooth_deviations, smooth_path
 
 NEARBY = 11  # periods with sales, in a first guess at a local market; they count as so many sales
 
 
 @dataclass(frozen=True)
 class Market:
-    """Paths over the periods of the sales and the next, and the sales' residuals around them.
-
-    A local market's `deviations` are from the level, for a home without exposures. The `sample`
-    has its clusters as the held-out residuals show them.
-    """
+    """Paths over the periods of the sales and the next."""
 
     level: Path
-    deviations: list[Path]
-    movements: list[Path]
+    deviations: list[Path]  # of each local market's average home from the level
     degrees_of_freedom: float
-    sample: Sample
-    residuals: np.ndarray
+    residuals: np.ndarray  # of each sale around those paths, by its held-out member
 
 
 def measure_market(
-    sample: Sample,
-    votes: Votes,
-    covered: np.ndarray,
-    level_errors: np.ndarray,
-    periods: pd.PeriodIndex,
+    sample: Sample, homes: Calibrated, warm_covariance: np.ndarray, periods: pd.PeriodIndex
 ) -> Market:
-    """The level is that of the `covered` sales. `level_errors` is the warm start's."""
-    sold_in, markets = sample.periods, sample.markets
-    shape = markets.max() + 1, len(periods)  # of a table of local markets by periods
-    market_periods = np.ravel_multi_index((markets, sold_in), shape)
-    counted = covered + 1e-9  # a period or a market may have no others
+    """`warm_covariance` is what the warm start's errors add to the noise of the periods' means."""
+    sold_in, size = sample.periods, len(periods)
+    pairs = sample.markets * size + sold_in  # one code for a local market and a period
 
-    # A local market's own sales say how it moved. Exposures say how homes differ within it.
-    centres = np.column_stack([_means(it, counted, markets, shape[0]) for it in votes.mean.T[1:]])
-    own_exposures = votes.held_out[:, 1:] - centres[markets]
-    mean_exposures = votes.mean[:, 1:] - centres[markets]
+    # The noise of a period's mean, if that of a sale is 1, is one over its number of sales.
+    weights = sample.weights * sample.covered
+    noise = np.diag(1 / np.bincount(sold_in, weights, size).clip(1e-9))
+    noise += np.pad(warm_covariance, (0, size - len(warm_covariance)))
 
-    # Take the home out of each price, by the member that left it out and by the whole ensemble.
-    trained = votes.movement[sold_in]
-    evidence = sample.log_prices - votes.held_out[:, 0] - np.sum(own_exposures * trained, axis=1)
-    ensemble = sample.log_prices - votes.mean[:, 0] - np.sum(mean_exposures * trained, axis=1)
-    clusters = Clusters.find(sold_in, sample.columns, evidence, markets)
-    sample = replace(sample, clusters=clusters.codes, shares=clusters.weights)
-    in_level = sample.weights * counted
-    noise = np.diag(1 / np.bincount(sold_in, in_level, len(periods)).clip(1e-9)) + level_errors
-    totals = np.bincount(market_periods, sample.weights, np.prod(shape)).reshape(shape)
+    # Medians give a first guess. Around it, a wild price is tamed to count for almost nothing.
+    medians = weighted_medians(homes.evidence, weights, sold_in, size)
+    rough = smooth_path(medians, _variance_of_medians(sample, homes.evidence) * noise, periods).mean
+    guess = rough[sold_in] + _local_guesses(sample, homes.evidence - rough[sold_in], pairs, size)
+    held_out, evidence = (
+        guess + student_step(it - guess, sample.precisions)
+        for it in (homes.evidence, homes.mean_evidence)
+    )
 
-    # Medians give a first guess. Around it, a wild price counts for almost nothing.
-    first_level = _median_level(evidence, in_level, sold_in, noise, periods)[sold_in]
-    guess = first_level + _local_guesses(sample, evidence - first_level, market_periods, totals)
-    tamed = guess + student_step(evidence - guess, sample.precisions)
-    ensemble = guess + student_step(ensemble - guess, sample.precisions)
-    variance, spare = _variance(sample, tamed, market_periods)
-
-    # Measure the local markets, then each movement, then the level, each on what is left.
-    deviations = _deviations(sample, tamed - first_level, market_periods, variance, totals, periods)
-    local = np.concatenate([path.mean for path in deviations])[market_periods]
-    evidence, tamed, ensemble = evidence - local, tamed - local, ensemble - local
-    movements = []
-    for own, mean, path in zip(own_exposures.T, mean_exposures.T, votes.movement.T, strict=True):
-        movements.append(_movement(sample, tamed, own, mean, path, variance, periods))
-        change = (movements[-1].mean - path)[sold_in]
-        evidence -= own * change
-        tamed -= own * change
-        ensemble -= mean * change
-    # One member's own errors would change with every fit, and so revise the past. None of them
-    # sees the date, so none can take up the level, and all together can measure it.
-    measured = _means(ensemble, in_level, sold_in, len(periods))
-    level = smooth_path(measured, variance * noise, periods)
+    # Held-out sales give the variance. All members together give the paths: none of them sees the
+    # level, and one member's own errors would change with every fit, and so revise the past.
+    variance, spare = _variance(sample, held_out, pairs)
+    deviations = _deviations(sample, evidence - rough[sold_in], pairs, variance, periods)
+    local = np.concatenate([path.mean for path in deviations])[pairs]
+    means = weighted_means(evidence - local, weights, sold_in, size)
+    level = smooth_path(means, variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
-        level = Path(level.mean, level.covariance * np.nan)
-
-    shifts = centres @ np.array([path.mean for path in movements])
-    deviations = [replace(it, mean=it.mean - by) for it, by in zip(deviations, shifts, strict=True)]
-    residuals = evidence - level.mean[sold_in]
-    return Market(level, deviations, movements, max(spare, 1), sample, residuals)
+        level = replace(level, covariance=level.covariance * np.nan)
+    return Market(level, deviations, max(spare, 1), homes.evidence - level.mean[sold_in] - local)
 
 
-def _means(values: np.ndarray, weights: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-    totals = np.bincount(codes, weights, count)
-    return np.bincount(codes, weights * values, count) / np.where(totals, totals, np.nan)
-
-
-def _median_level(
-    residuals: np.ndarray,
-    weights: np.ndarray,
-    sold_in: np.ndarray,
-    noise: np.ndarray,
-    periods: pd.PeriodIndex,
-) -> np.ndarray:
-    """The smoothed medians. A median has π/2 of a mean's variance, and a gap twice a sale's."""
-    gaps = pd.Series(residuals).groupby(sold_in).diff().dropna().to_numpy()
-    variance = np.pi / 4 * robust_scale(gaps) ** 2 if len(gaps) else 0
-    medians = weighted_medians(residuals, weights, sold_in, len(periods))
-    return smooth_path(medians, variance * noise, periods).mean
+def _variance_of_medians(sample: Sample, evidence: np.ndarray) -> float:
+    """A median has π/2 of a mean's variance. The gap between two sales has twice that of one."""
+    gaps = pd.Series(evidence).groupby(sample.periods).diff().dropna().to_numpy()
+    return np.pi / 2 * robust_scale(gaps) ** 2 / 2 if len(gaps) else 0
 
 
 def _local_guesses(
-    sample: Sample, residuals: np.ndarray, market_periods: np.ndarray, totals: np.ndarray
+    sample: Sample, residuals: np.ndarray, pairs: np.ndarray, size: int
 ) -> np.ndarray:
     """For each sale, its local market's median of that period, shrunk toward the periods nearby."""
-    if len(totals) == 1:
+    if not sample.markets.any():
         return np.zeros(len(sample))
-    found = weighted_medians(residuals, sample.weights, market_periods, totals.size)
-    medians = pd.Series(found).dropna()
-    markets = medians.index // totals.shape[1]
-    nearby = medians.groupby(markets).rolling(NEARBY, 1, center=True).median().to_numpy()
-    sales = totals.ravel()[medians.index]
-    shrunk = nearby + sales / (sales + NEARBY) * (medians - nearby)
-    return shrunk.reindex(range(totals.size)).to_numpy()[market_periods]
+    medians = pd.Series(weighted_medians(residuals, sample.weights, pairs, 0)).dropna()
+    nearby = medians.groupby(medians.index // size).rolling(NEARBY, 1, center=True).median().array
+    sales = np.bincount(pairs, sample.weights)[medians.index]
+    return (nearby + sales / (sales + NEARBY) * (medians - nearby))[pairs].to_numpy()
 
 
-def _variance(
-    sample: Sample, residuals: np.ndarray, market_periods: np.ndarray
-) -> tuple[float, int]:
+def _variance(sample: Sample, evidence: np.ndarray, pairs: np.ndarray) -> tuple[float, int]:
     """That of a sale of weight 1, from the sums of whole clusters; and its degrees of freedom."""
-    within = residuals - _means(residuals, sample.weights, market_periods, 0)[market_periods]
-    sums = np.bincount(sample.clusters, sample.weights * within)
-    spare = len(sums) - int(np.count_nonzero(np.bincount(market_periods)))
+    residuals = centred_within(evidence, sample.weights, pairs)
+    sums = np.bincount(sample.clusters, sample.weights * residuals)
+    spare = len(sums) - int(np.count_nonzero(np.bincount(pairs)))
     return max(sums @ sums / sample.weights.sum() * len(sums) / max(spare, 0.5), 1e-14), spare
 
 
 def _deviations(
     sample: Sample,
     residuals: np.ndarray,
-    market_periods: np.ndarray,
+    pairs: np.ndarray,
     variance: float,
-    totals: np.ndarray,
     periods: pd.PeriodIndex,
 ) -> list[Path]:
     """Each local market's smoothed distance from the whole. A lone market has none."""
-    if len(totals) == 1:
-        return [Path(np.zeros(len(periods)), np.zeros((len(periods), len(periods))))]
-    measured = _means(residuals, sample.weights, market_periods, totals.size).reshape(totals.shape)
-    paths = smooth_deviations(measured, variance / totals.clip(1e-9), periods)
+    count, size = sample.markets.max() + 1, len(periods)
+    if count == 1:
+        return [Path(np.zeros(size), np.zeros((size, size)))]
+    means = weighted_means(residuals, sample.weights, pairs, count * size).reshape(count, size)
+    sales = np.bincount(pairs, sample.weights, count * size).reshape(count, size)
+    paths = smooth_deviations(means, variance / sales.clip(1e-9), periods)
     return [Path(path.mean, centred(path.covariance).astype(np.float32)) for path in paths]
-
-
-def _movement(
-    sample: Sample,
-    residuals: np.ndarray,
-    held_out: np.ndarray,
-    mean: np.ndarray,
-    trained: np.ndarray,
-    variance: float,
-    periods: pd.PeriodIndex,
-) -> Path:
-    """In each period, the slope of prices on one exposure. It is a calibration slope, too."""
-    if not trained.any():
-        return Path(trained, np.zeros((len(periods), len(periods))))
-    held_out, mean = sample.centred(held_out), sample.centred(mean)
-    prices = residuals + held_out * trained[sample.periods]
-    # A slope is sum(exposure * price) / sum(exposure²). One member's own errors would inflate the
-    # divisor, so it takes the members' mean exposure.
-    cross, squares, own_squares = (
-        np.bincount(sample.periods, sample.weights * product, len(periods))
-        for product in (held_out * prices, mean**2, held_out**2)
-    )
-    squares = np.where(squares > 1e-3, squares, np.nan)
-    noise = np.diag(variance * own_squares / squares**2)
-    return smooth_path(cross / squares, noise, periods, DEVIATION)

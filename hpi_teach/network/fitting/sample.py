@@ -12,12 +12,14 @@ import pandas as pd
 from hpi_teach.data.encoder import Encoded, Encoder
 from hpi_teach.data.errors import InputError
 from hpi_teach.data.features import Features
+from hpi_teach.data.lifetimes import is_covered
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.markets import find_markets
 from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.network.preparing.shapes import Shapes
 from hpi_teach.network.settings import Settings
+from hpi_teach.stats.clusters import Clusters
 from hpi_teach.stats.path_prior import periods_per_year
 
 COSINES_PER_YEAR = 2
@@ -26,37 +28,21 @@ MOST_COSINES = 32
 
 @dataclass(frozen=True)
 class Sample:
-    """Each array has an entry for each sale.
-
-    Attributes
-    ----------
-    addresses : ndarray
-        The same code for all sales of one home, as far as an id tells.
-    lots : ndarray
-        Random numbers from 0 to 1. A sale keeps its lot when a month is added, so the folds stay
-        as they were, and a new fit revises the past little.
-    clusters, shares : ndarray
-        The code of its cluster, and what it counts for as one of those sales.
-    precisions : ndarray
-        One over the variance of its price, where the average home's is 1.
-    """
+    """Each array has an entry for each sale."""
 
     homes: Encoded
     log_prices: np.ndarray
     periods: np.ndarray
     markets: np.ndarray
-    addresses: np.ndarray
-    lots: np.ndarray
-    clusters: np.ndarray
-    shares: np.ndarray
-    precisions: np.ndarray
+    addresses: np.ndarray  # the same for all sales of one home, as far as an id tells
+    covered: np.ndarray  # 1, or nearly 0 for a kind of home that the index should not follow
+    lots: np.ndarray  # random, from 0 to 1; an added month changes no lot, and so no sale's fold
+    clusters: np.ndarray  # the same for sales that share their error, such as a batch of flats
+    shares: np.ndarray  # what a sale counts for, as one of its cluster
+    precisions: np.ndarray  # one over the variance of its price, where the average home's is 1
 
     def __len__(self) -> int:
         return len(self.periods)
-
-    @property
-    def columns(self) -> list[np.ndarray]:
-        return [*self.homes.codes.values(), *self.homes.numbers.T]
 
     @property
     def weights(self) -> np.ndarray:
@@ -65,6 +51,12 @@ class Sample:
     def rows(self, which: np.ndarray | slice) -> "Sample":
         arrays = {it.name: getattr(self, it.name)[which] for it in fields(self)[1:]}
         return replace(self, homes=self.homes.rows(which), **arrays)
+
+    def clustered(self, residuals: np.ndarray, markets: np.ndarray | int = 0) -> "Sample":
+        """With the clusters that these residuals show."""
+        columns = [*self.homes.codes.values(), *self.homes.numbers.T]
+        clusters = Clusters.find(self.periods, columns, residuals, markets)
+        return replace(self, clusters=clusters.codes, shares=clusters.weights)
 
     def with_clusters_of(self, first: "Sample") -> "Sample":
         """These sales, of which the `first` have been put in clusters. Each other one is alone."""
@@ -78,10 +70,9 @@ class Sample:
         lots = pd.Series(self.lots).groupby(self.clusters).transform("first").to_numpy()
         return (lots * 1e6).astype(int) % (members if members > 1 else 5)
 
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        """`values` less the weighted mean of their period."""
-        sums, totals = (np.bincount(self.periods, self.weights * v) for v in (values, 1))
-        return values - (sums / totals.clip(1e-9))[self.periods]
+    def is_clear(self, terms: np.ndarray, errors: float) -> bool:
+        """Whether their sum lies so many standard errors above 0. A cluster is one observation."""
+        return bool(terms.sum() > errors * np.linalg.norm(np.bincount(self.clusters, terms)))
 
 
 def prepare(
@@ -98,7 +89,8 @@ def prepare(
     addresses = lots  # without an id, each sale is of another home
     with suppress(InputError):
         addresses = np.where(sales.history_codes < 0, lots, sales.history_codes)
-    known = homes, sales.log_prices, sales.period_codes, markets, addresses
+    covered = is_covered(sales, encoder, homes) + 1e-9  # a period may have no other kind
+    known = homes, sales.log_prices, sales.period_codes, markets, addresses, covered
     # Each sale is a cluster of its own, until the warm start finds those that share their error.
     sample = Sample(*known, lots, clusters=lots, shares=ones, precisions=ones)
     sample = sample.rows(shuffled := np.argsort(lots))

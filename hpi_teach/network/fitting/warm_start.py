@@ -5,85 +5,76 @@ coefficients become the network's skip connection, and the hidden layers learn w
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
 from hpi_teach.network.fitting.ranges import Noise
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.fitting.within import Within, gram_with_periods
 from hpi_teach.network.preparing.inputs import Inputs
-from hpi_teach.stats.clusters import Clusters
-from hpi_teach.stats.design import Design
-from hpi_teach.stats.ridge import fit_ridge
-from hpi_teach.stats.robust import winsorize
+from hpi_teach.stats.design import BLOCK, Design
+from hpi_teach.stats.least_squares import robust_scale
+from hpi_teach.stats.ridge import Ridge
+from hpi_teach.stats.robust import centred_within, weighted_means, winsorize
 
-USUAL_COEFFICIENT = 0.03  # in log price; the first guess at each group's size
 SALES_TO_TRUST_SLOPES = 1_000  # with so many, the slopes of the noise are shrunk by half
 
 
 @dataclass(frozen=True)
 class WarmStart:
-    """What the regressions found.
+    """What the regressions found."""
 
-    Attributes
-    ----------
-    sample : Sample
-        The sales, now with their clusters and precisions.
-    coefficients : ndarray
-        A column for each member, from the sales outside its fold.
-    level, level_errors : ndarray
-        Each period's log price. Errors in the coefficients reach it through the period's
-        composition, with this covariance where that of a sale is 1.
-    """
-
-    sample: Sample
-    coefficients: np.ndarray
-    level: np.ndarray
-    level_errors: np.ndarray
+    sample: Sample  # the sales, now with their clusters and precisions
+    coefficients: np.ndarray  # a column for each member, from the sales outside its fold
+    intercepts: np.ndarray  # they make each member's qualities average zero
+    deflated: np.ndarray  # each log price less the level of its period
+    scale: float  # the standard deviation of a residual, wild prices aside
+    sizes: np.ndarray  # what to multiply the numbers and the quality by, to make them alike in size
+    level_covariance: np.ndarray  # of the errors that the coefficients pass on to the levels
     noise: Noise
 
 
 def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> WarmStart:
-    periods, groups = sample.periods, inputs.groups
+    periods, ones = sample.periods, np.ones(len(sample))
 
-    # A first fit shows the clusters, and the wild prices, which `winsorize` pulls in.
-    plain = Within(design, periods, sample.weights)
-    first = fit_ridge(plain.moments(sample.log_prices), groups, USUAL_COEFFICIENT, rounds=3)
-    quality = design.predict(first.coefficients)
+    # A first regression shows the wild prices, which `winsorize` pulls in, and the clusters.
+    ridge = Ridge(design, inputs.groups, periods, ones).fit(sample.log_prices)
+    quality, first_variances = design.predict(ridge.coefficients), ridge.prior_variances
     prices = quality + winsorize(sample.log_prices - quality, periods)
-    residuals = plain.centred(prices - quality)
-    clusters = Clusters.find(periods, sample.columns, residuals)
+    residuals = centred_within(prices - quality, ones, periods)
+    sample = sample.clustered(residuals)
 
-    # Regress each residual's size on the features, to find the noisy kinds of home.
+    # A second one, of each residual's size on the features, shows the noisy kinds of home.
     sizes = np.abs(residuals) + 1e-9
-    slopes = fit_ridge(plain.moments(sizes), groups, USUAL_COEFFICIENT, rounds=3).coefficients
-    slopes *= len(sizes) / (len(sizes) + SALES_TO_TRUST_SLOPES) / sizes.mean()
+    trust = len(sample) / (len(sample) + SALES_TO_TRUST_SLOPES)
+    slopes = trust * ridge.fit(sizes).coefficients / sizes.mean()
     noise = Noise(slopes, float(design.predict(slopes).mean()))
-    precisions = 1 / noise.variances(design)
-    sample = replace(
-        sample, clusters=clusters.codes, shares=clusters.weights, precisions=precisions
-    )
+    sample = replace(sample, precisions=1 / noise.variances(design))
 
-    # Weighted least squares chooses the penalties. Each member then leaves out its fold.
-    weights, folds = sample.weights, sample.folds(members)
-    grams = [
-        gram_with_periods(design, periods, weights * (folds == n)) for n in range(max(members, 5))
-    ]
-    total = reduce(np.add, grams)  # X'WX is a sum over sales, so a fold can be subtracted from it
-    whole = Within(design, periods, weights, total)
-    ridge = fit_ridge(whole.moments(prices), groups, USUAL_COEFFICIENT, 3, first.prior_variances)
-    rests = (
-        Within(design, periods, weights * (folds != n), total - grams[n]) for n in range(members)
-    )
-    coefficients = np.column_stack([ridge.refit(rest.moments(prices)) for rest in rests])
+    # In the third, clusters and noisy homes count less. Each member then leaves out its fold.
+    ridge = Ridge(design, inputs.groups, periods, sample.weights, sample.folds(members))
+    ridge.fit(prices, first_variances)
+    coefficients = np.column_stack([ridge.without(fold) for fold in range(members)])
+    qualities = design.predict(coefficients)
+    quality = qualities.mean(axis=1) - qualities.mean()
+    level = weighted_means(prices - quality, sample.weights, periods)
+    deflated = sample.log_prices - level[periods]
 
-    level = whole.means(prices - design.predict(coefficients.mean(axis=1)))
-    composition = whole.column_means - np.average(whole.column_means, 0, whole.totals)
-    empty = len(inputs.model_periods) - len(composition)  # the newest periods may have no sales
-    level_errors = np.pad(ridge.covariance(composition) / ridge.variance, (0, empty))
     # A street with two sales is known less well than one with fifty.
-    of_categories = design.dummies.T @ weights + ridge.penalties[: design.dummies.shape[1]]
+    known = design.dummies.T @ sample.weights + ridge.penalties[: design.dummies.shape[1]]
     return WarmStart(
-        sample, coefficients, level, level_errors, replace(noise, levels=1 / of_categories)
+        sample,
+        coefficients,
+        intercepts=-qualities.mean(axis=0),
+        deflated=deflated,
+        scale=robust_scale(deflated - quality) + 1e-6,
+        sizes=_sizes(design, quality, inputs),
+        level_covariance=ridge.level_covariance(),
+        noise=replace(noise, levels=1 / known),
     )
+
+
+def _sizes(design: Design, quality: np.ndarray, inputs: Inputs) -> np.ndarray:
+    """Each kind of number gets a total variance of 1, or a hundred splines would outvote all."""
+    kinds = np.unique([*inputs.number_kinds, "quality"], return_inverse=True)[1]
+    variances = np.append(design.numbers[:BLOCK].var(axis=0), quality.var())
+    return (np.bincount(kinds, variances)[kinds] + 1e-3).astype(np.float32) ** -0.5

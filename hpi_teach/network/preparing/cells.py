@@ -12,15 +12,16 @@ import pandas as pd
 
 from hpi_teach.stats.design import Design
 
+Cross = list[tuple[int, float]]  # the column and the step of each feature that homes must share
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and with well-mixed bits
 
 
-def cell_keys(homes: Design, columns: Iterable[int], steps: Iterable[float]) -> np.ndarray:
+def cell_keys(homes: Design, alike: Iterable[tuple[int, float]]) -> np.ndarray:
     """A hash of some columns, each rounded to its step. The codes of levels come before numbers."""
     levels = homes.codes
     keys = np.zeros(len(levels), np.uint64)
     count = levels.shape[1]
-    for column, step in zip(columns, steps, strict=True):
+    for column, step in alike:
         values = levels[:, column] if column < count else homes.numbers[:, column - count]
         keys = (keys + np.rint(values / step).astype(np.int64).view(np.uint64)) * MULTIPLIER
         keys ^= keys >> np.uint64(32)
@@ -57,7 +58,8 @@ class CellEffects:
 
     def cells(self, homes: Design, periods: np.ndarray | int = 0) -> np.ndarray:
         """Each home's row in `means` and `covariances`."""
-        keys = cell_keys(homes, self.columns, self.steps) + np.uint64(self.dated * periods)
+        keys = cell_keys(homes, zip(self.columns, self.steps, strict=True))
+        keys += np.uint64(self.dated * periods)
         found = np.searchsorted(self.keys, keys)
         return np.where(np.append(self.keys, np.uint64(0))[found] == keys, found, len(self.keys))
 

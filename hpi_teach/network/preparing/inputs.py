@@ -10,15 +10,10 @@ import pandas as pd
 from hpi_teach.data.encoder import Encoded, Encoder
 from hpi_teach.network.preparing.cells import CellEffects
 from hpi_teach.network.preparing.shapes import Shapes
-from hpi_teach.stats.design import Design
+from hpi_teach.stats.design import Design, blocks
 
 Arrays = dict[str, np.ndarray]
-BLOCK = 16_384  # sales that are worked on at once
 MOST_EFFECTS = 3  # those of the finest label, of comparable homes, and of their clusters
-
-
-def blocks(count: int) -> list[slice]:
-    return [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
 
 
 @dataclass(frozen=True)
@@ -69,23 +64,19 @@ class Inputs:
         return MOST_EFFECTS, 1 + self.cosines
 
     @property
-    def cell_basis(self) -> np.ndarray:
-        """A row for each of the model's periods: a 1, then cosines. The k-th has k half waves.
+    def waves(self) -> np.ndarray:
+        """The cosines, with a row for each of the model's periods. The k-th has k half waves.
 
         With heights of 1/k and random coefficients, their sum is a random walk.
         """
-        size = len(self.periods)
-        k = np.arange(1 + self.cosines)
-        return np.cos(np.pi * np.outer((np.arange(size + 1) + 0.5) / size, k)) / k.clip(1)
+        time = (np.arange(len(self.periods) + 1) + 0.5) / len(self.periods)
+        k = 1 + np.arange(self.cosines)
+        return np.cos(np.pi * np.outer(time, k)) / k
 
-    def sizes(self, homes: Design, quality: np.ndarray) -> np.ndarray:
-        """What to multiply the numbers and the `quality` by, so that each kind has variance 1.
-
-        Without that, a hundred splines would outvote one quality.
-        """
-        kinds = np.unique([*self.number_kinds, "quality"], return_inverse=True)[1]
-        variances = np.append(homes.numbers[:BLOCK].var(axis=0), quality.var())
-        return 1 / np.sqrt(np.bincount(kinds, variances)[kinds] + 1e-3)
+    @property
+    def cell_basis(self) -> np.ndarray:
+        """A 1 for a cell's premium, and then the cosines for its path."""
+        return np.insert(self.waves, 0, 1, axis=1)
 
     def design(self, encoded: Encoded) -> Design:
         """The homes as the columns of a regression: a dummy for each level, then the numbers."""

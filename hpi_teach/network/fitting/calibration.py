@@ -1,0 +1,98 @@
+"""Step 3 begins: judge each sale by the member that left it out, and calibrate the members.
+
+To calibrate is to regress held-out prices on a prediction, and scale it by the slope. That shrinks
+whatever the hidden layers only memorised.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from hpi_teach.network.fitting.sample import Sample
+from hpi_teach.stats.robust import centred_within, weighted_means, winsorize
+
+CLEAR = 3  # standard errors by which the homes' own paths must predict, or all share one path
+STEEPEST = 2  # a calibration slope; more would only magnify rounding, where prices have no noise
+
+
+class Votes(NamedTuple):
+    """The members' outputs. A last axis runs over the members."""
+
+    movements: np.ndarray  # (periods, movements, members)
+    linear: np.ndarray  # each sale's quality by the warm start
+    added: np.ndarray  # what the hidden layers add to that
+    exposures: np.ndarray  # (sales, movements, members)
+    variances: np.ndarray  # of each price, on which the members agree
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """The ensemble. It has all the members' exposures, in one row for a sale."""
+
+    members: int
+    slope: float  # scales the added quality
+    offset: float  # and this centres it
+    exposures: np.ndarray
+    centres: np.ndarray  # the mean exposures in each local market
+    movement: np.ndarray  # scaled, so that exposures @ movement.T is the members' mean
+    evidence: np.ndarray  # each log price less what its home explains, by the held-out member
+    mean_evidence: np.ndarray  # the same by all members
+
+    def errors(self, exposures: Any) -> Any:
+        """For each member, the exposures that give its own path less the ensemble's.
+
+        They are scaled so that those gaps' squares sum to the variance of the ensemble's path.
+        That is the jackknife, which leaves folds out where a bootstrap would redraw.
+        """
+        count, spare = self.members, max(self.members - 1, 1)
+        gaps = np.tile(count * np.eye(count) - 1, exposures.shape[1] // count)
+        factor = np.sqrt(spare / count) * stdtrit(spare, 0.95) / ndtri(0.95)  # few need a t
+        return exposures[:, None] * (factor * gaps).astype("float32")
+
+
+def calibrate(sample: Sample, votes: Votes) -> Calibrated:
+    members = votes.linear.shape[1]
+    # This picks each sale's held-out member. A lone one has left out just a fifth of the sales.
+    judge = np.arange(len(sample)), sample.folds(members) % members
+
+    # Centre the exposures (lesson 14), in each local market: its own sales will say how it moved.
+    exposures = votes.exposures.reshape(len(sample), -1)
+    centres = [weighted_means(it, sample.covered, sample.markets) for it in exposures.T]
+    centred = exposures - np.transpose(centres).astype("f")[sample.markets]
+    growth = np.sum(
+        centred.reshape(votes.exposures.shape) * votes.movements[sample.periods], axis=1
+    )
+    added = votes.added - votes.added.mean(axis=0)
+
+    # One slope for the added quality, and then one for the homes' own growth.
+    left = winsorize(sample.log_prices - votes.linear[judge], sample.periods)
+    slope = _slope(sample, left, added[judge], added.mean(axis=1), clear=0)
+    left -= slope * added[judge]
+    growth_slope = _slope(sample, left, growth[judge], growth.mean(axis=1), CLEAR)
+
+    evidence = sample.log_prices[:, None] - votes.linear - slope * added - growth_slope * growth
+    return Calibrated(
+        members,
+        slope,
+        offset=-slope * float(votes.added.mean()),
+        exposures=exposures,
+        centres=np.transpose(centres),
+        movement=growth_slope / members * votes.movements.reshape(len(votes.movements), -1),
+        evidence=evidence[judge],
+        mean_evidence=evidence.mean(axis=1),
+    )
+
+
+def _slope(sample: Sample, y: np.ndarray, x: np.ndarray, mean_x: np.ndarray, clear: float) -> float:
+    """sum(x * y) / sum(x²) within periods, or 0 unless it is `clear` standard errors above that.
+
+    One member's own errors would inflate the divisor. The ensemble averages them out, so the
+    divisor takes the members' mean.
+    """
+    y, x, mean_x = (centred_within(it, sample.weights, sample.periods) for it in (y, x, mean_x))
+    products = sample.weights * x * y
+    if not sample.is_clear(products, clear):
+        return 0.0
+    return float(min(products.sum() / (sample.weights @ mean_x**2), STEEPEST))

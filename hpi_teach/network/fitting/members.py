@@ -1,0 +1,103 @@
+"""The network of lesson 14, on a warm start. Five copies, the *members*, make an ensemble."""
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from hpi_teach.network.fitting.calibration import Calibrated, Votes
+from hpi_teach.network.fitting.sample import Sample
+from hpi_teach.network.fitting.warm_start import WarmStart
+from hpi_teach.network.model import join, model_inputs, table
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.settings import Settings, in_float32
+from hpi_teach.network.side_by_side import SideBySide
+from hpi_teach.stats.design import Design, blocks
+
+MOVEMENTS = 6  # of each member
+# The strengths of the penalties on squared weights (lesson 13), beside the loss of one sale.
+EXPOSURE_PENALTY, MOVEMENT_PENALTY = 5, 0.5
+
+
+class Members:
+    """`model` goes from a home and its period's `cosines` to its log price less the level.
+
+    The last axis of every signal runs over the members.
+    """
+
+    @in_float32()
+    def __init__(self, inputs: Inputs, start: WarmStart, settings: Settings) -> None:
+        self.inputs, self.noise, self.given = inputs, start.noise, model_inputs(inputs)
+        numbers, levels = self.given["numbers"], self.given["levels"]
+        count, level_count = settings.num_models, sum(inputs.level_counts)
+        each = SideBySide(count, settings.seed)
+
+        # The warm start is a skip connection: it reaches the quality past the hidden layers.
+        of_levels = table(level_count, count, "linear_levels", levels)
+        of_numbers = layers.Dense(count, kernel_initializer="zeros", name="linear_numbers")(numbers)
+        self.linear = of_levels + of_numbers
+
+        # The hidden layers see the features, and what the warm start makes of them.
+        seen = layers.Concatenate()([numbers, ops.mean(self.linear, axis=1, keepdims=True)])
+        vectors = each.embedding(levels, level_count, settings.emb_size, "embedding", 0.1)
+        hidden = layers.Flatten()(vectors)
+        for number, width in enumerate(settings.widths, start=1):
+            hidden = each.dense(hidden, width, f"hidden_{number}")
+            if number == 1:
+                hidden += each.shared(seen, width, "hidden_numbers")
+            hidden = layers.Activation("relu")(hidden)
+            if settings.dropout_rate:
+                hidden = layers.Dropout(settings.dropout_rate, seed=settings.seed + number)(hidden)
+        # Weights learn best at sizes near 1, so an output counts in units of a residual's size.
+        self.added = each.dense(hidden, 1, "added_quality", size=0) * start.scale
+
+        # Exposures start small and random. They too have a skip connection from the features.
+        l2 = EXPOSURE_PENALTY / start.sample.weights.sum()
+        vectors = each.embedding(levels, level_count, MOVEMENTS, "exposure_of_levels", 0.001, l2)
+        exposures = ops.sum(vectors, axis=1)
+        exposures += each.shared(seen * start.sizes, MOVEMENTS, "exposure_of_numbers", 0.01, l2)
+        exposures += each.dense(hidden, MOVEMENTS, "exposure_of_hidden", 0.01, l2)
+        self.exposures = each.apart(exposures, "exposures")
+
+        # Movements are weighted sums of cosines. These are centred, as a constant is quality.
+        self.cosines = (inputs.waves - inputs.waves[start.sample.periods].mean(axis=0)).astype("f")
+        cosines = keras.Input((inputs.cosines,), name="cosines")
+        l2 = MOVEMENT_PENALTY / start.sample.weights.sum()
+        size = 1 if settings.widths else 0  # without hidden layers, nothing is trained
+        movements = each.shared(cosines, MOVEMENTS, "of_cosines", size, l2) * start.scale
+        movements = each.apart(movements, "movements")
+        self.market_branch = keras.Model(cosines, movements)
+
+        log_prices = self.linear + self.added + ops.sum(self.exposures * movements, axis=1)
+        self.model = keras.Model([numbers, levels, cosines], log_prices)
+        of_levels, of_numbers = np.split(start.coefficients, [level_count])
+        self._freeze("linear_levels", [of_levels])
+        self._freeze("linear_numbers", [of_numbers, start.intercepts])
+
+    def votes(self, sample: Sample, trained_on: Design) -> Votes:
+        """What each member says of each sale. The first sales' design is at hand."""
+        outputs = [self.linear, self.added, self.exposures]
+        property_branch = keras.Model(self.model.input[:2], outputs)
+        parts = []
+        for rows in blocks(len(sample)):
+            is_known = min(rows.stop, len(sample)) <= len(trained_on.numbers)
+            homes = (
+                trained_on.rows(rows) if is_known else self.inputs.design(sample.homes.rows(rows))
+            )
+            parts.append(
+                [*property_branch([homes.numbers, homes.codes]), self.noise.variances(homes)]
+            )
+        by_sale = (np.concatenate(part) for part in zip(*parts, strict=True))
+        return Votes(np.asarray(self.market_branch(self.cosines)), *by_sale)
+
+    @in_float32()
+    def ensemble(self, calibrated: Calibrated) -> keras.Model:
+        """The whole model, with the members' mean quality and all their exposures."""
+        qualities = self.linear + calibrated.slope * self.added + calibrated.offset
+        quality = ops.mean(qualities, axis=1, keepdims=True)
+        exposure = layers.Flatten()(self.exposures)
+        return join(self.inputs, self.given, quality, exposure, calibrated.errors(exposure))
+
+    def _freeze(self, name: str, weights: list[np.ndarray]) -> None:
+        layer = self.model.get_layer(name)
+        layer.set_weights(weights)
+        layer.trainable = False

@@ -1,0 +1,69 @@
+"""Layers that hold the units of several networks at once, with no weight between the networks.
+
+Five separate models would take TensorFlow longer to set up than to train. So a layer of 16 units
+becomes one of 80, in which unit j belongs to network j % 5.
+"""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers
+
+
+class SideBySide:
+    """Each method gives each of `count` networks so many `units`, with random weights.
+
+    In a dense layer they start at `size` times the usual size, and `l2` is their penalty.
+    """
+
+    def __init__(self, count: int, seed: int) -> None:
+        self.count = count
+        self.random = np.random.default_rng(seed)
+
+    def dense(self, signal: Any, units: int, name: str, size: float = 1, l2: float = 0) -> Any:
+        """From each network's own units in the layer before."""
+        layer = layers.Dense(self.count * units, **_options("kernel", name, l2))
+        output, own = layer(signal), _OwnNetwork(self.count)
+        layer.kernel.assign(own(self._start(layer, size / np.sqrt(signal.shape[1] / self.count))))
+        layer.kernel.constraint = own
+        return output
+
+    def shared(self, signal: Any, units: int, name: str, size: float = 1, l2: float = 0) -> Any:
+        """From numbers that all the networks see."""
+        layer = layers.Dense(self.count * units, use_bias=False, **_options("kernel", name, l2))
+        output = layer(signal)
+        layer.kernel.assign(self._start(layer, size / np.sqrt(signal.shape[1])))
+        return output
+
+    def embedding(
+        self, codes: Any, levels: int, units: int, name: str, size: float, l2: float = 0
+    ) -> Any:
+        """From each of the codes."""
+        layer = layers.Embedding(levels, self.count * units, **_options("embeddings", name, l2))
+        output = layer(codes)
+        layer.embeddings.assign(self._start(layer, size))
+        return output
+
+    def apart(self, signal: Any, name: str) -> Any:
+        """The same units, with the shape (sales, units, networks)."""
+        return layers.Reshape((-1, self.count), name=name)(signal)
+
+    def _start(self, layer: keras.Layer, size: float) -> np.ndarray:
+        return self.random.normal(0, size, layer.weights[0].shape).astype("float32")
+
+
+def _options(weights: str, name: str, l2: float) -> dict[str, Any]:
+    penalty = keras.regularizers.L2(l2) if l2 else None
+    return {"name": name, f"{weights}_initializer": "zeros", f"{weights}_regularizer": penalty}
+
+
+class _OwnNetwork(keras.constraints.Constraint):
+    """Keeps the weights between two networks at zero."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __call__(self, kernel: Any) -> Any:
+        rows, columns = (np.arange(size) % self.count for size in kernel.shape)
+        return kernel * (rows[:, None] == columns).astype("float32")
