@@ -28,10 +28,7 @@ WITHOUT = {
     ),
     "comparable homes": partial(patch.object, local_effects, "_comparable", lambda *_: []),
     "all cells' effects": partial(
-        patch.object,
-        steps,
-        "find_effects",
-        lambda _, __, left: local_effects.Found((), left, 0 * left),
+        patch.object, steps, "find_effects", lambda *a: local_effects.Found((), a[2], 0 * a[2])
     ),
 }
 

@@ -47,7 +47,7 @@ class Ridge:
         gram = self._within(self._total)[0]
         centred = centred_within(target, self.weights, self.periods)
         cross, squares = self.design.moments(self.weights * centred), self.weights @ centred**2
-        count = len(target) - np.count_nonzero(np.bincount(self.periods))
+        count = len(target) - int(np.count_nonzero(np.bincount(self.periods)))
         variance = max(squares / max(count, 1), 1e-14)
         # The least penalty covers the rounding of a gram matrix made from float32.
         least = 1e-5 * np.abs(np.diag(gram)) + 1e-6 * max(count, 1)

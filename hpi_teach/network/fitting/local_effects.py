@@ -79,8 +79,9 @@ def _add(
     columns, steps = map(np.array, zip(*alike, strict=True))
     effect = CellEffects(columns, steps, keys[kept], means, covariances, dated)
 
-    fitted = effect.at(homes, basis, sample.periods)
-    guesses, variances = left_out(*fitted, tamed, weights, cross([cells, sample.addresses]))
+    added, variances = effect.at(homes, basis, sample.periods)
+    home_in_cell = cross([cells, sample.addresses])
+    guesses, variances = left_out(added, variances, tamed, weights, home_in_cell)
     return Found((*found.effects, effect), found.residuals - guesses, found.variances + variances)
 
 

@@ -33,7 +33,9 @@ def write_market_branch(
     """Fill its tables. Returns the stock of homes that sold, and the doubt about the tables."""
     # A cell's path is a weighted sum of cosines. So those are movements too, and the weights are
     # the exposures of the cell's homes.
-    of_cells, cell_covariance = _cells_paths(inputs, sample)
+    cells = list(zip(inputs.moving_effects, inputs.cells(sample.homes), strict=True))
+    of_cells = np.zeros((len(sample), inputs.cosines), np.float32)
+    of_cells += sum(effect.means[its, 1:] for effect, its in cells)
     exposures = np.hstack([homes.exposures, of_cells])
     movement = np.hstack([homes.movement, inputs.waves])
     deviation = [path.mean for path in market.deviations] - homes.centres @ homes.movement.T
@@ -43,7 +45,8 @@ def write_market_branch(
         paths = deviation[stock.markets] + stock.exposures @ movement.T
         return np.pad(pd.Series(stock.chain(paths[:, :-1])).bfill(), (0, 1), "edge")
 
-    stock, *without_a_fold = _stocks(sample, lifetimes, exposures)
+    first, last = lifetimes.of(sample.homes).T
+    stock, *without_a_fold = _stocks(sample, first, last, exposures)
     graph.get_layer("level").set_weights([(market.level.mean + gain(stock))[:, None]])
     graph.get_layer("deviation").set_weights([(deviation - gain(stock)).reshape(-1, 1)])
     graph.get_layer("movement").set_weights([movement])
@@ -51,26 +54,18 @@ def write_market_branch(
     # Where a few estates make up the market, their weights and their own paths are in doubt too.
     gains = np.column_stack([gain(rest) for rest in without_a_fold])
     jackknife = (len(without_a_fold) - 1) * np.cov(gains, bias=True)
-    level = market.level.covariance + centred(jackknife + cell_covariance)
+    of_paths = sum(effect.chained_covariance(its, first, inputs.waves) for effect, its in cells)
+    level = market.level.covariance + centred(jackknife + of_paths)
     deviations = np.array([path.covariance for path in market.deviations], np.float32)
     errors = homes.errors(stock.exposures[:, : homes.movement.shape[1]])
     covariances = Covariances(level, deviations, deviations[:0], market.degrees_of_freedom)
     return replace(stock, errors=errors), covariances
 
 
-def _cells_paths(inputs: Inputs, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """Each sale's exposures to the cosines, by its cells, and the covariance of their mean path."""
-    exposures = np.zeros((len(sample), inputs.cosines), np.float32)
-    doubt = np.zeros((inputs.cosines, inputs.cosines))
-    for effect, cells in zip(inputs.moving_effects, inputs.cells(sample.homes), strict=True):
-        exposures += effect.means[cells, 1:]
-        doubt += effect.mean_covariance(cells)[1:, 1:]
-    return exposures, inputs.waves @ doubt @ inputs.waves.T
-
-
-def _stocks(sample: Sample, lifetimes: Lifetimes, exposures: np.ndarray) -> list[Cohorts]:
+def _stocks(
+    sample: Sample, first: np.ndarray, last: np.ndarray, exposures: np.ndarray
+) -> list[Cohorts]:
     """The homes that sold, with their weights in the market's index: all, then less each fold."""
-    first, last = lifetimes.of(sample.homes).T
     ones, folds = np.ones(len(sample)), sample.folds(5)
     homes = Cohorts(ones, sample.markets, first, last, exposures, 0 * ones[:, None])
     parts = [homes.rows(folds == fold).pooled() for fold in np.unique(folds)]

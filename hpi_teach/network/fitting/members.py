@@ -19,7 +19,7 @@ EXPOSURE_PENALTY, MOVEMENT_PENALTY = 5, 0.5
 
 
 class Members:
-    """`model` goes from a home and its period's `cosines` to its log price less the level.
+    """`model` goes from a home and its period to its log price, less the warm start's level.
 
     The last axis of every signal runs over the members.
     """
@@ -27,7 +27,7 @@ class Members:
     @in_float32()
     def __init__(self, inputs: Inputs, start: WarmStart, settings: Settings) -> None:
         self.inputs, self.noise, self.given = inputs, start.noise, model_inputs(inputs)
-        numbers, levels = self.given["numbers"], self.given["levels"]
+        numbers, levels, period = (self.given[it] for it in ("numbers", "levels", "period"))
         count, level_count = settings.num_models, sum(inputs.level_counts)
         each = SideBySide(count, settings.seed)
 
@@ -59,16 +59,18 @@ class Members:
         self.exposures = each.apart(exposures, "exposures")
 
         # Movements are weighted sums of cosines. These are centred, as a constant is quality.
-        self.cosines = (inputs.waves - inputs.waves[start.sample.periods].mean(axis=0)).astype("f")
-        cosines = keras.Input((inputs.cosines,), name="cosines")
+        waves = inputs.waves - inputs.waves[start.sample.periods].mean(axis=0)
+        cosines = ops.take(waves.astype("f"), period[:, 0], axis=0)
         l2 = MOVEMENT_PENALTY / start.sample.weights.sum()
         size = 1 if settings.widths else 0  # without hidden layers, nothing is trained
         movements = each.shared(cosines, MOVEMENTS, "of_cosines", size, l2) * start.scale
         movements = each.apart(movements, "movements")
-        self.market_branch = keras.Model(cosines, movements)
+        self.market_branch = keras.Model(period, movements)
+        # The level may still shift, or the movements would have to make up for its errors.
+        shift = each.embedding(period, len(waves), 1, "shift", 0, l2)[:, 0] * start.scale
 
-        log_prices = self.linear + self.added + ops.sum(self.exposures * movements, axis=1)
-        self.model = keras.Model([numbers, levels, cosines], log_prices)
+        log_prices = shift + self.linear + self.added + ops.sum(self.exposures * movements, axis=1)
+        self.model = keras.Model([numbers, levels, period], log_prices)
         of_levels, of_numbers = np.split(start.coefficients, [level_count])
         self._freeze("linear_levels", [of_levels])
         self._freeze("linear_numbers", [of_numbers, start.intercepts])
@@ -87,7 +89,8 @@ class Members:
                 [*property_branch([homes.numbers, homes.codes]), self.noise.variances(homes)]
             )
         by_sale = (np.concatenate(part) for part in zip(*parts, strict=True))
-        return Votes(np.asarray(self.market_branch(self.cosines)), *by_sale)
+        periods = np.arange(len(self.inputs.model_periods))[:, None]
+        return Votes(np.asarray(self.market_branch(periods)), *by_sale)
 
     @in_float32()
     def ensemble(self, calibrated: Calibrated) -> keras.Model:

@@ -58,9 +58,9 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     graph, in_order = members.ensemble(homes), sample.rows(table_order)
     lifetimes = Lifetimes.learn(sales, inputs.encoder, in_order.homes, in_order.shares)
     stock, covariances = write_market_branch(graph, inputs, sample, homes, market, lifetimes)
-    by_sale = (it[table_order] for it in (found.residuals, votes.variances, found.variances))
+    by_sale = found.residuals[table_order], votes.variances[table_order]
     of_markets = np.diag(covariances.level) + covariances.deviations.diagonal(0, 1, 2)
-    ranges = Ranges.learn(sales, start.noise, *by_sale, of_markets)
+    ranges = Ranges.learn(sales, start.noise, *by_sale, found.variances[table_order], of_markets)
     bar.set_postfix_str("done")
 
     counts = np.zeros((inputs.market_count, len(inputs.periods)), int)

@@ -55,7 +55,7 @@ def train(
 
     steps = math.ceil(len(sample) / settings.batch_size)  # in an epoch
     rows = np.resize(np.arange(len(sample)), (steps, math.ceil(len(sample) / steps)))  # by batch
-    given = design.numbers[rows], design.codes[rows], members.cosines[sample.periods[rows]]
+    given = design.numbers[rows], design.codes[rows], sample.periods[rows, None]
     batches = tf.data.Dataset.from_tensor_slices((given, targets.astype("f")[rows]))
     usual = min(max(math.ceil(STEPS / steps), LEAST_EPOCHS), MOST_EPOCHS)
     bar.total = epochs = settings.num_epochs or usual

@@ -69,6 +69,19 @@ class CellEffects:
         weights = np.where(found < len(self.keys), counts**2, counts) / len(cells) ** 2
         return np.tensordot(weights, self.covariances[found], 1)
 
+    def chained_covariance(
+        self, cells: np.ndarray, first: np.ndarray, waves: np.ndarray
+    ) -> np.ndarray:
+        """Of the mean path of some homes. A cell counts only after its `first` home exists."""
+        starts = pd.Series(first).groupby(cells).transform("min").to_numpy()
+        existing = np.bincount(starts + 1, None, len(waves)).cumsum().clip(1)
+        steps, total = np.diff(waves, axis=0, prepend=waves[:1]), np.zeros((len(waves),) * 2)
+        for start, rows in pd.Series(starts).groupby(starts).indices.items():
+            shares = (np.arange(len(waves)) > start) * len(rows) / existing
+            chained = np.cumsum(shares[:, None] * steps, axis=0)
+            total += chained @ self.mean_covariance(cells[rows])[1:, 1:] @ chained.T
+        return total
+
     def at(self, homes: Design, basis: np.ndarray, periods: np.ndarray) -> tuple[np.ndarray, ...]:
         """What each home's cell adds to its log price in its period, and the variance of that.
 
