@@ -1,7 +1,7 @@
 """From sales to a fitted network: a warm start, ``model.fit``, and then measuring and smoothing.
 
 Read this file first, then each step's own. What they call in ``stats/`` can be taken on trust, as
-the lessons take ``Ridge`` from scikit-learn. docs/methods.md says which lesson each step builds on.
+the lessons take ``Ridge`` from scikit-learn. docs/methods.md has a table of the steps.
 """
 
 from dataclasses import replace
