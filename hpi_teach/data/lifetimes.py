@@ -36,7 +36,7 @@ class Lifetimes:
     def learn(
         cls, sales: Sales, encoder: Encoder, encoded: Encoded, weights: np.ndarray | None = None
     ) -> "Lifetimes":
-        """`encoded` are the sales, and `weights` say what each counts for."""
+        """When each kind of home first and last sold. `weights` say what each sale counts for."""
         size, calendar = len(sales.periods), sales.periods.year
 
         def by_period(codes: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""`Cohorts`: homes as the third term sees them, and the path of any basket of them."""
+"""`Cohorts`: groups of homes that share a local market and a lifetime, and their joint path."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Self
@@ -52,8 +52,8 @@ class Cohorts:
     def at_their_rates(self, sales: np.ndarray) -> Self:
         """With counts that weigh each kind of home by its part in the sales while it was selling.
 
-        A new estate has had little time to gather sales. This is iterative proportional fitting to
-        the cohorts' counts and the periods' `sales`. If all homes always existed, it does nothing.
+        A new estate has had little time to gather sales. So each count is divided by the `sales` of
+        its own periods, in rounds, until both agree. If all homes always existed, nothing changes.
         """
         periods, rates = np.arange(len(sales)), self.counts
         exists = (self.first[:, None] <= periods) & (periods <= self.last[:, None])

@@ -21,9 +21,11 @@ class SideBySide:
         self.count = count
         self.random = np.random.default_rng(seed)
 
-    def dense(self, signal: Any, units: int, name: str, size: float = 1, l2: float = 0) -> Any:
+    def dense(
+        self, signal: Any, units: int, name: str, size: float = 1, l2: float = 0, bias: bool = False
+    ) -> Any:
         """From each network's own units in the layer before."""
-        layer = layers.Dense(self.count * units, **_options("kernel", name, l2))
+        layer = layers.Dense(self.count * units, use_bias=bias, **_options("kernel", name, l2))
         output, own = layer(signal), _OwnNetwork(self.count)
         layer.kernel.assign(own(self._start(layer, size / np.sqrt(signal.shape[1] / self.count))))
         layer.kernel.constraint = own
@@ -47,7 +49,7 @@ class SideBySide:
 
     def apart(self, signal: Any, name: str) -> Any:
         """The same units, with the shape (sales, units, networks)."""
-        return layers.Reshape((-1, self.count), name=name)(signal)
+        return layers.Reshape((signal.shape[1] // self.count, self.count), name=name)(signal)
 
     def _start(self, layer: keras.Layer, size: float) -> np.ndarray:
         return self.random.normal(0, size, layer.weights[0].shape).astype("float32")

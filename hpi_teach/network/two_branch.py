@@ -50,7 +50,8 @@ class TwoBranchNetwork(Settings):
     features : Features or list of str, optional
         For a plain list the kinds are inferred.
     num_models : int
-        Members of the ensemble. Each leaves out one fold of the sales.
+        Members of the ensemble. Each leaves out one fold of the sales. A lone one leaves out a
+        fifth, so its ranges rest partly on sales that it trained on.
     num_epochs : int, optional
         Passes over the sales. By default 7 for 40,000 sales, and more for fewer.
     batch_size : int

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-BLOCK = 16_384  # sales that are worked on at once
+BLOCK = 8_192  # sales that are worked on at once
 
 
-def blocks(count: int) -> list[slice]:
-    return [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
+def blocks(count: int, size: int = BLOCK) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 @dataclass(frozen=True)

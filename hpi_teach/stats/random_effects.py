@@ -17,10 +17,11 @@ def fit_cells(
     periods: np.ndarray,
     basis: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """In each cell, regress the values on their periods' rows of `basis`, which start with a 1.
+    """Each cell's coefficients, shrunk toward zero, and the covariance of their errors.
 
+    In each cell the values are regressed on their periods' rows of `basis`, which start with a 1.
     A weight is one over the variance of a value's noise. The intercepts are of one size, and the
-    slopes of another. Returns what `fit_random_effects` does, for the cells that have any weight.
+    slopes of another. The results are for the cells with any weight, and last for any other cell.
     """
     kept, size = np.bincount(cells, weights) > 0, basis.shape[1]
 

@@ -48,11 +48,11 @@ def weighted_medians(
     return np.where(totals > 0, values[order][middle].mean(axis=0), np.nan)
 
 
-def student_step(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Residuals on which least squares takes one Newton step toward the Student-t fit.
+def tame(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Stretch a small residual a little, and make a very large one count for almost nothing.
 
-    A small one is stretched a little, and a very large one counts for almost nothing. Their
-    variance is that of the one-step M-estimate, so we take the tails that make it smallest.
+    Their mean is then one Newton step toward the fit under Student-t noise, and their variance is
+    that of this estimate. So we take the tails that make it smallest.
     """
     standard = residuals * np.sqrt(weights)
     squares = (standard / max(robust_scale(standard), 1e-6)) ** 2

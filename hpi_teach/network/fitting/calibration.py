@@ -4,7 +4,7 @@ To calibrate is to regress held-out prices on a prediction, and scale it by the 
 whatever the hidden layers only memorised.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,19 +43,22 @@ class Calibrated:
     def errors(self, exposures: Any) -> Any:
         """For each member, the exposures that give its own path less the ensemble's.
 
-        They are scaled so that those gaps' squares sum to the variance of the ensemble's path.
-        That is the jackknife, which leaves folds out where a bootstrap would redraw.
+        How far the members disagree says how far the ensemble may be off. That is the *jackknife*,
+        which leaves folds out where a bootstrap would redraw. The gaps are scaled so that their
+        squares sum to a variance.
         """
         count, spare = self.members, max(self.members - 1, 1)
         gaps = np.tile(count * np.eye(count) - 1, exposures.shape[1] // count)
-        factor = np.sqrt(spare / count) * stdtrit(spare, 0.95) / ndtri(0.95)  # few need a t
+        # A spread of five numbers is itself unsure: 90% takes 2.13 standard errors, and not 1.64.
+        factor = np.sqrt(spare / count) * stdtrit(spare, 0.95) / ndtri(0.95)
         return exposures[:, None] * (factor * gaps).astype("float32")
 
 
 def calibrate(sample: Sample, votes: Votes) -> Calibrated:
     members = votes.linear.shape[1]
-    # This picks each sale's held-out member. A lone one has left out just a fifth of the sales.
-    judge = np.arange(len(sample)), sample.folds(members) % members
+    folds = sample.folds(members)
+    judge = np.arange(len(sample)), folds % members  # picks each sale's held-out member
+    held_out = replace(sample, shares=sample.shares * (folds < members))  # all, with two or more
 
     # Centre the exposures (lesson 14), in each local market: its own sales will say how it moved.
     exposures = votes.exposures.reshape(len(sample), -1)
@@ -68,9 +71,9 @@ def calibrate(sample: Sample, votes: Votes) -> Calibrated:
 
     # One slope for the added quality, and then one for the homes' own growth.
     left = winsorize(sample.log_prices - votes.linear[judge], sample.periods)
-    slope = _slope(sample, left, added[judge], added.mean(axis=1), clear=0)
+    slope = _slope(held_out, left, added[judge], added.mean(axis=1), clear=0)
     left -= slope * added[judge]
-    growth_slope = _slope(sample, left, growth[judge], growth.mean(axis=1), CLEAR)
+    growth_slope = _slope(held_out, left, growth[judge], growth.mean(axis=1), CLEAR)
 
     evidence = sample.log_prices[:, None] - votes.linear - slope * added - growth_slope * growth
     return Calibrated(

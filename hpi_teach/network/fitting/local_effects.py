@@ -1,7 +1,8 @@
 """Step 3 goes on: what is left of the prices goes to cells of like homes, shrunk as in lesson 13.
 
-A cell's effect is a premium, and perhaps a path of its own. Their variances are measured too, and
-tell a home's interval how much local movement the network leaves unexplained.
+A cell is, say, the homes of one street and one floor area. Its *random effect* is a shrunk premium,
+and perhaps a path of its own. Their variances are measured too, and tell a home's interval how much
+local movement the network leaves unexplained.
 """
 
 import math
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hpi_teach.network.fitting.sample import Sample
-from hpi_teach.network.preparing.cells import CellEffects, Cross, cell_keys
+from hpi_teach.network.preparing.cells import Agree, Alike, CellEffects, cell_keys
 from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.stats.clusters import MOST_SEARCHED, SHRINKAGE, best_cross, cross, left_out_means
 from hpi_teach.stats.design import Design
@@ -60,7 +61,7 @@ def find_effects(sample: Sample, inputs: Inputs, residuals: np.ndarray) -> Found
 
 def _add(
     found: Found,
-    alike: Cross,
+    alike: Alike,
     homes: Design,
     sample: Sample,
     basis: np.ndarray,
@@ -85,20 +86,24 @@ def _add(
     return Found((*found.effects, effect), found.residuals - guesses, found.variances + variances)
 
 
-def _features(inputs: Inputs) -> tuple[list[Cross], list[Cross], Cross]:
-    """What says where a home is (grids, and the two finest labels); the rest; the finest label."""
-    place, names, first = inputs.shapes.place, [*inputs.encoder.levels], len(inputs.level_counts)
-    finest_first = np.argsort(inputs.level_counts)[::-1][: len(names)]
-    labels: list[Cross] = [[(int(column), 1)] for column in finest_first]
-    grids = [[(first + column, side) for column in place] for side in GRIDS if place]
-    numbers = [[(first + n, EXACT)] for n in range(len(inputs.shapes.limits)) if n not in place]
-    finest = next((label for label in labels if names[label[0][0]] != inputs.by), [])
+def _features(inputs: Inputs) -> tuple[list[Alike], list[Alike], Alike]:
+    """Ways for homes to agree: in their place, in anything else, and in the finest label."""
+    names, place = [*inputs.encoder.levels], inputs.shapes.place
+    finest_first = np.argsort(inputs.level_counts)[::-1][: len(names)].tolist()
+    labels = [[Agree(column)] for column in finest_first]
+    finest = [Agree(column) for column in finest_first if names[column] != inputs.by][:1]
+
+    first = len(inputs.level_counts)  # the numbers' columns come after the labels'
+    grids = [[Agree(first + n, side) for n in place] for side in GRIDS if place]
+    numbers = [
+        [Agree(first + n, EXACT)] for n in range(len(inputs.shapes.limits)) if n not in place
+    ]
     return grids + labels[:2], labels[2:] + numbers, finest
 
 
 def _comparable(
-    homes: Design, places: list[Cross], others: list[Cross], residuals: np.ndarray
-) -> Cross:
+    homes: Design, places: list[Alike], others: list[Alike], residuals: np.ndarray
+) -> Alike:
     """A place, and the features on which other sales must agree to predict a residual best."""
     homes, residuals = homes.rows(slice(MOST_SEARCHED)), residuals[:MOST_SEARCHED]
 
@@ -107,12 +112,13 @@ def _comparable(
 
     features = places + others
     columns = [cell_keys(homes, feature) for feature in features]
-    chosen = best_cross(columns, gains, [[n] for n in range(len(places))] or [[]])
+    starts = [[n] for n in range(len(places))] if places else [[]]
+    chosen = best_cross(columns, gains, starts)  # adds the best feature while that helps
     return [part for n in chosen for part in features[n]]
 
 
 def _paths_help(
-    residuals: np.ndarray, alike: Cross, homes: Design, sample: Sample, basis: np.ndarray
+    residuals: np.ndarray, alike: Alike, homes: Design, sample: Sample, basis: np.ndarray
 ) -> bool:
     """Whether they clearly lower the held-out error, in a sample of whole cells."""
     some = cell_keys(homes, alike) % math.ceil(len(sample) / MOST_SEARCHED) == 0

@@ -14,7 +14,7 @@ from hpi_teach.network.fitted import centred
 from hpi_teach.network.fitting.calibration import Calibrated
 from hpi_teach.network.fitting.sample import Sample
 from hpi_teach.stats.least_squares import robust_scale
-from hpi_teach.stats.robust import centred_within, student_step, weighted_means, weighted_medians
+from hpi_teach.stats.robust import centred_within, tame, weighted_means, weighted_medians
 from hpi_teach.stats.smoother import Path, smooth_deviations, smooth_path
 
 NEARBY = 11  # periods with sales, in a first guess at a local market; they count as so many sales
@@ -31,36 +31,42 @@ class Market:
 
 
 def measure_market(
-    sample: Sample, homes: Calibrated, warm_covariance: np.ndarray, periods: pd.PeriodIndex
+    sample: Sample, calibrated: Calibrated, warm_covariance: np.ndarray, periods: pd.PeriodIndex
 ) -> Market:
     """`warm_covariance` is what the warm start's errors add to the noise of the periods' means."""
     sold_in, size = sample.periods, len(periods)
-    pairs = sample.markets * size + sold_in  # one code for a local market and a period
+    market_periods = sample.markets * size + sold_in  # one code for the two
 
-    # The noise of a period's mean, if that of a sale is 1, is one over its number of sales.
+    # The variance of a period's mean, if that of a sale is 1, is one over its number of sales.
     weights = sample.weights * sample.covered
     noise = np.diag(1 / np.bincount(sold_in, weights, size).clip(1e-9))
     noise += np.pad(warm_covariance, (0, size - len(warm_covariance)))
 
     # Medians give a first guess. Around it, a wild price is tamed to count for almost nothing.
-    medians = weighted_medians(homes.evidence, weights, sold_in, size)
-    rough = smooth_path(medians, _variance_of_medians(sample, homes.evidence) * noise, periods).mean
-    guess = rough[sold_in] + _local_guesses(sample, homes.evidence - rough[sold_in], pairs, size)
+    medians = weighted_medians(calibrated.evidence, weights, sold_in, size)
+    rough = smooth_path(
+        medians, _variance_of_medians(sample, calibrated.evidence) * noise, periods
+    ).mean
+    guess = rough[sold_in] + _local_guesses(
+        sample, calibrated.evidence - rough[sold_in], market_periods, size
+    )
     held_out, evidence = (
-        guess + student_step(it - guess, sample.precisions)
-        for it in (homes.evidence, homes.mean_evidence)
+        guess + tame(it - guess, sample.precisions)
+        for it in (calibrated.evidence, calibrated.mean_evidence)
     )
 
-    # Held-out sales give the variance. All members together give the paths: none of them sees the
-    # level, and one member's own errors would change with every fit, and so revise the past.
-    variance, spare = _variance(sample, held_out, pairs)
-    deviations = _deviations(sample, evidence - rough[sold_in], pairs, variance, periods)
-    local = np.concatenate([path.mean for path in deviations])[pairs]
+    # Held-out sales give the variance. All members together give the paths, because one member's
+    # own errors would change with every fit, and so revise the past.
+    variance, spare = _variance(sample, held_out, market_periods)
+    deviations = _deviations(sample, evidence - rough[sold_in], market_periods, variance, periods)
+    local = np.concatenate([path.mean for path in deviations])[market_periods]
     means = weighted_means(evidence - local, weights, sold_in, size)
     level = smooth_path(means, variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
         level = replace(level, covariance=level.covariance * np.nan)
-    return Market(level, deviations, max(spare, 1), homes.evidence - level.mean[sold_in] - local)
+    return Market(
+        level, deviations, max(spare, 1), calibrated.evidence - level.mean[sold_in] - local
+    )
 
 
 def _variance_of_medians(sample: Sample, evidence: np.ndarray) -> float:
@@ -70,29 +76,37 @@ def _variance_of_medians(sample: Sample, evidence: np.ndarray) -> float:
 
 
 def _local_guesses(
-    sample: Sample, residuals: np.ndarray, pairs: np.ndarray, size: int
+    sample: Sample, residuals: np.ndarray, market_periods: np.ndarray, size: int
 ) -> np.ndarray:
     """For each sale, its local market's median of that period, shrunk toward the periods nearby."""
     if not sample.markets.any():
         return np.zeros(len(sample))
-    medians = pd.Series(weighted_medians(residuals, sample.weights, pairs, 0)).dropna()
-    nearby = medians.groupby(medians.index // size).rolling(NEARBY, 1, center=True).median().array
-    sales = np.bincount(pairs, sample.weights)[medians.index]
-    return (nearby + sales / (sales + NEARBY) * (medians - nearby))[pairs].to_numpy()
+    medians = pd.Series(weighted_medians(residuals, sample.weights, market_periods, 0)).dropna()
+    by_market = medians.groupby(medians.index // size)
+    nearby = by_market.rolling(NEARBY, min_periods=1, center=True).median().to_numpy()
+    sales = np.bincount(market_periods, sample.weights)[medians.index]
+    shrunk = nearby + sales / (sales + NEARBY) * (medians - nearby)
+    return shrunk[market_periods].to_numpy()
 
 
-def _variance(sample: Sample, evidence: np.ndarray, pairs: np.ndarray) -> tuple[float, int]:
-    """That of a sale of weight 1, from the sums of whole clusters; and its degrees of freedom."""
-    residuals = centred_within(evidence, sample.weights, pairs)
+def _variance(
+    sample: Sample, evidence: np.ndarray, market_periods: np.ndarray
+) -> tuple[float, int]:
+    """That of a sale of weight 1, and its *degrees of freedom*: the clusters less the means taken.
+
+    A cluster's residuals are added up before they are squared, since they do not cancel.
+    """
+    residuals = centred_within(evidence, sample.weights, market_periods)
     sums = np.bincount(sample.clusters, sample.weights * residuals)
-    spare = len(sums) - int(np.count_nonzero(np.bincount(pairs)))
-    return max(sums @ sums / sample.weights.sum() * len(sums) / max(spare, 0.5), 1e-14), spare
+    spare = len(sums) - int(np.count_nonzero(np.bincount(market_periods)))
+    mean_square = sums @ sums / sample.weights.sum()
+    return max(mean_square * len(sums) / max(spare, 0.5), 1e-14), spare
 
 
 def _deviations(
     sample: Sample,
     residuals: np.ndarray,
-    pairs: np.ndarray,
+    market_periods: np.ndarray,
     variance: float,
     periods: pd.PeriodIndex,
 ) -> list[Path]:
@@ -100,7 +114,9 @@ def _deviations(
     count, size = sample.markets.max() + 1, len(periods)
     if count == 1:
         return [Path(np.zeros(size), np.zeros((size, size)))]
-    means = weighted_means(residuals, sample.weights, pairs, count * size).reshape(count, size)
-    sales = np.bincount(pairs, sample.weights, count * size).reshape(count, size)
+    means = weighted_means(residuals, sample.weights, market_periods, count * size).reshape(
+        count, size
+    )
+    sales = np.bincount(market_periods, sample.weights, count * size).reshape(count, size)
     paths = smooth_deviations(means, variance / sales.clip(1e-9), periods)
     return [Path(path.mean, centred(path.covariance).astype(np.float32)) for path in paths]

@@ -15,13 +15,14 @@ from hpi_teach.stats.design import Design, blocks
 
 MOVEMENTS = 6  # of each member
 # The strengths of the penalties on squared weights (lesson 13), beside the loss of one sale.
-EXPOSURE_PENALTY, MOVEMENT_PENALTY = 5, 0.5
+EXPOSURE_PENALTY, MOVEMENT_PENALTY = 25, 2.5
 
 
 class Members:
     """`model` goes from a home and its period to its log price, less the warm start's level.
 
-    The last axis of every signal runs over the members.
+    It has an output for each member. A *skip connection* leads from the features straight to an
+    output, past the hidden layers.
     """
 
     @in_float32()
@@ -30,43 +31,46 @@ class Members:
         numbers, levels, period = (self.given[it] for it in ("numbers", "levels", "period"))
         count, level_count = settings.num_models, sum(inputs.level_counts)
         each = SideBySide(count, settings.seed)
+        one_sale = 1 / (count * start.sample.weights.sum())  # its part in the mean loss
 
-        # The warm start is a skip connection: it reaches the quality past the hidden layers.
+        # The quality is the warm start's regression, as a skip connection, and what is added to it.
         of_levels = table(level_count, count, "linear_levels", levels)
         of_numbers = layers.Dense(count, kernel_initializer="zeros", name="linear_numbers")(numbers)
         self.linear = of_levels + of_numbers
+        quality = self.linear * start.quality_factor
 
-        # The hidden layers see the features, and what the warm start makes of them.
-        seen = layers.Concatenate()([numbers, ops.mean(self.linear, axis=1, keepdims=True)])
+        # A member's hidden layers see the features, and what its own regression makes of them.
         vectors = each.embedding(levels, level_count, settings.emb_size, "embedding", 0.1)
-        hidden = layers.Flatten()(vectors)
+        hidden = layers.Concatenate()([layers.Flatten()(vectors), self.linear])
         for number, width in enumerate(settings.widths, start=1):
-            hidden = each.dense(hidden, width, f"hidden_{number}")
+            hidden = each.dense(hidden, width, f"hidden_{number}", bias=True)
             if number == 1:
-                hidden += each.shared(seen, width, "hidden_numbers")
+                hidden += each.shared(numbers, width, "hidden_numbers")
             hidden = layers.Activation("relu")(hidden)
             if settings.dropout_rate:
                 hidden = layers.Dropout(settings.dropout_rate, seed=settings.seed + number)(hidden)
         # Weights learn best at sizes near 1, so an output counts in units of a residual's size.
         self.added = each.dense(hidden, 1, "added_quality", size=0) * start.scale
 
-        # Exposures start small and random. They too have a skip connection from the features.
-        l2 = EXPOSURE_PENALTY / start.sample.weights.sum()
+        # Exposures start small and random. They too have skip connections.
+        l2 = EXPOSURE_PENALTY * one_sale
         vectors = each.embedding(levels, level_count, MOVEMENTS, "exposure_of_levels", 0.001, l2)
+        scaled, own = numbers * start.number_factors, layers.Concatenate()([hidden, quality])
         exposures = ops.sum(vectors, axis=1)
-        exposures += each.shared(seen * start.sizes, MOVEMENTS, "exposure_of_numbers", 0.01, l2)
-        exposures += each.dense(hidden, MOVEMENTS, "exposure_of_hidden", 0.01, l2)
+        exposures += each.shared(scaled, MOVEMENTS, "exposure_of_numbers", 0.01, l2)
+        exposures += each.dense(own, MOVEMENTS, "exposure_of_hidden", 0.01, l2)
         self.exposures = each.apart(exposures, "exposures")
 
-        # Movements are weighted sums of cosines. These are centred, as a constant is quality.
+        # Movements are weighted sums of cosines, which are centred because a constant is quality.
+        # They start random, so that the small exposures have a gradient from the first step.
+        l2 = MOVEMENT_PENALTY * one_sale
         waves = inputs.waves - inputs.waves[start.sample.periods].mean(axis=0)
         cosines = ops.take(waves.astype("f"), period[:, 0], axis=0)
-        l2 = MOVEMENT_PENALTY / start.sample.weights.sum()
         size = 1 if settings.widths else 0  # without hidden layers, nothing is trained
         movements = each.shared(cosines, MOVEMENTS, "of_cosines", size, l2) * start.scale
         movements = each.apart(movements, "movements")
         self.market_branch = keras.Model(period, movements)
-        # The level may still shift, or the movements would have to make up for its errors.
+        # The level may shift, or movements would make up for its errors. Step 3 measures it anew.
         shift = each.embedding(period, len(waves), 1, "shift", 0, l2)[:, 0] * start.scale
 
         log_prices = shift + self.linear + self.added + ops.sum(self.exposures * movements, axis=1)

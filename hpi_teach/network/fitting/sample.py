@@ -36,7 +36,7 @@ class Sample:
     markets: np.ndarray
     addresses: np.ndarray  # the same for all sales of one home, as far as an id tells
     covered: np.ndarray  # 1, or nearly 0 for a kind of home that the index should not follow
-    lots: np.ndarray  # random, from 0 to 1; an added month changes no lot, and so no sale's fold
+    lots: np.ndarray  # random, from 0 to 1; an added month changes no lot, and so few folds
     clusters: np.ndarray  # the same for sales that share their error, such as a batch of flats
     shares: np.ndarray  # what a sale counts for, as one of its cluster
     precisions: np.ndarray  # one over the variance of its price, where the average home's is 1

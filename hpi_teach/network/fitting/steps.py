@@ -1,7 +1,7 @@
 """From sales to a fitted network: a warm start, ``model.fit``, and then measuring and smoothing.
 
 Read this file first, then each step's own. What they call in ``stats/`` can be taken on trust, as
-the lessons take ``Ridge`` from scikit-learn. docs/methods.md has a table of the steps.
+the lessons take ``LinearRegression``. docs/methods.md has a table of the steps.
 """
 
 from dataclasses import replace
@@ -48,24 +48,38 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     votes = members.votes(sample, design)
     del design  # the largest array
     sample = replace(sample.with_clusters_of(start.sample), precisions=1 / votes.variances)
-    homes = calibrate(sample, votes)
-    sample = sample.clustered(homes.evidence, sample.markets)  # these residuals show them better
-    market = measure_market(sample, homes, start.level_covariance, inputs.model_periods)
+    calibrated = calibrate(sample, votes)
+    sample = sample.clustered(calibrated.evidence, sample.markets)  # anew, and among all sales
+    market = measure_market(sample, calibrated, start.level_covariance, inputs.model_periods)
     found = find_effects(sample, inputs, market.residuals)
     inputs = replace(inputs, effects=found.effects)
 
     # Write down what was measured: the market branch, and the doubt about it and about a price.
-    graph, in_order = members.ensemble(homes), sample.rows(table_order)
-    lifetimes = Lifetimes.learn(sales, inputs.encoder, in_order.homes, in_order.shares)
-    stock, covariances = write_market_branch(graph, inputs, sample, homes, market, lifetimes)
-    by_sale = found.residuals[table_order], votes.variances[table_order]
-    of_markets = np.diag(covariances.level) + covariances.deviations.diagonal(0, 1, 2)
-    ranges = Ranges.learn(sales, start.noise, *by_sale, found.variances[table_order], of_markets)
-    bar.set_postfix_str("done")
-
+    graph, as_given = members.ensemble(calibrated), sample.rows(table_order)
+    lifetimes = Lifetimes.learn(sales, inputs.encoder, as_given.homes, as_given.shares)
+    stock, covariances = write_market_branch(graph, inputs, sample, calibrated, market, lifetimes)
+    ranges = Ranges.learn(
+        sales,
+        start.noise,
+        residuals=found.residuals[table_order],
+        variances=votes.variances[table_order],
+        of_cells=found.variances[table_order],
+        of_markets=np.diag(covariances.level) + np.diagonal(covariances.deviations, 0, 1, 2),
+    )
     counts = np.zeros((inputs.market_count, len(inputs.periods)), int)
     np.add.at(counts, (sample.markets, sample.periods), 1)
-    some = sample.rows(slice(BACKGROUND))
-    background = inputs.arrays(some.periods, some.markets, inputs.design(some.homes))
-    learned = inputs, graph, covariances, lifetimes, stock, ranges
-    return Fitted(*learned, counts, history, background, sales.source)
+    few = sample.rows(slice(BACKGROUND))
+    background = inputs.arrays(few.periods, few.markets, inputs.design(few.homes))
+    bar.set_postfix_str("done")
+    return Fitted(
+        inputs,
+        graph,
+        covariances,
+        lifetimes,
+        stock,
+        ranges,
+        counts,
+        history,
+        background,
+        sales.source,
+    )

@@ -40,7 +40,9 @@ def train(
     # so the target carries the weights: a price, and for each member whether it may learn from it.
     in_fold = sample.folds(settings.num_models)[:, None] == np.arange(settings.num_models)
     prices, weights = start.deflated[:, None], sample.weights[:, None]
-    targets = np.stack(np.broadcast_arrays(prices, weights * ~in_fold, weights * in_fold), axis=1)
+    targets = np.stack(
+        np.broadcast_arrays(prices, weights * ~in_fold, weights * in_fold), 1, dtype="f"
+    )
 
     def huber(targets: Any, predictions: Any, weights: Any) -> Any:
         errors = (targets[:, 0] - predictions) / start.scale
@@ -54,9 +56,7 @@ def train(
         return huber(targets, predictions, targets[:, 2])
 
     steps = math.ceil(len(sample) / settings.batch_size)  # in an epoch
-    rows = np.resize(np.arange(len(sample)), (steps, math.ceil(len(sample) / steps)))  # by batch
-    given = design.numbers[rows], design.codes[rows], sample.periods[rows, None]
-    batches = tf.data.Dataset.from_tensor_slices((given, targets.astype("f")[rows]))
+    batches = _batches(((design.numbers, design.codes, sample.periods[:, None]), targets), steps)
     usual = min(max(math.ceil(STEPS / steps), LEAST_EPOCHS), MOST_EPOCHS)
     bar.total = epochs = settings.num_epochs or usual
 
@@ -67,7 +67,7 @@ def train(
     optimizer.build(model.trainable_variables)  # or TensorFlow would trace the training twice
     model.compile(optimizer, loss, metrics=[held_out_loss], steps_per_execution=steps)
     fit = model.fit(
-        batches.repeat(),
+        batches,
         epochs=epochs,
         steps_per_epoch=steps,
         shuffle=False,  # the sample is in random order
@@ -81,3 +81,22 @@ def train(
     if not (history.abs() < 1e6).all(axis=None):
         raise InputError("The loss grew without limit in training. Lower the learning_rate.")
     return history[LOSSES]
+
+
+def _batches(arrays: Any, steps: int) -> tf.data.Dataset:
+    """So many batches of one size, which may overlap a little, again and again.
+
+    Keras's own batching is slower.
+    """
+    tensors = keras.tree.map_structure(tf.constant, arrays)
+    count = len(tensors[1])
+    size = math.ceil(count / steps)
+
+    def batch(first: tf.Tensor) -> Any:
+        def rows(tensor: tf.Tensor) -> tf.Tensor:
+            return tf.ensure_shape(tensor[first : first + size], [size, *tensor.shape[1:]])
+
+        return keras.tree.map_structure(rows, tensors)
+
+    firsts = np.linspace(0, count - size, steps).round().astype(int)
+    return tf.data.Dataset.from_tensor_slices(firsts).map(batch).repeat()

@@ -28,7 +28,8 @@ class WarmStart:
     intercepts: np.ndarray  # they make each member's qualities average zero
     deflated: np.ndarray  # each log price less the level of its period
     scale: float  # the standard deviation of a residual, wild prices aside
-    sizes: np.ndarray  # what to multiply the numbers and the quality by, to make them alike in size
+    number_factors: np.ndarray  # what to multiply the numbers by, to make them alike in size
+    quality_factor: float  # the same for the quality
     level_covariance: np.ndarray  # of the errors that the coefficients pass on to the levels
     noise: Noise
 
@@ -37,6 +38,7 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     periods, ones = sample.periods, np.ones(len(sample))
 
     # A first regression shows the wild prices, which `winsorize` pulls in, and the clusters.
+    # `Ridge` chooses its own penalties, and gives each period a level with no penalty.
     ridge = Ridge(design, inputs.groups, periods, ones).fit(sample.log_prices)
     quality, first_variances = design.predict(ridge.coefficients), ridge.prior_variances
     prices = quality + winsorize(sample.log_prices - quality, periods)
@@ -44,9 +46,9 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     sample = sample.clustered(residuals)
 
     # A second one, of each residual's size on the features, shows the noisy kinds of home.
-    sizes = np.abs(residuals) + 1e-9
+    misses = np.abs(residuals) + 1e-9
     trust = len(sample) / (len(sample) + SALES_TO_TRUST_SLOPES)
-    slopes = trust * ridge.fit(sizes).coefficients / sizes.mean()
+    slopes = trust * ridge.fit(misses).coefficients / misses.mean()
     noise = Noise(slopes, float(design.predict(slopes).mean()))
     sample = replace(sample, precisions=1 / noise.variances(design))
 
@@ -67,14 +69,14 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
         intercepts=-qualities.mean(axis=0),
         deflated=deflated,
         scale=robust_scale(deflated - quality) + 1e-6,
-        sizes=_sizes(design, quality, inputs),
+        number_factors=_factors(design.numbers[:BLOCK], inputs.number_kinds),
+        quality_factor=float(quality.var() + 1e-3) ** -0.5,
         level_covariance=ridge.level_covariance(),
         noise=replace(noise, levels=1 / known),
     )
 
 
-def _sizes(design: Design, quality: np.ndarray, inputs: Inputs) -> np.ndarray:
+def _factors(numbers: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Each kind of number gets a total variance of 1, or a hundred splines would outvote all."""
-    kinds = np.unique([*inputs.number_kinds, "quality"], return_inverse=True)[1]
-    variances = np.append(design.numbers[:BLOCK].var(axis=0), quality.var())
-    return (np.bincount(kinds, variances)[kinds] + 1e-3).astype(np.float32) ** -0.5
+    codes = np.unique(kinds, return_inverse=True)[1]
+    return (np.bincount(codes, numbers.var(axis=0))[codes] + 1e-3).astype(np.float32) ** -0.5

@@ -6,14 +6,24 @@ features draws. So homes that agree on some features form a *cell*, which gets a
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.stats.design import Design
 
-Cross = list[tuple[int, float]]  # the column and the step of each feature that homes must share
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, and with well-mixed bits
+
+
+class Agree(NamedTuple):
+    """The homes of a cell have the same value in this column, once it is rounded to the step."""
+
+    column: int
+    step: float = 1
+
+
+Alike = list[Agree]
 
 
 def cell_keys(homes: Design, alike: Iterable[tuple[int, float]]) -> np.ndarray:

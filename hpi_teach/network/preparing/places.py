@@ -34,9 +34,9 @@ def _patches(cells: list[np.ndarray], squeeze: np.ndarray) -> list[list[float]]:
 
 def patch_columns(place: np.ndarray, cover: list[list[float]]) -> np.ndarray:
     """How far each home belongs to each patch. The shares add up to 1."""
-    latitude, longitude, height, width = np.array(cover, np.float32).T[:, :, None]
-    north, east = np.ascontiguousarray(place.T, np.float32)
+    latitude, longitude, height, width = np.array(cover, np.float32).T.copy()
+    north, east = place.T.astype(np.float32)[:, :, None]
     squares = ((north - latitude) / height) ** 2 + ((east - longitude) / width) ** 2
     # Cutting off the far patches spares the processor numbers so tiny that they slow it down.
-    nearness = np.exp((squares.min(axis=0) - squares).clip(-30) / 2)
-    return (nearness / nearness.sum(axis=0)).T
+    nearness = np.exp((squares.min(axis=1, keepdims=True) - squares).clip(-30) / 2)
+    return nearness / nearness.sum(axis=1, keepdims=True)

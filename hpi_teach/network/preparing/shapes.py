@@ -11,7 +11,9 @@ import numpy as np
 
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.network.preparing.places import learn_patches, patch_columns
+from hpi_teach.stats.design import blocks
 
+CACHED = 1_024  # sales whose columns fit in a processor's cache
 MOST_RAMPS = 8  # for each number; an ordinal feature gets one for each step, up to twice as many
 
 
@@ -62,10 +64,13 @@ class Shapes:
         """The standardised numbers, the ramps and the patches."""
         low, high, centre, scale = np.reshape(self.limits, (-1, 4)).T
         column, start, end = np.reshape(self.ramps, (-1, 3)).T
-        standard = (numbers.clip(low, high) - centre) / scale
-        from_middle = (numbers[:, column.astype(int)] - (start + end) / 2).astype(np.float32)
-        ramps = (from_middle / np.float32(end - start)).clip(-0.5, 0.5)
-        return np.hstack([standard, ramps, *self._map(numbers[:, self.place])], dtype=np.float32)
+        table = np.empty((len(numbers), len(self.kinds)), np.float32)
+        for rows in blocks(len(numbers), CACHED):
+            some = numbers[rows]
+            standard = (some.clip(low, high) - centre) / scale
+            ramps = ((some[:, column.astype(int)] - start) / (end - start)).clip(0, 1) - 0.5
+            np.concatenate([standard, ramps, *self._map(some[:, self.place])], 1, table[rows])
+        return table
 
     @property
     def kinds(self) -> np.ndarray:
