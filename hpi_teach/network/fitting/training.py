@@ -64,8 +64,10 @@ def train(
     rates = settings.learning_rate * np.cos(np.pi / 2 * (np.arange(epochs) + 0.5) / epochs) ** 2
     optimizer = keras.optimizers.AdamW(rates[0], min(DECAY_PER_EPOCH / steps, 1), beta_2=0.99)
     optimizer.exclude_from_weight_decay([it for it in model.trainable_variables if it.regularizer])
-    optimizer.build(model.trainable_variables)  # or TensorFlow would trace the training twice
-    model.compile(optimizer, loss, metrics=[held_out_loss], steps_per_execution=steps)
+    # With all its variables made beforehand, TensorFlow traces the training once and not twice.
+    optimizer.build(model.trainable_variables)
+    watch = keras.metrics.MeanMetricWrapper(held_out_loss, "held_out_loss")
+    model.compile(optimizer, loss, metrics=[watch], steps_per_execution=steps)
     fit = model.fit(
         batches,
         epochs=epochs,
