@@ -46,11 +46,10 @@ class Homes:
         undated = pd.Series(pd.NaT, self.table.index, "datetime64[ns]")
         return self.table.get(inputs.spelling["date"], undated).dt.to_period(inputs.periods.freq)
 
-    def periods(self, inputs: Inputs, ahead: bool = False) -> np.ndarray:
-        """The code of each home's period. With `ahead`, the next may do, or none for the last."""
-        span = inputs.model_periods if ahead else inputs.periods
-        sold = self.sold(inputs)
-        sold = sold.fillna(inputs.periods[-1]) if ahead else sold
+    def periods(self, inputs: Inputs, today: pd.Period | None = None) -> np.ndarray:
+        """The code of each home's period. With a `today`, the next may do, or none for today."""
+        span = inputs.periods if today is None else inputs.model_periods
+        sold = self.sold(inputs) if today is None else self.sold(inputs).fillna(today)
         if (outside := (codes := span.get_indexer(sold)) < 0).any():
             date = sold[outside].iloc[0]
             fault = f"has no {inputs.spelling['date']!r}" if pd.isna(date) else f"is dated {date}"

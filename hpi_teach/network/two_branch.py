@@ -177,11 +177,11 @@ class TwoBranchNetwork(Settings):
         """What each home would fetch at its date: a typical ``price``, in that ``period``.
 
         Its 90% range is ``lower`` to ``upper``. The date may lie in the period after the last of
-        the sales. A home without one is valued in the last. For today's worth, see `revalue`.
+        the sales. A home without one is valued in the same period as by `revalue`.
         """
         read = self._read(homes, date=True)
         inputs = self._fitted.inputs
-        periods = read.periods(inputs, ahead=True)
+        periods = read.periods(inputs, self._market.latest)
         logs, deviations = valuation.price(self._fitted, read, periods)
         margins = np.outer([0, *valuation.require_ranges(self._fitted).quantiles], deviations)
         table = dict(zip(["price", "lower", "upper"], np.exp(logs + margins), strict=True))
