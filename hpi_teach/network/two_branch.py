@@ -181,7 +181,7 @@ class TwoBranchNetwork(Settings):
         """
         read = self._read(homes, date=True)
         inputs = self._fitted.inputs
-        periods = read.periods(inputs, self._market.latest)
+        periods = read.periods(inputs, self._today)
         logs, deviations = valuation.price(self._fitted, read, periods)
         margins = np.outer([0, *valuation.require_ranges(self._fitted).quantiles], deviations)
         table = dict(zip(["price", "lower", "upper"], np.exp(logs + margins), strict=True))
@@ -195,7 +195,7 @@ class TwoBranchNetwork(Settings):
         as they predicted the resales among the sales.
         """
         span = self._fitted.inputs.model_periods
-        when = (self._market.latest or span[-2]) if period is None else as_period(period, span)
+        when = self._today if period is None else as_period(period, span)
         if is_longer(when, span) or when not in span:
             raise InputError(f"Give one period from {span[0]} to {span[-1]}, not {when}.")
         return valuation.revalue(self._fitted, self._read(homes, True, True), span.get_loc(when))
@@ -278,6 +278,10 @@ class TwoBranchNetwork(Settings):
     @property
     def _fitted(self) -> Fitted:
         return self._require_fit().fitted
+
+    @property
+    def _today(self) -> pd.Period:
+        return self._market.latest or self._market.periods[-1]
 
     def _read(self, homes: Given, date: bool = False, price: bool = False) -> Homes:
         return Homes.read(homes, self._fitted.inputs, date, price)

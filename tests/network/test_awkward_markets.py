@@ -6,6 +6,7 @@ import pytest
 from paths import CASES
 
 import hpi_teach as hpi
+from hpi_teach.network.preparing.cells import CellEffects
 
 pytestmark = pytest.mark.slow
 FEATURES = hpi.Features(log=["size"], categorical=["estate"])
@@ -125,3 +126,24 @@ def test_the_index_follows_homes_where_shops_rule_the_early_sales(settings):
     index = network.residual_index()
     assert 100 < index.lower.iloc[-1] < 117.2 < index.upper.iloc[-1] < 130
     assert network.gains(sales.table, by="PropType")["gain"]["Commercial"] > 60
+
+
+def test_a_cell_adds_doubt_to_the_market_only_once_it_exists():
+    waves = np.array([[0.0], [1], [3], [6]])
+    covariances = np.array([np.diag([0, 4.0]), np.diag([0, 9.0]), np.zeros((2, 2))])
+    effect = CellEffects(*[np.arange(2)] * 3, np.zeros((3, 2)), covariances)
+    cells, first = np.array([0, 1, 1, 1]), np.array([0, 2, 2, 3])
+    old, new = np.array([0, 1, 3, 3 + 3 / 4]), np.array([0, 0, 0, 3 * 3 / 4])
+    expected = 4 * np.outer(old, old) + 9 * np.outer(new, new)
+    np.testing.assert_allclose(effect.chained_covariance(cells, first, waves), expected)
+
+
+def test_an_undated_home_is_valued_in_the_period_that_the_index_quotes(harbour):
+    table = harbour[1]
+    sales = hpi.read_sales(CASES / "estate_built_later.csv", freq="year")
+    straggler = table.tail(1).assign(**{sales.date: pd.Timestamp("2019-01-02")})
+    sales = hpi.Sales(pd.concat([table, straggler]), sales.date, sales.price, freq="year")
+    network = hpi.TwoBranchNetwork(["floor_area", "district"], hidden_dims=()).fit(sales, False)
+    home = table.head(1)[["floor_area", "district"]]
+    assert str(sales.periods[-1]) == "2019"
+    assert str(network.value(home)["period"].item()) == str(network.revalue(home).period) == "2018"
