@@ -43,30 +43,24 @@ def measure_market(
     noise += np.pad(warm_covariance, (0, size - len(warm_covariance)))
 
     # Medians give a first guess. Around it, a wild price is tamed to count for almost nothing.
-    medians = weighted_medians(calibrated.evidence, weights, sold_in, size)
-    rough = smooth_path(
-        medians, _variance_of_medians(sample, calibrated.evidence) * noise, periods
-    ).mean
-    guess = rough[sold_in] + _local_guesses(
-        sample, calibrated.evidence - rough[sold_in], market_periods, size
-    )
-    held_out, evidence = (
-        guess + tame(it - guess, sample.precisions)
-        for it in (calibrated.evidence, calibrated.mean_evidence)
-    )
+    evidence = calibrated.evidence
+    medians = weighted_medians(evidence, weights, sold_in, size)
+    rough = smooth_path(medians, _variance_of_medians(sample, evidence) * noise, periods)
+    common = rough.mean[sold_in]
+    guess = common + _local_guesses(sample, evidence - common, market_periods, size)
+    held_out = guess + tame(evidence - guess, sample.precisions)
+    by_all = guess + tame(calibrated.mean_evidence - guess, sample.precisions)
 
     # Held-out sales give the variance. All members together give the paths, because one member's
     # own errors would change with every fit, and so revise the past.
     variance, spare = _variance(sample, held_out, market_periods)
-    deviations = _deviations(sample, evidence - rough[sold_in], market_periods, variance, periods)
+    deviations = _deviations(sample, by_all - common, market_periods, variance, periods)
     local = np.concatenate([path.mean for path in deviations])[market_periods]
-    means = weighted_means(evidence - local, weights, sold_in, size)
+    means = weighted_means(by_all - local, weights, sold_in, size)
     level = smooth_path(means, variance * noise, periods)
     if spare < 1:  # nothing tells how noisy a price is
         level = replace(level, covariance=level.covariance * np.nan)
-    return Market(
-        level, deviations, max(spare, 1), calibrated.evidence - level.mean[sold_in] - local
-    )
+    return Market(level, deviations, max(spare, 1), evidence - level.mean[sold_in] - local)
 
 
 def _variance_of_medians(sample: Sample, evidence: np.ndarray) -> float:
@@ -114,9 +108,7 @@ def _deviations(
     count, size = sample.markets.max() + 1, len(periods)
     if count == 1:
         return [Path(np.zeros(size), np.zeros((size, size)))]
-    means = weighted_means(residuals, sample.weights, market_periods, count * size).reshape(
-        count, size
-    )
-    sales = np.bincount(market_periods, sample.weights, count * size).reshape(count, size)
-    paths = smooth_deviations(means, variance / sales.clip(1e-9), periods)
+    means = weighted_means(residuals, sample.weights, market_periods, count * size)
+    noise = variance / np.bincount(market_periods, sample.weights, count * size).clip(1e-9)
+    paths = smooth_deviations(means.reshape(count, size), noise.reshape(count, size), periods)
     return [Path(path.mean, centred(path.covariance).astype(np.float32)) for path in paths]

@@ -85,13 +85,12 @@ class Members:
         property_branch = keras.Model(self.model.input[:2], outputs)
         parts = []
         for rows in blocks(len(sample)):
-            is_known = min(rows.stop, len(sample)) <= len(trained_on.numbers)
-            homes = (
-                trained_on.rows(rows) if is_known else self.inputs.design(sample.homes.rows(rows))
-            )
-            parts.append(
-                [*property_branch([homes.numbers, homes.codes]), self.noise.variances(homes)]
-            )
+            if min(rows.stop, len(sample)) <= len(trained_on.numbers):
+                homes = trained_on.rows(rows)
+            else:
+                homes = self.inputs.design(sample.homes.rows(rows))
+            said = property_branch([homes.numbers, homes.codes])
+            parts.append([*said, self.noise.variances(homes)])
         by_sale = (np.concatenate(part) for part in zip(*parts, strict=True))
         periods = np.arange(len(self.inputs.model_periods))[:, None]
         return Votes(np.asarray(self.market_branch(periods)), *by_sale)

@@ -36,13 +36,12 @@ def train(
         return pd.DataFrame(columns=LOSSES)
     sample, model = start.sample, members.model
 
-    # A weight of 0 holds a sale out (lesson 13). Keras's sample_weight is one number for a sale,
-    # so the target carries the weights: a price, and for each member whether it may learn from it.
+    # A weight of 0 holds a sale out (lesson 13). Each member has weights of its own, so the target
+    # has three rows: the price, the weights for learning, and those for the held-out loss.
     in_fold = sample.folds(settings.num_models)[:, None] == np.arange(settings.num_models)
     prices, weights = start.deflated[:, None], sample.weights[:, None]
-    targets = np.stack(
-        np.broadcast_arrays(prices, weights * ~in_fold, weights * in_fold), 1, dtype="f"
-    )
+    rows = np.broadcast_arrays(prices, weights * ~in_fold, weights * in_fold)
+    targets = np.stack(rows, axis=1, dtype="f")
 
     def huber(targets: Any, predictions: Any, weights: Any) -> Any:
         errors = (targets[:, 0] - predictions) / start.scale
@@ -95,10 +94,10 @@ def _batches(arrays: Any, steps: int) -> tf.data.Dataset:
     size = math.ceil(count / steps)
 
     def batch(first: tf.Tensor) -> Any:
-        def rows(tensor: tf.Tensor) -> tf.Tensor:
+        def cut(tensor: tf.Tensor) -> tf.Tensor:
             return tf.ensure_shape(tensor[first : first + size], [size, *tensor.shape[1:]])
 
-        return keras.tree.map_structure(rows, tensors)
+        return keras.tree.map_structure(cut, tensors)
 
     firsts = np.linspace(0, count - size, steps).round().astype(int)
     return tf.data.Dataset.from_tensor_slices(firsts).map(batch).repeat()
