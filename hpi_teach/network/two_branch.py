@@ -101,7 +101,7 @@ class TwoBranchNetwork(Settings):
             threadpool_limits(1, "blas"),  # on matrices this small, more threads only wait
         ):
             fitted = fit_network(sales, features, settings, bar)
-        return self._hold(fitted, options, sales)
+            return self._hold(fitted, options, sales)
 
     def residual_index(self) -> PriceIndex:
         """Read the market branch's level: the index of the homes that sold, while they existed."""

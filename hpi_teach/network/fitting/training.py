@@ -100,4 +100,6 @@ def _batches(arrays: Any, steps: int) -> tf.data.Dataset:
         return keras.tree.map_structure(cut, tensors)
 
     firsts = np.linspace(0, count - size, steps).round().astype(int)
-    return tf.data.Dataset.from_tensor_slices(firsts).map(batch).repeat()
+    options = tf.data.Options()  # tuning so short a pipeline takes longer than running it
+    options.autotune.enabled = options.experimental_optimization.apply_default_optimizations = False
+    return tf.data.Dataset.from_tensor_slices(firsts).map(batch).repeat().with_options(options)
