@@ -24,6 +24,8 @@ from hpi_teach.stats.path_prior import periods_per_year
 
 COSINES_PER_YEAR = 2
 MOST_COSINES = 32
+# Steps 1 and 2 take at most so many sales, and so many numbers in all. Step 3 takes every sale.
+MOST_SALES, MOST_NUMBERS = 200_000, 36_000_000
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,6 @@ def prepare(
     sample = sample.rows(shuffled := np.argsort(lots))
     years = len(sales.periods) / periods_per_year(sales.periods)
     cosines = min(2 + int(COSINES_PER_YEAR * years), MOST_COSINES, len(sales.periods) - 1)
-    shapes = Shapes.learn(encoder, sample.homes.numbers)
+    shapes = Shapes.learn(encoder, sample.homes.numbers[:MOST_SALES])
     inputs = Inputs(encoder, shapes, dict(sales.spelling), sales.periods, by, names, cosines)
     return inputs, sample, np.argsort(shuffled)

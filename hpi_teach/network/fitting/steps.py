@@ -18,12 +18,10 @@ from hpi_teach.network.fitting.local_effects import find_effects
 from hpi_teach.network.fitting.market_branch import write_market_branch
 from hpi_teach.network.fitting.measuring import measure_market
 from hpi_teach.network.fitting.ranges import Ranges
-from hpi_teach.network.fitting.sample import prepare
+from hpi_teach.network.fitting.sample import MOST_NUMBERS, MOST_SALES, prepare
 from hpi_teach.network.fitting.warm_start import warm_start
 from hpi_teach.network.settings import Settings
 
-# Steps 1 and 2 take at most so many sales, and so many numbers in all. Step 3 takes every sale.
-MOST_SALES, MOST_NUMBERS = 200_000, 36_000_000
 BACKGROUND = 100  # sales that SHAP compares with
 
 

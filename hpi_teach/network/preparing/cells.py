@@ -70,8 +70,8 @@ class CellEffects:
         """Each home's row in `means` and `covariances`."""
         keys = cell_keys(homes, zip(self.columns, self.steps, strict=True))
         keys += np.uint64(self.dated * periods)
-        found = np.searchsorted(self.keys, keys)
-        return np.where(np.append(self.keys, np.uint64(0))[found] == keys, found, len(self.keys))
+        found = pd.Index(self.keys).get_indexer(keys)
+        return np.where(found < 0, len(self.keys), found)
 
     def mean_covariance(self, cells: np.ndarray) -> np.ndarray:
         """Of the mean effect of some homes. Those outside all known cells are in different ones."""

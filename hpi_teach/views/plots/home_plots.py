@@ -158,7 +158,7 @@ def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Cat
     spans = values.groupby(ranks).agg(["min", "max"]).round(decimals).map(form.format)
     names = spans["min"].where(spans["min"] == spans["max"], spans["min"] + " to " + spans["max"])
     groups = _without_handfuls(ranks).map(names)
-    return pd.Categorical(groups, names[names.isin(groups)].unique())
+    return pd.Categorical(groups, names[names.isin(groups.unique())].unique())
 
 
 def _without_handfuls(groups: pd.Series) -> pd.Series:
