@@ -15,7 +15,7 @@ from measuring import print_table
 from registers import read_register
 
 import hpi_teach as hpi
-from hpi_teach.network.fitting import local_effects, steps
+from hpi_teach.network.fitting import local_effects, main_movements, steps
 from hpi_teach.stats.clusters import Clusters
 
 WITHOUT = {
@@ -26,6 +26,7 @@ WITHOUT = {
     "clusters": partial(
         patch.object, Clusters, "find", lambda periods, *_: Clusters(np.arange(len(periods)), 0)
     ),
+    "the main movements": partial(patch.object, main_movements, "MAIN", 0),
     "comparable homes": partial(patch.object, local_effects, "_comparable", lambda *_: []),
     "all cells' effects": partial(
         patch.object, steps, "find_effects", lambda *a: local_effects.Found((), a[2], 0 * a[2])

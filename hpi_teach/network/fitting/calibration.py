@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri, stdtrit
 
+from hpi_teach.network.fitting.main_movements import CLEAR, main_movements, measured_path
 from hpi_teach.network.fitting.sample import Sample
 from hpi_teach.stats.robust import centred_within, weighted_means, winsorize
 
-CLEAR = 3  # standard errors by which the homes' own paths must predict, or all share one path
 STEEPEST = 2  # a calibration slope; more would only magnify rounding, where prices have no noise
 
 
@@ -54,7 +55,7 @@ class Calibrated:
         return exposures[:, None] * (factor * gaps).astype("float32")
 
 
-def calibrate(sample: Sample, votes: Votes) -> Calibrated:
+def calibrate(sample: Sample, votes: Votes, periods: pd.PeriodIndex) -> Calibrated:
     members = votes.linear.shape[1]
     folds = sample.folds(members)
     judge = np.arange(len(sample)), folds % members  # picks each sale's held-out member
@@ -62,27 +63,36 @@ def calibrate(sample: Sample, votes: Votes) -> Calibrated:
 
     # Centre the exposures (lesson 14), in each local market: its own sales will say how it moved.
     exposures = votes.exposures.reshape(len(sample), -1)
-    centres = [weighted_means(it, sample.covered, sample.markets) for it in exposures.T]
-    centred = exposures - np.transpose(centres).astype("f")[sample.markets]
-    growth = np.sum(
-        centred.reshape(votes.exposures.shape) * votes.movements[sample.periods], axis=1
-    )
+    means = [weighted_means(it, sample.covered, sample.markets) for it in exposures.T]
+    centres = np.column_stack(means)
+    centred = (exposures - centres.astype("f")[sample.markets]).reshape(votes.exposures.shape)
+    growth = np.sum(centred * votes.movements[sample.periods], axis=1)
     added = votes.added - votes.added.mean(axis=0)
 
-    # One slope for the added quality, and then one for the homes' own growth.
+    # One slope for the added quality, and one for the homes' own growth, if that is clear.
     left = winsorize(sample.log_prices - votes.linear[judge], sample.periods)
     slope = _slope(held_out, left, added[judge], added.mean(axis=1), clear=0)
     left -= slope * added[judge]
     growth_slope = _slope(held_out, left, growth[judge], growth.mean(axis=1), CLEAR)
 
     evidence = sample.log_prices[:, None] - votes.linear - slope * added - growth_slope * growth
+    movement = growth_slope / members * votes.movements.reshape(len(periods), -1).astype(float)
+
+    # Then a slope for each period, but only for the main movements.
+    for blend, trained in main_movements(centred.reshape(exposures.shape), movement):
+        by_member = members * np.sum(centred * blend.reshape(-1, members).astype("f"), axis=1)
+        own, mean = by_member[judge], by_member.mean(axis=1)
+        change = measured_path(held_out, evidence[judge], own, mean, trained, periods) - trained
+        evidence -= by_member * change[sample.periods, None]
+        movement += np.outer(change, blend)
+
     return Calibrated(
         members,
         slope,
         offset=-slope * float(votes.added.mean()),
         exposures=exposures,
-        centres=np.transpose(centres),
-        movement=growth_slope / members * votes.movements.reshape(len(votes.movements), -1),
+        centres=centres,
+        movement=movement,
         evidence=evidence[judge],
         mean_evidence=evidence.mean(axis=1),
     )

@@ -46,7 +46,7 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     votes = members.votes(sample, design)
     del design  # the largest array
     sample = replace(sample.with_clusters_of(start.sample), precisions=1 / votes.variances)
-    calibrated = calibrate(sample, votes)
+    calibrated = calibrate(sample, votes, inputs.model_periods)
     sample = sample.clustered(calibrated.evidence, sample.markets)  # anew, and among all sales
     market = measure_market(sample, calibrated, start.level_covariance, inputs.model_periods)
     found = find_effects(sample, inputs, market.residuals)
