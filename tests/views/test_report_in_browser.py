@@ -53,3 +53,12 @@ def test_firefox_prints_the_folded_tables_and_fits_a_phone(report):
         [program, "-", "-"], input=printed, capture_output=True, check=True
     ).stdout
     assert text.count(b"2013Q3") == 3  # in the table of each index, and of the official series
+
+
+def test_a_folded_table_shows_on_screen_only_when_it_is_opened(report):
+    shown = """() => [...document.querySelectorAll(".folded")].at(-1).offsetHeight > 0"""
+    with firefox.firefox_page() as page:
+        page.goto(report.as_uri())
+        assert not page.evaluate(shown)
+        page.evaluate("""() => [...document.querySelectorAll("summary")].at(-1).click()""")
+        assert page.evaluate(shown)
