@@ -45,11 +45,10 @@ def find_effects(sample: Sample, inputs: Inputs, residuals: np.ndarray) -> Found
 
     # By the features that make homes comparable. In so small a cell one odd price can pass for a
     # path, so the paths must prove themselves.
-    if not (
-        alike := _comparable(homes, places, others, winsorize(found.residuals, sample.markets))
-    ):
+    tamed = winsorize(found.residuals, sample.markets)
+    if not (alike := _comparable(homes, places, others, tamed)):
         return found
-    with_paths = _paths_help(found.residuals, alike, homes, sample, basis)
+    with_paths = _paths_help(tamed, alike, homes, sample, basis)
     found = _add(found, alike, homes, sample, basis if with_paths else basis[:, :1])
 
     # By those and the period. What a cluster shares is noise to an index, but it is in the prices.
@@ -122,7 +121,7 @@ def _paths_help(
 ) -> bool:
     """Whether they clearly lower the held-out error, in a sample of whole cells."""
     some = cell_keys(homes, alike) % math.ceil(len(sample) / MOST_SEARCHED) == 0
-    tamed = winsorize(residuals, sample.markets)[some]
-    homes, sample, start = homes.rows(some), sample.rows(some), Found((), tamed, 0 * tamed)
+    homes, sample, residuals = homes.rows(some), sample.rows(some), residuals[some]
+    start = Found((), residuals, 0 * residuals)
     flat, moving = (_add(start, alike, homes, sample, it).residuals for it in (basis[:, :1], basis))
     return sample.is_clear(sample.weights * (flat**2 - moving**2), CLEAR)

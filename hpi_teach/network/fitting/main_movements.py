@@ -41,7 +41,7 @@ def measured_path(
     The `evidence` has had the `trained` path taken out. As in a calibration slope, the divisor
     takes the members' mean exposure.
     """
-    market_periods = sample.markets * len(periods) + sample.periods
+    market_periods = sample.market_periods(len(periods))
     residuals, x, mean_x = (
         centred_within(it, sample.weights, market_periods)
         for it in (winsorize(evidence, market_periods), exposure, mean_exposure)

@@ -54,8 +54,9 @@ def write_market_branch(
     ones = np.ones(len(sample))
     each = Cohorts(ones, sample.markets, first, last, exposures, errors=0 * ones[:, None])
     stock, *without_a_fold = _stocks(each, sample)
-    graph.get_layer("level").set_weights([(market.level.mean + gain(stock))[:, None]])
-    graph.get_layer("deviation").set_weights([(deviation - gain(stock)).reshape(-1, 1)])
+    shared = gain(stock)
+    graph.get_layer("level").set_weights([(market.level.mean + shared)[:, None]])
+    graph.get_layer("deviation").set_weights([(deviation - shared).reshape(-1, 1)])
     graph.get_layer("movement").set_weights([movement])
 
     # Where a few estates make up the market, their weights and their own paths are in doubt too.

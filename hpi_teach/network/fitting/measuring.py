@@ -35,7 +35,7 @@ def measure_market(
 ) -> Market:
     """`warm_covariance` is what the warm start's errors add to the noise of the periods' means."""
     sold_in, size = sample.periods, len(periods)
-    market_periods = sample.markets * size + sold_in  # one code for the two
+    market_periods = sample.market_periods(size)
 
     # The variance of a period's mean, if that of a sale is 1, is one over its number of sales.
     weights = sample.weights * sample.covered

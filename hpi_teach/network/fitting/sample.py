@@ -54,6 +54,10 @@ class Sample:
         arrays = {it.name: getattr(self, it.name)[which] for it in fields(self)[1:]}
         return replace(self, homes=self.homes.rows(which), **arrays)
 
+    def market_periods(self, size: int) -> np.ndarray:
+        """One code for each sale's local market and its period, of which there are `size`."""
+        return self.markets * size + self.periods
+
     def clustered(self, residuals: np.ndarray, markets: np.ndarray | int = 0) -> "Sample":
         """With the clusters that these residuals show."""
         columns = [*self.homes.codes.values(), *self.homes.numbers.T]
