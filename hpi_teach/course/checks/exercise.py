@@ -21,12 +21,12 @@ from hpi_teach.course.checks.forms import FORMS, UNITS, related
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.matching import half_last_digit, matches
 from hpi_teach.course.checks.own_code import OwnCode
-from hpi_teach.course.checks.slips import slips_of
+from hpi_teach.course.checks.slips import as_code, slips_of
 
 Function = Callable[..., Any]
 Result = tuple[str, str, Any]  # a mistake's name, its words, and the answer that it gives
 
-_EXACT = 1e-5  # as close as two sums in float32 can be expected to agree
+EXACT = 1e-5  # as close as two sums in float32 can be expected to agree
 _PATIENCE = 2.0  # CPU seconds that one exercise may spend on trying out slips
 _NOTHING = (
     "That gives `None`. Is a `return` missing? `print` shows a value, but hands back nothing."
@@ -124,7 +124,7 @@ class Exercise:
 
     def accepts_with(self, answer: Any, givens: Givens) -> bool:
         """Would the answer be right with these givens, which may be unfit for the solution?"""
-        with _quietly():
+        with quietly():
             got = self.comparable(answer, givens)
             return not self._diagnose(got, givens) and (
                 not self.compare
@@ -158,7 +158,7 @@ class Exercise:
         """
         functions = [self.solution, *self.mistakes]
         rounding = half_last_digit(got)
-        tries = [(function, _EXACT, min(rounding, self.atol)) for function in functions]
+        tries = [(function, EXACT, min(rounding, self.atol)) for function in functions]
         tries += [(self.solution, self.rtol, self.atol)]
         for function, rtol, atol in tries:
             if matches(got, self._results(function, givens)[1], min(rtol, self.rtol), atol):
@@ -173,31 +173,35 @@ class Exercise:
         usual = [(m.__name__, prose(m), self._results(m, givens)[1]) for m in self.mistakes]
         is_description = self.probe and _is_text(got)  # which fits many answers
         slips, again = itertools.tee([] if is_description else self._slipped(givens, own))
-        if verdict := _first_match(got, slips, _EXACT, min(half_last_digit(got), self.atol)):
+        if verdict := first_match(got, slips, EXACT, min(half_last_digit(got), self.atol)):
             return verdict
         slipped = list(again)
         scaled = [
             (name, f"{words} Yours also differs from that by a factor of 100.", other)
             for name, words, result in usual + slipped
             if name not in UNITS
-            for *_, other in _in_other_forms(result, UNITS[:2])
+            for *_, other in in_other_forms(result, UNITS[:2])
         ]
         verdict = (
-            _first_match(got, usual, self.rtol, 0)
-            or _first_match(got, usual, self.rtol, self.atol)
-            or _first_match(got, slipped, min(self.rtol, 1e-3), self._rounding(got))
-            or _first_match(got, scaled, _EXACT, min(half_last_digit(got), self.atol))
+            first_match(got, usual, self.rtol, 0)
+            or first_match(got, usual, self.rtol, self.atol)
+            or first_match(got, slipped, min(self.rtol, 1e-3), self._rounding(got))
+            or first_match(got, scaled, EXACT, min(half_last_digit(got), self.atol))
         )
         if verdict:
             return verdict
-        with _quietly():
+        with quietly():
             if words := own.unused(self.needs, givens):
                 return Verdict("not yet", words, "other_data")
-        with _quietly():
+        with quietly():
             if relation := related(got, expected):
                 return Verdict("not yet", relation[1], relation[0])
         words = clue(got, expected) if self.probe is None else NO_CLUE
         return Verdict("not yet", f"{words} {own.other_tools(self.solution)}".strip())
+
+    def _quoted(self, code: ast.AST) -> str:
+        """A part of the solution, as a message may show it."""
+        return as_code(code)
 
     def _rounding(self, got: Any) -> float:
         """A few numbers in a pair or a list may have been typed in, as roughly as the task
@@ -208,17 +212,17 @@ class Exercise:
 
     def _slipped(self, givens: Givens, own: OwnCode) -> Iterator[Result]:
         """The right result in other forms, then what each slip gives, while time allows."""
-        yield from _in_other_forms(self._results(self.solution, givens)[1], list(FORMS))
+        yield from in_other_forms(self._results(self.solution, givens)[1], list(FORMS))
         if not own.cell and (self.solution, "slips") in givens.results:
             yield from givens.results[self.solution, "slips"]
             return
         found: list[Result] = []
         start = time.process_time()
-        for slip in slips_of(self.solution, givens, own):
+        for slip in slips_of(self.solution, givens, own, self._quoted):
             if time.process_time() - start > _PATIENCE:
                 break
             count = len(found)
-            with _quietly():
+            with quietly():
                 found.append((slip.name, slip.words, self.comparable(slip.answer(), givens)))
             yield from found[count:]
         if not own.cell:
@@ -245,30 +249,30 @@ class Exercise:
         return textwrap.dedent("\n".join(lines)).strip()
 
 
-def _first_match(got: Any, results: Iterable[Result], rtol: float, atol: float) -> Verdict | None:
+def first_match(got: Any, results: Iterable[Result], rtol: float, atol: float) -> Verdict | None:
     floor = 0 if np.isscalar(got) else 1e-9  # for an entry that should be 0
     for name, words, result in results:
-        with _quietly():
+        with quietly():
             if matches(got, result, rtol, max(atol, floor)):
                 return Verdict("not yet", words, name)
     return None
 
 
-def _in_other_forms(result: Any, names: list[str]) -> list[Result]:
+def in_other_forms(result: Any, names: list[str]) -> list[Result]:
     forms = []
-    with _quietly():  # not every result is made of numbers
+    with quietly():  # not every result is made of numbers
         result = list(result) if isinstance(result, set) else result
         is_labelled = isinstance(result, pd.Series | pd.DataFrame)
         numbers = result.astype(float) if is_labelled else np.asarray(result, float)
         for name in names:
             words, change = FORMS[name]
-            with _quietly():
+            with quietly():
                 forms.append((name, words, change(numbers)))
     return [form for form in forms if form[2] is not None]
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """For code that is wrong on purpose: its errors, warnings and output are of no interest."""
     with (
         contextlib.suppress(Exception),

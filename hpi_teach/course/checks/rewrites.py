@@ -7,20 +7,21 @@ from functools import cache
 from typing import Any
 
 # By the right code: each slip's name, the wrong code, and the end of "You get that if you ...".
+# The words must name the slip even when they are cut off before the clause with the first letter.
 RULES = {
-    "100 * A / B": [("not_rebased", "A", "neither divide by {B} nor multiply by 100")],
+    "100 * A / B": [("not_rebased", "A", "do not rebase. Divide by {B}, and multiply by 100")],
     "100 * np.exp(A - B)": [
         ("not_rebased", "np.exp(A)", "do not rebase. Subtract {B}, and multiply by 100 at the end"),
         ("still_in_logs", "A", "stay in logs. Subtract {B}, take `np.exp`, and multiply by 100"),
     ],
     "A / B - 1": [
         ("points_for_percent", "(A - B) / 100", "give points, not percent of the start"),
-        ("from_the_end", "1 - B / A", "divide the gap by {A}, and not by {B}"),
+        ("from_the_end", "1 - B / A", "measure from the wrong end. Divide by {B}, not {A}"),
         ("log_as_percentage", "np.log(A / B)", "give the change in logs. Divide, and subtract 1"),
     ],
     "np.exp(A - B)": [
         ("ratio_of_logs", "A / B", "divide logs. A ratio is `np.exp` of a difference of logs"),
-        ("not_rebased", "np.exp(A)", "do not subtract {B} before you take `np.exp`"),
+        ("not_rebased", "np.exp(A)", "do not rebase. Subtract {B} before you take `np.exp`"),
         ("exp_too_soon", "1 + np.exp(A) - np.exp(B)", "subtract after `np.exp`. Subtract the logs"),
     ],
     "np.exp(A)": [
@@ -39,25 +40,25 @@ RULES = {
     ],
     "np.sqrt(np.mean(A ** 2))": [("mae_for_rmse", "np.mean(abs(A))", "take the MAE, not the RMSE")],
     "A + B": [
-        ("term_left_out", "A", "leave out the term {B}"),
-        ("term_left_out", "B", "leave out the term {A}"),
+        ("term_left_out", "A", "leave out a term: {B}"),
+        ("term_left_out", "B", "leave out a term: {A}"),
     ],
     "A - B": [
-        ("term_left_out", "A", "leave out the term {B}"),
-        ("term_left_out", "-B", "leave out the term {A}"),
-        ("term_left_out", "B", "give {B} itself, and do not take it from {A}"),
-        ("sides_swapped", "B - A", "take {A} from {B}, which is the wrong way round"),
+        ("term_left_out", "A", "leave out a term: {B}"),
+        ("term_left_out", "-B", "leave out a term: {A}"),
+        ("term_left_out", "B", "leave out a subtraction. Take {B} from {A}"),
+        ("sides_swapped", "B - A", "subtract the wrong way round. Take {B} from {A}"),
     ],
     "A * B": [
-        ("factor_left_out", "A", "do not multiply by {B}"),
-        ("factor_left_out", "B", "do not multiply by {A}"),
+        ("factor_left_out", "A", "leave out a factor: {B}"),
+        ("factor_left_out", "B", "leave out a factor: {A}"),
     ],
     "A / B": [
-        ("factor_left_out", "A", "do not divide by {B}"),
-        ("sides_swapped", "B / A", "divide {B} by {A}, which is upside down"),
+        ("factor_left_out", "A", "leave out a division. Divide by {B}"),
+        ("sides_swapped", "B / A", "turn a ratio upside down. Divide {A} by {B}"),
     ],
     "A @ B": [("not_added", "A * B", "only multiply, with `*`. `@` multiplies and adds")],
-    "A @ B + C": [("added_too_soon", "np.sum(A * B + C)", "add {C} to every product, not once")],
+    "A @ B + C": [("added_too_soon", "np.sum(A * B + C)", "repeat a term. Add {C} only once")],
     "np.mean(A)": [("first_row_only", "A[0]", "take the first value alone, not the mean of all")],
     "np.clip(A, B, C)": [
         ("limit_left_out", "np.maximum(A, B)", "set no upper limit"),
@@ -73,21 +74,21 @@ RULES = {
     "A ** 2 - B ** 2": [("squared_too_late", "(A - B) ** 2", "square the gap, not its ends")],
     "A & B": [
         ("and_for_or", "A | B", "mix up `&` (both conditions) and `|` (either)"),
-        ("condition_left_out", "A", "leave out the condition {B}"),
-        ("condition_left_out", "B", "leave out the condition {A}"),
+        ("condition_left_out", "A", "leave out a condition: {B}"),
+        ("condition_left_out", "B", "leave out a condition: {A}"),
     ],
     "A | B": [
         ("and_for_or", "A & B", "mix up `&` (both conditions) and `|` (either)"),
-        ("condition_left_out", "A", "leave out the condition {B}"),
-        ("condition_left_out", "B", "leave out the condition {A}"),
+        ("condition_left_out", "A", "leave out a condition: {B}"),
+        ("condition_left_out", "B", "leave out a condition: {A}"),
     ],
-    "-A": [("wrong_sign", "A", "leave out the minus before {A}")],
-    "~A": [("other_rows", "A", "take the rows that are {A}, not the rest")],
+    "-A": [("wrong_sign", "A", "leave out a minus: the one before {A}")],
+    "~A": [("other_rows", "A", "take the wrong rows: those that are {A}, not the rest")],
     "A[B]": [
-        ("miscounted", "A[B + 1]", "take the place after {B}. The first place is 0"),
-        ("miscounted", "A[B - 1]", "take the place before {B}"),
+        ("miscounted", "A[B + 1]", "forget that the first place is 0. Take place {B}"),
+        ("miscounted", "A[B - 1]", "count one place too few. Take place {B}"),
     ],
-    "(A, B)": [("sides_swapped", "(B, A)", "let {A} and {B} change places")],
+    "(A, B)": [("sides_swapped", "(B, A)", "let two values change places: {A} and {B}")],
     "np.where(A, B, C)": [("sides_swapped", "np.where(A, C, B)", "swap `np.where`'s two values")],
     "range(A)": [
         ("miscounted", "range(A - 1)", "stop one round too soon"),

@@ -6,6 +6,9 @@ Programmers know the idea as mutation testing.
 
 The learner's own code suggests further edits, since any of its numbers, labels or variables may
 stand in the wrong place. It also rules out those that would give the same answer by coincidence.
+
+Each slip is named in plain words. A detail may follow that quotes the solution, but never by the
+solution's own variables, which the learner has not seen.
 """
 
 import ast
@@ -15,7 +18,7 @@ import itertools
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -25,9 +28,12 @@ from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.own_code import SUMMARIES, OwnCode, is_lookup, words_of
 from hpi_teach.course.checks.rewrites import parsed, replaced, rewrites
 
-Edit = tuple[str, str, ast.AST]  # the slip's name, its words, and what replaces the node
 Swaps = dict[Any, Any]  # nodes, and what replaces each
+Quote = Callable[[ast.AST], str]  # code as the learner is to read it, or nothing if they may not
 
+_LONGEST_QUOTE = 100
+
+_ROWS = {"train": "the training set", "test": "the test set"}
 _LEARN, _SCORE = "Learn from the training set alone.", "Only unseen data give a fair score."
 _OTHER_ROWS = [
     ("test", "train", "scored_on_the_training_set", _SCORE),
@@ -37,7 +43,7 @@ for _whole in ("homes", "ames", "boston"):  # the lessons' names for all the row
     _OTHER_ROWS += [
         ("train", _whole, "fitted_on_all_rows", _LEARN),
         ("test", _whole, "scored_on_all_rows", _SCORE),
-        (_whole, "train", "only_the_training_set", "The task asks about all the rows."),
+        (_whole, "train", "only_the_training_set", "Leave none out."),
     ]
 _CONFUSED = [["mean", "median", "sum"], ["std", "var"], ["max", "mean"], ["log", "log10"]]
 _CONFUSED += [["min", "max", "idxmin", "idxmax", "argmin", "argmax"], ["maximum", "minimum"]]
@@ -59,7 +65,23 @@ class Slip(NamedTuple):
     answer: Callable[[], Any]
 
 
-def slips_of(solution: Callable[..., Any], givens: Givens, own: OwnCode) -> Iterator[Slip]:
+class Edit(NamedTuple):
+    """What replaces a node. `detail` follows the `words`, with `parts` of the solution put in."""
+
+    name: str
+    words: str
+    replacement: ast.AST
+    detail: str = ""
+    parts: Mapping[str, ast.AST] = {}
+
+
+def as_code(node: ast.AST) -> str:
+    return f"`{ast.unparse(node)}`"
+
+
+def slips_of(
+    solution: Callable[..., Any], givens: Givens, own: OwnCode, quote: Quote = as_code
+) -> Iterator[Slip]:
     """Every slip that can be made in a solution, the likeliest first.
 
     >>> from hpi_teach.course.lessons.borrowing import april
@@ -87,19 +109,21 @@ def slips_of(solution: Callable[..., Any], givens: Givens, own: OwnCode) -> Iter
     edits = list(_edits(definition, nodes, own))
     if own.cell:
         edits.sort(key=partial(_distance, own, words_of(*definition.body[:-1])))
-    for name, words, swaps in edits:
-        words = f"You get that if you {_spelt_out(words, nodes)}."
-        yield Slip(name, words, partial(run, swaps, name == "wrong_variable"))
     for node in nodes:
         if isinstance(node, ast.Call | ast.BinOp | ast.Compare | ast.Subscript):
-            words = f"That is a step on the way: {_code(node)}. Carry on from there."
-            yield Slip("stopped_early", words, partial(run, {ending: ast.Return(node)}))
+            detail, parts = ". Carry on from {A}", {"A": node}
+            edit = Edit("stopped_early", "stop too soon", node, detail, parts)
+            edits.append((edit, {ending: ast.Return(node)}))
+    variables = _own_variables(nodes, definition.name)
+    for edit, swaps in edits:
+        words = f"You get that if you {edit.words}{_detail(edit, variables, quote)}."
+        yield Slip(edit.name, words, partial(run, swaps, edit.name == "wrong_variable"))
 
 
 def _edits(
     definition: ast.FunctionDef, nodes: list[ast.AST], own: OwnCode
-) -> Iterator[tuple[str, str, Swaps]]:
-    """Each slip's name and words, and the nodes that it replaces: throughout, or just once."""
+) -> Iterator[tuple[Edit, Swaps]]:
+    """Each slip, and the nodes that it replaces: throughout, or just once."""
     kinds: list[Callable[[ast.AST], Iterator[Edit]]] = [_rewritten, _left_out, _misordered]
     kinds.append(partial(_confused, own))
     if own.cell:
@@ -108,35 +132,60 @@ def _edits(
         kinds += [partial(_other_constant, own, operands), partial(_other_data, values, answer)]
         kinds += [partial(_other_option, own), partial(_one_too_many, own, values)]
     for kind in kinds:
-        places: dict[tuple[str, str], Swaps] = defaultdict(dict)
+        places: dict[tuple[str, ...], dict[ast.AST, Edit]] = defaultdict(dict)
         for node in nodes:
-            for name, words, replacement in kind(node):
-                places[name, words][node] = replacement
-        for (name, words), swaps in places.items():
-            yield name, words, swaps
-            if len(swaps) > 1:
-                yield from ((name, words, {node: swaps[node]}) for node in swaps)
+            for edit in kind(node):
+                code = {letter: ast.unparse(part) for letter, part in edit.parts.items()}
+                places[edit.name, edit.words, edit.detail.format(**code)][node] = edit
+        for alike in places.values():
+            yield next(iter(alike.values())), {at: each.replacement for at, each in alike.items()}
+            if len(alike) > 1:
+                yield from ((each, {at: each.replacement}) for at, each in alike.items())
 
 
-def _distance(own: OwnCode, solution: Counter[str], edit: tuple[str, str, Swaps]) -> Any:
+def _distance(own: OwnCode, solution: Counter[str], slip: tuple[Edit, Swaps]) -> Any:
     """In how many words the edited solution and the learner's code differ.
 
     A whole phrase of the learner's says little about what is wrong in it, so those come last.
     """
-    old, new = words_of(*edit[2]), words_of(*edit[2].values())
-    phrase = new.total() // len(edit[2]) - 1 if edit[0] == "wrong_variable" else 0
+    edit, swaps = slip
+    old, new = words_of(*swaps), words_of(*swaps.values())
+    phrase = new.total() // len(swaps) - 1 if edit.name == "wrong_variable" else 0
     return phrase, len((solution + new - old).keys() ^ own.words.keys())
 
 
-def _spelt_out(words: str, nodes: list[ast.AST]) -> str:
-    """The learner has not seen the solution's own variables, so say what they hold."""
+def _own_variables(nodes: list[ast.AST], answer: str) -> dict[str, ast.AST | None]:
+    """What each of a solution's variables stands for: None if it changes, as in a loop."""
+    meanings: dict[str, ast.AST] = {}
+    writes: Counter[str] = Counter()
     for node in nodes:
         match node:
-            case ast.Assign([ast.Name(name)], ast.BinOp() | ast.Call() as value) if (
-                name not in _STEPS
+            case ast.Assign([ast.Tuple(names)], ast.Tuple(values)):
+                meanings |= dict(zip(map(ast.unparse, names), values, strict=False))
+            case ast.Assign([ast.Name(name)], value):
+                meanings[name] = value
+            case (
+                ast.Name(name, ast.Store())
+                | ast.Subscript(ast.Name(name), _, ast.Store())
+                | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
             ):
-                words = words.replace(f"`{name}`", _code(value))
-    return words
+                writes[name] += 1
+    own = {node.id for node in _variables(nodes) if isinstance(node.ctx, ast.Store)} - {answer}
+    return {name: meanings.get(name) if writes[name] == 1 else None for name in own}
+
+
+def _detail(edit: Edit, variables: dict[str, ast.AST | None], quote: Quote) -> str:
+    """Nothing, unless all that it quotes is short and can be put without those variables."""
+    detail, quotes = edit.detail, {}
+    for letter, part in edit.parts.items():
+        for _ in variables:  # each may stand for code that holds another
+            names = _variables(ast.walk(part))
+            part = replaced(part, {name: variables.get(name.id) or name for name in names})
+        is_known = not any(name.id in variables for name in _variables(ast.walk(part)))
+        quotes[letter] = quote(part) if is_known else ""
+        if f"{{{letter}}}" in detail and not 0 < len(quotes[letter]) <= _LONGEST_QUOTE:
+            return ""
+    return detail.format(**quotes)
 
 
 def _definition(solution: Callable[..., Any]) -> ast.FunctionDef | None:
@@ -150,6 +199,9 @@ def _definition(solution: Callable[..., Any]) -> ast.FunctionDef | None:
     definition.decorator_list = []
     if ast.get_docstring(definition):
         del definition.body[0]
+    if isinstance(last := definition.body[-1], ast.Return) and not isinstance(last.value, ast.Name):
+        name, code = definition.name, ast.unparse(last).removeprefix("return") or "None"
+        definition.body[-1:] = ast.parse(f"{name} = {code}; return {name}").body
     return None if any(isinstance(n, ast.While) for n in ast.walk(definition)) else definition
 
 
@@ -165,7 +217,8 @@ def _other_rows(solution: Callable[..., Any], givens: Givens) -> Iterator[Slip]:
     sources = {source for need in needs for source in givens.sources(need)}
     for right, wrong, name, words in _OTHER_ROWS:
         if right in {*needs, *sources} and wrong in givens.makers:
-            found = f"You get that with `{wrong}` where `{right}` belongs. {words}"
+            used, wanted = (_ROWS.get(rows, "all the rows") for rows in (wrong, right))
+            found = f"You get that with {used} in place of {wanted}. {words}"
             yield Slip(name, found, partial(run, right, wrong))
 
 
@@ -173,20 +226,22 @@ def _confused(own: OwnCode, node: ast.AST) -> Iterator[Edit]:
     """One method or operator for another. A rare confusion needs the learner's code to show it."""
     match node:
         case ast.Attribute(_, right):
-            place = ""
+            pass
         case ast.BinOp(_, sign, _) | ast.Compare(_, [sign], _):
             right = next((text for text, kind in _SIGNS.items() if type(sign) is kind), "")
-            place = f" in {_code(node)}"
         case _:
             return
     groups = _CONFUSED + _RARELY_CONFUSED if own.cell else _CONFUSED
     for other in dict.fromkeys(each for group in groups if right in group for each in group):
         if other != right and (own.may_hold(other) or own.may_hold(other.removesuffix("imum"))):
-            words = f"use `{other}` where `{right}` belongs{place}"
+            words = f"use `{other}` where `{right}` belongs"
             if isinstance(node, ast.Attribute):
-                yield f"{other}_for_{right}", words, ast.Attribute(node.value, other)
+                yield Edit(f"{other}_for_{right}", words, ast.Attribute(node.value, other))
             else:
-                yield "wrong_operator", words, _with_operator(node, _SIGNS[other]())
+                wrong = _with_operator(node, _SIGNS[other]())
+                # Without a place, one edit covers a comparison that is made on two tables.
+                place = " in {A}" if isinstance(node, ast.BinOp) else ""
+                yield Edit("wrong_operator", words, wrong, place, {"A": node})
 
 
 def _with_operator(node: Any, sign: Any) -> ast.AST:
@@ -197,10 +252,11 @@ def _with_operator(node: Any, sign: Any) -> ast.AST:
 
 def _rewritten(node: ast.AST) -> Iterator[Edit]:
     for name, wrong, parts, words in rewrites(node):
-        words = words.format(**{letter: _code(part) for letter, part in parts.items()})
-        if name in ("term_left_out", "factor_left_out") and re.search(r"`[\d.]+`$", words):
-            words += f" in {_code(node)}"  # a bare number could stand anywhere
-        yield name, words, wrong
+        detail = found[0] if (found := re.search(r"[.:] [^.:]*\{.*", words)) else ""
+        words = words.removesuffix(detail)
+        if name in ("term_left_out", "factor_left_out") and _is_number(parts[detail[-2]]):
+            detail += " in {whole}"  # a bare number could stand anywhere
+        yield Edit(name, words, wrong, detail, parts | {"whole": node})
 
 
 def _step(node: Any) -> tuple[str, ast.AST] | None:
@@ -217,24 +273,28 @@ def _step(node: Any) -> tuple[str, ast.AST] | None:
 
 def _left_out(node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.Call) and (step := _step(node)):
-        yield f"{step[0]}_left_out", f"leave out `{step[0]}`", step[1]
+        yield Edit(f"{step[0]}_left_out", f"leave out `{step[0]}`", step[1])
     match node:
         case ast.Subscript(value, ast.Compare() | ast.BinOp(op=ast.BitAnd()) as rows):
-            yield "all_rows", f"use all rows, not only those with {_code(rows)}", value
+            yield Edit("all_rows", "use too many rows", value, ". Keep those with {A}", {"A": rows})
         case ast.List(items) if len(items) > 1 and not any(map(_is_number, items[1:])):
             for item in items:
                 rest = ast.List([other for other in items if other is not item])
-                yield "term_left_out", f"leave out {_code(item)}", rest
+                yield Edit(
+                    "term_left_out", "leave out a column or a value", rest, ": {A}", {"A": item}
+                )
         case ast.Constant(str(formula)) if " ~ " in formula:
             for term in formula.replace(" ~ ", " + ").split(" + "):
                 shorter = formula.replace(f" + {term}", "").replace(f"~ {term} +", "~")
-                yield "term_left_out", f"leave `{term}` out of the formula", ast.Constant(shorter)
+                quoted = ": {A}", {"A": ast.Constant(term)}
+                words = "leave a term out of the formula"
+                yield Edit("term_left_out", words, ast.Constant(shorter), *quoted)
                 unlogged = ast.Constant(formula.replace(term, term.replace("np.log", "")))
-                yield "log_left_out", f"leave out the log in `{term}`", unlogged
+                yield Edit("log_left_out", "leave a log out of the formula", unlogged, *quoted)
         case ast.Call(function, arguments, options):
             for option in [each for each in options if each.arg != "random_state"]:
                 fewer = ast.Call(function, arguments, [o for o in options if o is not option])
-                yield "option_left_out", f"leave out {_code(option)}", fewer
+                yield Edit("option_left_out", "leave out an option", fewer, ": {A}", {"A": option})
 
 
 def _misordered(node: ast.AST) -> Iterator[Edit]:
@@ -243,22 +303,27 @@ def _misordered(node: ast.AST) -> Iterator[Edit]:
         swapped = replaced(outer[1], {inner[1]: sooner})
         if inner[0] == "abs":  # a single number has no such method
             swapped = ast.Call(parsed("abs"), [sooner], [])
-        yield "steps_swapped", f"take `{inner[0]}` after `{outer[0]}`. It comes first", swapped
+        yield Edit(
+            "steps_swapped", f"take `{inner[0]}` after `{outer[0]}`. It comes first", swapped
+        )
     match node:
         case ast.keyword("axis", ast.Constant(int(axis))):
             words = f"work along `axis={1 - axis}` where `axis={axis}` belongs"
-            yield "wrong_axis", words, ast.keyword("axis", ast.Constant(1 - axis))
+            yield Edit("wrong_axis", words, ast.keyword("axis", ast.Constant(1 - axis)))
         case ast.BinOp(ast.BinOp(a, ast.Add() | ast.Sub() as sign, b) as group, then, c):
-            words = f"leave out the brackets around {_code(group)}"
-            yield "brackets_left_out", words, ast.BinOp(a, sign, ast.BinOp(b, then, c))
+            yield _unbracketed(group, ast.BinOp(a, sign, ast.BinOp(b, then, c)))
     match node:
         case ast.BinOp(a, then, ast.BinOp(b, ast.Add() | ast.Sub() as sign, c) as group):
-            words = f"leave out the brackets around {_code(group)}"
-            yield "brackets_left_out", words, ast.BinOp(ast.BinOp(a, then, b), sign, c)
+            yield _unbracketed(group, ast.BinOp(ast.BinOp(a, then, b), sign, c))
         case ast.BinOp(a, ast.Add() | ast.Sub() as sign, ast.BinOp(b, ast.Mult() as then, c)):
             for first, last in (b, c), (c, b):
-                words = f"multiply {_code(a)} by {_code(last)} too. Mind your brackets"
-                yield "brackets_misplaced", words, ast.BinOp(ast.BinOp(a, sign, first), then, last)
+                wrong = ast.BinOp(ast.BinOp(a, sign, first), then, last)
+                quoted = ", and so multiply {A} by {B}", {"A": a, "B": last}
+                yield Edit("brackets_misplaced", "misplace your brackets", wrong, *quoted)
+
+
+def _unbracketed(group: ast.AST, wrong: ast.AST) -> Edit:
+    return Edit("brackets_left_out", "leave out brackets", wrong, " around {A}", {"A": group})
 
 
 def _operands(nodes: list[ast.AST]) -> set[ast.AST]:
@@ -281,21 +346,26 @@ def _other_constant(own: OwnCode, operands: set[ast.AST], node: ast.AST) -> Iter
         case _:
             return
     for other in [each for each in dict.fromkeys(others) if each != right]:
-        yield name, f"put `{other!r}` where `{right!r}` belongs", ast.Constant(other)
+        yield _misplaced(name, ast.Constant(other), node)
 
 
 def _other_data(values: dict[str, Any], answer: Any, node: ast.AST) -> Iterator[Edit]:
     """Anything that the learner looks up, for any part of the solution but the answer itself."""
     if _is_data(node) and node is not answer:
         for other in [code for code in values if code != ast.unparse(node)]:
-            yield "wrong_variable", f"use `{other}` where {_code(node)} belongs", parsed(other)
+            yield _misplaced("wrong_variable", parsed(other), node)
+
+
+def _misplaced(name: str, theirs: ast.AST, ours: ast.AST) -> Edit:
+    words = f"use {as_code(theirs)} in the wrong place"
+    return Edit(name, words, theirs, ", where {A} belongs", {"A": ours})
 
 
 def _other_option(own: OwnCode, node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.keyword) and node.arg and not own.may_hold(node.arg):
         for other in [each.arg for each in own.nodes if isinstance(each, ast.keyword)]:
             words = f"set `{other}` where `{node.arg}` belongs"
-            yield "wrong_option", words, ast.keyword(other, node.value)
+            yield Edit("wrong_option", words, ast.keyword(other, node.value))
 
 
 def _one_too_many(own: OwnCode, values: dict[str, Any], node: ast.AST) -> Iterator[Edit]:
@@ -304,16 +374,21 @@ def _one_too_many(own: OwnCode, values: dict[str, Any], node: ast.AST) -> Iterat
     if isinstance(node, ast.BinOp | ast.Call):
         for code, sign in itertools.product(numbers, filter(own.may_hold, _VERBS)):
             words = f"{_VERBS[sign]} `{code}`, which does not belong there"
-            yield "term_too_many", words, ast.BinOp(node, _SIGNS[sign](), parsed(code))
+            yield Edit("term_too_many", words, ast.BinOp(node, _SIGNS[sign](), parsed(code)))
     for extra in own.nodes if _is_data(node) else []:
-        if (step := _step(extra)) and not _has_variables(replaced(extra, {step[1]: parsed("0")})):
-            words = f"apply `{step[0]}` to {_code(node)}, which is one step too many"
-            yield "step_too_many", words, replaced(extra, {step[1]: node})
+        if (step := _step(extra)) and not _variables(
+            ast.walk(replaced(extra, {step[1]: parsed("0")}))
+        ):
+            words, wrong = f"take a step too many, `{step[0]}`", replaced(extra, {step[1]: node})
+            yield Edit("step_too_many", words, wrong, ", on {A}", {"A": node})
         match extra:
             case ast.Subscript(ast.Attribute(table, "loc" | "iloc"), rows):
                 if isinstance(node, ast.Name) and is_lookup(extra):
-                    words = f"keep only the rows {_code(rows)} of {_code(node)}"
-                    yield "only_some_rows", words, replaced(extra, {table: node})
+                    words, wrong = (
+                        f"keep only the rows {as_code(rows)}",
+                        replaced(extra, {table: node}),
+                    )
+                    yield Edit("only_some_rows", words, wrong, " of {A}", {"A": node})
 
 
 def _is_data(node: ast.AST) -> bool:
@@ -334,14 +409,9 @@ def _kind(value: Any) -> Any:
     return type(value)
 
 
-def _has_variables(node: ast.AST) -> bool:
-    return any(isinstance(each, ast.Name) and each.id != "np" for each in ast.walk(node))
+def _variables(nodes: Iterable[ast.AST]) -> list[ast.Name]:
+    return [node for node in nodes if isinstance(node, ast.Name) and node.id != "np"]
 
 
 def _is_number(node: ast.AST) -> bool:
     return type(getattr(getattr(node, "operand", node), "value", "")) in (int, float)
-
-
-def _code(node: ast.AST) -> str:
-    code = ast.unparse(node)
-    return f"`{code}`" if len(code) <= 80 else f"`{code[:75]} …`"

@@ -305,10 +305,10 @@ def _examine_town(
 
 
 @lesson.exercise(
-    hint="Start from your network of lesson 11. Add `exposure` on the last hidden layer, and "
-    "`movement` on a cosine basis. Multiply them, sum the products, and add that to the output.",
-    second_hint="Make the cosines for *your* number of quarters. Start the movements at zero, but "
-    "not the exposures. `train(home_network, town_inputs, town_target, epochs=16)` is enough.",
+    hint="Start from your network of lesson 11. Add loadings on the last hidden layer, and "
+    "factors on a cosine basis. Multiply them, sum the products, and add that to the output.",
+    second_hint="Make the cosines for *your* number of quarters. Start the factors at zero, but "
+    "not the loadings. `train(home_network, town_inputs, town_target, epochs=16)` is enough.",
     probe=_examine_town,
     **home_paths.BY_BEHAVIOUR,
 )

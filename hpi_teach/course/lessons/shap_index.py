@@ -197,8 +197,8 @@ def split_evenly() -> tuple[float, float]:
 @lesson.exercise(
     hint="`z0` and `z` hold each neuron's two inputs, so one line gives all four multipliers. The "
     "sum over j is a matrix product.",
-    second_hint="`w @ (multipliers * v)` is what one unit of each input is worth. Multiply that by "
-    "how far each input lies from the reference.",
+    second_hint="With those stored as `multipliers`, `w @ (multipliers * v)` is what one unit of "
+    "each input is worth. Multiply that by how far each input lies from the reference.",
     atol=0.006,
 )
 def layer_shares(w: Array, v: Array, z0: Array, z: Array, home: Array, reference: Array) -> Array:

@@ -86,8 +86,16 @@ def typed(notebook, lesson, name, code):
 @pytest.mark.parametrize(
     ("code", "mistake", "words"),
     [
-        ("train[train > 3].mean() + 0.05", "wrong_number", "`0.05` where `0.5`"),
-        ("other[other > 3].mean() + 0.5", "wrong_variable", "`other` where `train`"),
+        (
+            "train[train > 3].mean() + 0.05",
+            "wrong_number",
+            "`0.05` in the wrong place, where `0.5` belongs",
+        ),
+        (
+            "other[other > 3].mean() + 0.5",
+            "wrong_variable",
+            "`other` in the wrong place, where `train` belongs",
+        ),
         ("np.log(train[train > 3]).mean() + 0.5", "step_too_many", "`log`"),
         ("train[train > 3].mean() + 0.5 + extra", "term_too_many", "`extra`"),
         ("train[train > 3].mean() / extra + 0.5", "term_too_many", "divide by `extra`"),
@@ -129,7 +137,20 @@ def test_a_number_from_a_sum_is_not_taken_for_a_setting(lesson, notebook):
         output = 3 * max(0.8 * 10 - 1, 0)
         return output
 
-    assert "leave out the term `1` in" in typed(notebook, lesson, "output", "3 * 8").text
+    assert "leave out a term: `1` in" in typed(notebook, lesson, "output", "3 * 8").text
+
+
+def test_a_variable_of_the_solution_is_spelt_out_unless_it_changes(lesson):
+    @lesson.exercise("Two sums.")
+    def gap(train, test):
+        low, parts = train.min(), []
+        spread = train.max() - low
+        parts.append(test.sum())
+        gap = spread + np.mean(parts)
+        return gap
+
+    assert "a term: `train.max() - train.min()`. For help" in lesson.check("gap", 48).text
+    assert "leave out a term. For help" in lesson.check("gap", 14).text
 
 
 def test_work_in_earlier_cells_counts_and_no_call_of_the_learners_is_run_again(lesson, notebook):

@@ -11,6 +11,8 @@ import nbformat
 import pytest
 
 from hpi_teach.course import notebooks
+from hpi_teach.course.checks.own_code import OwnCode
+from hpi_teach.course.checks.slips import slips_of
 from hpi_teach.course.syllabus import SYLLABUS, all_lessons
 
 LESSONS = all_lessons()
@@ -34,6 +36,10 @@ def broken_links(text):
     return [
         link for link in links if link not in targets and not (notebooks.FOLDER / link).is_file()
     ]
+
+
+def quotes(text):
+    return re.findall(r"`([^`]+)`", text)
 
 
 def verdicts(notebook):
@@ -76,6 +82,22 @@ def test_each_mistake_is_named_and_nonsense_is_refused_in_plain_words(lesson):
             verdict = exercise.judge(nonsense, lesson.givens)
             assert verdict.outcome == "not yet", exercise.name
             assert not re.search(r"[a-z]Error\b|\x1b", verdict.message), exercise.name
+
+
+@each_taught
+def test_no_slip_names_a_variable_that_the_notebook_has_not_shown(lesson):
+    shown = set()
+    for cell in kernels.read(lesson.name).cells:
+        is_code = cell.cell_type == "code"
+        shown |= {*re.findall(r"\w+", cell.source if is_code else " ".join(quotes(cell.source)))}
+        if (exercise := lesson.exercises.get(notebooks.checked_in(cell))) and exercise.compare:
+            code = exercise.solution.__code__
+            unseen = (
+                {*code.co_varnames, *code.co_cellvars, *lesson.makers} - shown - {*code.co_names}
+            )
+            for slip in slips_of(exercise.solution, lesson.givens, OwnCode()):
+                named = re.findall(r"(?<![\w.'])\w+\b(?![='])", " ".join(quotes(slip.words)))
+                assert not unseen & {*named}, slip.words
 
 
 @each_taught
