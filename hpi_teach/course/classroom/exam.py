@@ -82,13 +82,14 @@ def draw_papers(
 
 def write_papers(papers: list[Paper], title: str, secret: str, folder: Path) -> None:
     """Write ``papers/`` and ``keys/``. Another exam's are never replaced: they may be printed."""
-    pages = {folder / _SECRET: secret} | {
-        folder / f"{kind}s" / f"{kind}_{paper.version}.html": render(
-            kind, title, paper=paper, lesson_of=LESSON_OF
+    pages = {folder / _SECRET: secret}
+    for paper in papers:
+        pages[folder / "papers" / f"paper_{paper.version}.html"] = render(
+            "paper", title, paper=paper
         )
-        for paper in papers
-        for kind in ("paper", "key")
-    }
+        key = folder / "keys" / f"key_{paper.version}.html"
+        if not (key.exists() and paper.code in key.read_text("utf-8")):  # however it is worded
+            pages[key] = render("key", title, paper=paper, lesson_of=LESSON_OF)
     if any(path.exists() and path.read_text("utf-8") != text for path, text in pages.items()):
         raise InputError(
             f"{folder} holds another exam, whose keys you may still need. "

@@ -19,9 +19,9 @@ from hpi_teach.course.review.problem import hundredths, problem
 )
 def composition(flat: float, house: float, before: float, after: float) -> float:
     """No home's price changed. The whole rise is composition."""
-    first = flat + before / 100 * (house - flat)
-    second = flat + after / 100 * (house - flat)
-    composition = 100 * (second / first - 1)
+    first_mean = flat + before / 100 * (house - flat)
+    second_mean = flat + after / 100 * (house - flat)
+    composition = 100 * (second_mean / first_mean - 1)
     return composition
 
 
@@ -70,7 +70,7 @@ def fixed_effects(early: float, late: float) -> float:
 
 @fixed_effects.mistake
 def log_as_percentage(early: float, late: float) -> float:
-    """A log change this large is not a percentage. Use `np.exp`."""
+    """A log change this large is not a percentage. Take its exponential."""
     return 100 * (1 + late - early)
 
 

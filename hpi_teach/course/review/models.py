@@ -126,8 +126,8 @@ def unchanged(terrace: float) -> float:
 )
 def split_gain(small: float, low: float, large: float, high: float) -> float:
     """The gain is the variation between the groups. That within them stays."""
-    mean = (small * low + large * high) / (small + large)
-    split_gain = small * (low - mean) ** 2 + large * (high - mean) ** 2
+    leaf_mean = (small * low + large * high) / (small + large)
+    split_gain = small * (low - leaf_mean) ** 2 + large * (high - leaf_mean) ** 2
     return split_gain
 
 

@@ -1,5 +1,6 @@
 """`Problem`: a question for pencil and calculator, whose numbers change with a seed."""
 
+import ast
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any
 
 from hpi_teach.course.checks.exercise import Exercise, Function, Verdict, prose
 from hpi_teach.course.checks.givens import Givens
+from hpi_teach.course.review.arithmetic import arithmetic, equation
 
 _DIGITS = ["the nearest whole number", "one decimal", "two decimals", "three decimals"]
 
@@ -68,11 +70,22 @@ class Drawn:
         return 0.95 * 10.0**-self.problem.digits
 
     @property
-    def working(self) -> str:
-        """The worked answer, as one paragraph."""
-        steps = "; ".join(f"`{line}`" for line in self.exercise.solution_code().splitlines())
-        result = f"{self.answer:,.{self.problem.digits}f}"
-        return f"{prose(self.problem.solution)} {steps}. That is {result}."
+    def working(self) -> list[str]:
+        """The idea, and a line of arithmetic for each step. A step's variable gives its label."""
+        solution, numbers = self.problem.solution, dict(self.numbers)
+        lines = [prose(solution)]
+        for step in ast.parse(self.exercise.solution_code()).body[1:]:
+            assert isinstance(step, ast.Assign)
+            name = ast.unparse(step.targets[0])
+            if name == self.problem.name:
+                label, result, digits = "answer", self.answer, self.problem.digits
+            else:
+                label = name.replace("_", " ")
+                result = eval(ast.unparse(step.value), solution.__globals__, numbers)
+                digits = len(f"{result:.5f}".rstrip("0").partition(".")[2])
+            lines.append(f"{label.capitalize()}: {equation(step.value, numbers, result, digits)}")
+            numbers[name] = round(result, digits)
+        return lines
 
     @property
     def mistakes(self) -> dict[str, float]:
@@ -111,6 +124,9 @@ class _WithNumbers(Exercise):
 
     def judge(self, answer: Any, givens: Givens) -> Verdict:
         return super().judge(answer, Givens({}, self.numbers))
+
+    def _quoted(self, code: ast.AST) -> str:
+        return arithmetic(code, self.numbers)  # the question names no variable
 
     def _rounding(self, got: Any) -> float:
         return self.atol  # the question itself asks for few digits

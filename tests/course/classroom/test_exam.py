@@ -1,6 +1,7 @@
 """Exam papers and their keys, read as a student and a marker would."""
 
 import re
+import shutil
 from itertools import pairwise
 
 import pytest
@@ -35,7 +36,9 @@ def test_a_key_holds_the_answers_to_its_own_paper_and_the_paper_none(tmp_path, m
         ).groups()
         by_hand = f"{100 * (int(end) - int(start)) / int(start):.1f}"
         assert [cell.text for cell in key("tr")[int(number)]("td")] == [number, by_hand, "6"]
-        assert by_hand not in str(paper) and "That is" not in paper.text
+        working = f"100 × ({end} ÷ {start} − 1)"
+        assert working in key("section")[int(number) - 1].text and not key("code")
+        assert by_hand not in str(paper) and working not in paper.text
 
 
 def test_versions_set_the_same_problems_with_answers_that_cannot_be_copied():
@@ -65,6 +68,16 @@ def test_an_exam_can_grow_but_is_never_replaced(tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.glob("exam/*/*")}
     assert len(before) == 9 and main(["exam", "--questions", "5"]) == 1
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_key_in_other_words_is_kept_and_one_to_another_paper_stops_the_command(tmp_path):
+    assert main(["exam"]) == 0
+    key = tmp_path / "exam/keys/key_A.html"
+    key.write_text(reworded := key.read_text("utf-8").replace("Answer:", "So"), "utf-8")
+    assert main(["exam", "--versions", "4"]) == 0
+    shutil.rmtree(tmp_path / "exam/papers")
+    assert main(["exam", "--questions", "5"]) == 1
+    assert key.read_text("utf-8") == reworded
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The bank covers the course, its numbers follow the seed, and its answers are right."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import optimize
@@ -8,6 +10,7 @@ from sklearn.metrics import r2_score
 from hpi_teach.course.lessons import review_1
 from hpi_teach.course.notebooks import topic
 from hpi_teach.course.review.bank import PROBLEMS
+from hpi_teach.course.review.problem import Drawn
 from hpi_teach.course.syllabus import SYLLABUS
 
 BANK = {problem.name: problem for problem in PROBLEMS}
@@ -32,6 +35,25 @@ def test_a_rounded_answer_is_right_and_each_mistake_is_explained(problem):
         for words, value in drawn.mistakes.items():
             assert drawn.judge(round(value, problem.digits)).message == words
     assert draws[0].judge(round(draws[0].answer) + 2).outcome == "not yet"
+
+
+@pytest.mark.parametrize("problem", PROBLEMS, ids=BANK)
+def test_a_calculator_gets_each_result_of_the_working(problem):
+    keys = {"×": "*", "÷": "/", "−": "-", "²": "**2", "^": "**", "√": "sqrt", ",": ""}
+    for drawn in map(problem.draw, "abcdefghij"):
+        for line in drawn.working[1:]:
+            assert re.fullmatch(r"[A-Z][a-z ]+: (exp|[\d.,() +−×÷²^√])+ [=≈] −?[\d.,]+", line)
+            keyed, sign, result = re.split(" ([=≈]) ", line.translate(str.maketrans(keys)))
+            value = eval(keyed.partition(": ")[2], {"exp": np.exp, "sqrt": np.sqrt})
+            digit = 10.0 ** -len(result.partition(".")[2])
+            assert value == pytest.approx(float(result), abs=1e-6 if sign == "=" else 0.51 * digit)
+        assert drawn.judge(float(result)).outcome == "right"
+
+
+def test_a_slip_in_a_review_is_told_in_the_questions_numbers():
+    drawn = Drawn(BANK["next_weight"], {"x": 3, "y": 8, "w": 1.5, "rate": 0.02})
+    assert drawn.judge(22.5).message == "You get that if you leave out a factor: 0.02."
+    assert drawn.judge(-21).message.endswith("Carry on from 2 × (1.5 × 3 − 8) × 3.")
 
 
 def lowest(loss):
