@@ -100,7 +100,7 @@ def _tell(graded: "Graded", folder: Path) -> None:
     results = graded.results
     print(f"Marked {sum(bool(result.verdicts) for result in results)} of {len(results)} students.")
     if graded.reused:
-        print(f"Unchanged since an earlier run, and not run again: {graded.reused}.")
+        print(f"Students whose code is unchanged, and was not run again: {graded.reused}.")
     for name, advice in graded.unmatched.items():
         print(printable(f"Not marked: {name}. {advice}"))
     if missing := [result.student for result in results if result.submission is None]:

@@ -122,6 +122,17 @@ class Assignment(Worksheet):
                 slips[task.name] = answer
         return verdicts
 
+    def with_slips_named(
+        self, verdicts: Mapping[str, Verdict], answers: Mapping[str, Any], seed: int, format: int
+    ) -> dict[str, Verdict]:
+        """The same outcomes, with a cause for wrong answers that had none. This takes seconds."""
+        givens, named = self.givens_for(seed, format, answers), dict(verdicts)
+        for task in self.tasks:
+            verdict = named.get(task.name)
+            if verdict and verdict.outcome == "not yet" and not verdict.mistake:
+                named[task.name] = task.slip_in(answers[task.name], givens) or verdict
+        return named
+
     def marks_for(self, verdicts: Mapping[str, Verdict]) -> dict[str, float]:
         """The marks that each task earns."""
         return {

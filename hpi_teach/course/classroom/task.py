@@ -1,14 +1,28 @@
 """`Task`: an exercise for marks, and a verdict that says nothing of the right answer."""
 
+import ast
 import contextlib
-from dataclasses import dataclass, field
+import itertools
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from hpi_teach.course.checks.exercise import Exercise, Function, Verdict, prose
+from hpi_teach.course.checks.exercise import (
+    EXACT,
+    Exercise,
+    Function,
+    Verdict,
+    first_match,
+    in_other_forms,
+    prose,
+    quietly,
+)
+from hpi_teach.course.checks.forms import FORMS, related
 from hpi_teach.course.checks.givens import Givens
 from hpi_teach.course.checks.matching import matches
+from hpi_teach.course.checks.own_code import OwnCode
 
 _ROUNDED = Verdict(
     "not yet", "Your method is right, but you rounded the result. Hand in every digit.", "rounded"
@@ -43,9 +57,7 @@ class Task(Exercise):
     def judge(self, answer: Any, givens: Givens) -> Verdict:
         if answer is None:
             return Verdict("not attempted", "No answer was found.")
-        right = [_result(function, givens) for function in self.accepted]
-        if self.compare:
-            right.insert(0, givens.call(self.solution))
+        right = self._right(givens)
         if not right or any(self._equal(answer, result) for result in right):
             return self._unmet(answer, givens) or Verdict("right", "Right.")
         for mistake in self.mistakes:
@@ -55,6 +67,27 @@ class Task(Exercise):
             return _ROUNDED
         unnamed = Verdict("not yet", f"That is not the expected result. {self.hint}")
         return unnamed if self.compare else self._unmet(answer, givens) or unnamed
+
+    def slip_in(self, answer: Any, givens: Givens) -> Verdict | None:
+        """Name a slip as a lesson would, but by value alone: none of the student's code is run."""
+        with quietly():  # an answer can have any shape at all
+            right = [result for result in self._right(givens) if result is not None]
+            if pd.isna(np.asarray(answer)).any():  # which any slip may give that fails
+                return None
+            forms = [form for result in right for form in in_other_forms(result, list(FORMS))]
+            slips = self._slipped(givens, OwnCode()) if self.compare else []
+            if found := first_match(answer, itertools.chain(slips, forms), EXACT, self.atol):
+                return replace(found, message=f"{found.message} {self.hint}")
+            if relation := related(answer, np.asarray(right[0], float)):  # it would quote labels
+                return Verdict("not yet", f"{relation[1]} {self.hint}", relation[0])
+        return None
+
+    def _quoted(self, code: ast.AST) -> str:
+        return ""  # a student may hand in again, or pass the feedback on
+
+    def _right(self, givens: Givens) -> list[Any]:
+        accepted = [_result(function, givens) for function in self.accepted]
+        return [givens.call(self.solution), *accepted] if self.compare else accepted
 
     def _equal(self, answer: Any, result: Any, slack: float = 0) -> bool:
         with contextlib.suppress(Exception):  # an answer can have any shape at all

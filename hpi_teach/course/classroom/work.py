@@ -100,6 +100,7 @@ class Work:
             return Card("Not marked.", "The students' edition has no solutions to mark with.", GREY)
         assignment = load_assignment(self.assignment)
         verdicts = assignment.judge(self._answers, self.seed, self.format)
+        verdicts = assignment.with_slips_named(verdicts, self._answers, self.seed, self.format)
         earned = sum(assignment.marks_for(verdicts).values())
         title = f"{earned:g} of {assignment.total_marks - assignment.written_marks:g} marks."
         notes = [f"`{name}`: {v.message}" for name, v in verdicts.items() if v.outcome != "right"]

@@ -203,6 +203,31 @@ def test_rounding_is_named_when_it_is_the_only_fault():
     assert verdict_on("3", "hedonic_levels", levels.round(3)).outcome == "right"
 
 
+def test_a_slip_that_no_task_lists_is_named_without_quoting_the_solution():
+    assignment, (train, test) = load_assignment("1"), data.ames_homes(1)
+    answers = {
+        "air_gap": train.query("Central_Air == 'Y'")["Sale_Price"].mean(),
+        "air_premium": 1234.5,
+        "type_effects": assignment.exercises["type_effects"].solution(test),
+        "line_mae": np.nan,
+        "split_mae": assignment.exercises["split_mae"].solution(
+            *(homes.assign(Year_Built=homes["Year_Built"] + 1) for homes in (train, test))
+        ),
+        "tree_maes": np.divide(assignment.givens_for(1)["tree_maes"], 1000),
+    }
+    verdicts = assignment.judge(answers, 1)
+    named = assignment.with_slips_named(verdicts, answers, 1, 2)
+    assert {task: named[task].mistake for task in named if named[task] != verdicts[task]} == {
+        "air_gap": "term_left_out",
+        "type_effects": "fitted_on_the_test_set",
+        "split_mae": "wrong_operator",
+        "tree_maes": "in_thousands",
+    }
+    assert assignment.marks_for(named) == assignment.marks_for(verdicts)
+    hint = assignment.exercises["air_gap"].hint
+    assert named["air_gap"].message == f"You get that if you leave out a term. {hint}"
+
+
 def test_the_depth_is_chosen_on_the_test_homes_only_in_format_1():
     assignment, (train, test) = load_assignment("1"), data.ames_homes(1)
     answers = {"tree_maes": assignment.exercises["tree_maes"].solution(train, test)}
@@ -399,6 +424,8 @@ def test_only_a_practice_copy_tells_right_from_wrong():
     assert work.mark().title == "1 of 14 marks."
     work.check("air_gap", -right, "a number")
     assert "wrong way round" in work.mark().text
+    work.check("air_gap", right / 1000, "a number")
+    assert "Mind the unit" in work.mark().text
     with pytest.raises(ValueError, match="newer hpi-teach"):
         Work(name, "a", seed=1, format=3)
 

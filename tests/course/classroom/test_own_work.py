@@ -203,6 +203,26 @@ def test_a_student_who_is_missing_from_the_roster_is_named(marked):
     assert "from 13 to none" in marked.told
 
 
+def test_the_count_of_unchanged_work_is_of_students_and_not_of_versions(course):
+    course.receive("bo.ipynb", course.work("bo"))
+    for tasks in (["once"], ["twice"], MARKS):
+        course.receive("ann.ipynb", course.work("ann", tasks))
+        course.grade()
+    assert "not run again: 1." in course.told
+    course.grade()
+    assert "not run again: 2." in course.told
+
+
+def test_the_feedback_names_the_slip_in_the_version_that_counts(course):
+    slipped = course.work("ann")
+    cell = next(cell for cell in slipped.cells if checked_in(cell) == "twice")
+    cell.source = cell.source.replace("2 * work.seed", "work.seed")
+    course.receive("ann.ipynb", slipped)
+    course.receive("ann/later.ipynb", course.work("ann", ["once"]))
+    assert course.grade()["ann"] == 5
+    assert "if you leave out a factor. Multiply." in page(course.folder, "feedback/ann").text
+
+
 def test_a_files_name_cannot_rewrite_the_terminal(course):
     course.receive("all.zip/\x1b[2J.ipynb", LESSON)
     course.grade()

@@ -41,7 +41,7 @@ class Graded:
     results: list[Result]
     unmatched: dict[str, str]
     undated: list[str]  # students who have a deadline, and a version without a time
-    reused: int
+    reused: int  # students none of whose versions had to be run again
     history: History
     term: Term
 
@@ -93,6 +93,7 @@ class Grader:
             if one.submission and one.lateness.deadline and not one.lateness.sent
         ]
         self.term.ask_for_times(undated)
+        self._name_slips(results)
         advice = {one.name: self._advice(one) for one in unmatched}
         without_time = list(dict.fromkeys(student.id for student, _ in undated))
         return Graded(results, advice, without_time, reused, self.history, self.term)
@@ -135,18 +136,19 @@ class Grader:
         return versions
 
     def _run(self, versions: Files, workers: int) -> tuple[dict[str, list[Result]], int]:
-        """The marks for the tasks of each version, and how many runs were kept from before."""
+        """The marks for the tasks of each version, and how many students needed no new run."""
         jobs = {
             (student, one.digest): self._job(student, one)
             for student, own in versions.items()
             for one in own
             if not one.problem and self.own_work.names_a_task(one)
         }
-        reused = sum(map(self.cache.holds, jobs.values()))
+        changed = {student for (student, _), job in jobs.items() if not self.cache.holds(job)}
+        reused = len({student for student, _ in jobs} - changed)
         cancelled, pool = threading.Event(), ThreadPoolExecutor(workers)
         forker = Forker(self.job.setup, self.job.sandbox) if sys.platform == "linux" else None
         try:
-            if reused < len(jobs) and not _is_compiled():
+            if changed and not _is_compiled():
                 self.cache.run(replace(self.job, sandbox=None), cancelled)  # no student's code
             runs = {
                 at: pool.submit(self.cache.run, job, cancelled, forker) for at, job in jobs.items()
@@ -191,6 +193,15 @@ class Grader:
             elif not self.own_work.format_of(student.id, submission):
                 result.flags.append("The notebook's seed is not the one that the course key gives.")
         return result
+
+    def _name_slips(self, results: list[Result]) -> None:
+        """It runs edited solutions, so it comes last, where no mark can depend on it."""
+        for one in tqdm(results, "Naming slips", leave=False, disable=None):
+            if one.submission:
+                student, name_slips = one.student.id, self.assignment.with_slips_named
+                seed = self._job(student, one.submission).seeds[0]
+                format = self._format(student, one.submission)
+                one.verdicts = name_slips(one.verdicts, one.answers, seed, format)
 
     def _sheet(self, versions: Files) -> Sheet:
         given, shown = self.own_work.given, {}

@@ -38,7 +38,8 @@ def mark(result: Result, assignment: Assignment, format: int, runs: dict[int, Ru
                 is_network = isinstance(others[task], PlainNetwork)
                 verdicts[task] = at_home[task] if is_network else _TYPED_IN
     result.verdicts, result.marks = verdicts, assignment.marks_for(verdicts)
-    result.problems, result.own_answers = run.problems, others if format > 1 else answers
+    result.answers, result.own_answers = answers, others if format > 1 else answers
+    result.problems = run.problems
 
 
 def figures(

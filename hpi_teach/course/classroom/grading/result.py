@@ -35,6 +35,7 @@ class Result:
     fault: str = ""
     flags: list[str] = field(default_factory=list)
     similar: list[str] = field(default_factory=list)
+    answers: dict[str, Any] = field(default_factory=dict)  # on the data that count
     own_answers: dict[str, Any] = field(default_factory=dict)  # on the data of their handout
     figures: dict[str, str] = field(default_factory=dict)  # which a written answer may quote
     written_answer: str = ""
