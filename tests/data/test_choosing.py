@@ -112,6 +112,55 @@ def test_a_column_that_follows_the_price_is_found_under_any_name(make, drift):
     assert suggest_features(sales) == HOME
 
 
+def with_list_prices():
+    """Cheap homes go furthest below their list price, and sellers give way ever more."""
+    table, random = register(), np.random.default_rng(1)
+    years = (table["sold"] - table["sold"].min()).dt.days / 365
+    bargain = random.normal(0, 0.06, len(table))
+    table["price"] = (table["price"] * np.exp(2 * bargain)).round(-2)
+    return table.assign(x4=(table["price"] * np.exp(0.02 * years - bargain)).round(-3))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pytest.param(lambda paid, asked: (100 * paid / asked).round(2), id="percentage"),
+        pytest.param(lambda paid, asked: (100 * paid / asked).round(), id="whole percentage"),
+        pytest.param(lambda paid, asked: (asked / paid).round(3), id="inverse"),
+        pytest.param(lambda paid, asked: (paid / asked - 1).round(3), id="share over"),
+        pytest.param(lambda paid, asked: asked - paid, id="difference"),
+    ],
+)
+def test_neither_a_list_price_nor_what_is_worked_out_from_it_is_a_feature(make):
+    table = with_list_prices()
+    sales = sales_of(table.assign(x0=make(table["price"], table["x4"])), freq="year")
+    values = hpi.hedonic_index(sales, suggest_features(sales)).values
+    assert values.iloc[-1] == pytest.approx(100 * np.exp(4 * GROWTH), rel=0.03)
+    assert suggest_features(sales) == HOME
+    assert sales.followers["x0"] == "is worked out from the price and 'x4'"
+
+
+@pytest.mark.parametrize("make", [np.divide, np.subtract, lambda paid, value: value / paid])
+def test_a_valuation_of_one_date_stays_when_its_comparison_with_the_price_goes(make):
+    table = register()
+    years = (table["sold"] - table["sold"].min()).dt.days / 365
+    table["x4"] = (table["value"] / np.exp(GROWTH * years)).round(-3)
+    sales = sales_of(table.assign(x0=make(table["price"], table["x4"])))
+    assert suggest_features(sales) == [*HOME, "x4"]
+
+
+def test_a_price_per_square_foot_is_no_list_price_beside_prices_in_thousands():
+    table = register().assign(x1=lambda t: (10.76 * t["x1"]).round())
+    table["price"] *= np.exp(0.3 * table["x3"].rank(method="dense") - 1) / 1000
+    sales = sales_of(table.assign(x0=(1000 * table["price"] / table["x1"]).round()))
+    assert suggest_features(sales) == HOME
+
+
+def test_a_price_per_room_goes_and_the_rooms_stay():
+    sales = sales_of(register().assign(x0=lambda t: (t["price"] / t["x2"]).round()))
+    assert sales.followers == {"x0": "is worked out from the price and 'x2'"}
+
+
 @pytest.mark.parametrize("method", WITH_FEATURES, ids=["hedonic", "forest", "network"])
 def test_every_method_refuses_a_follower_and_clocks(method):
     table = register().assign(fee=lambda t: 0.02 * t["price"])

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data.sales import Sales
+from hpi_teach.data.screening.sample import IN_ORDER
 
 CLOSE = 0.05  # in log price
 FEWEST_PAIRS = 20
-IN_ORDER = 0.97  # the share of close pairs; chance gives about a half
 _MOST_SALES, _MOST_COLUMNS, _BATCH = 20_000, 30, 25
 
 

@@ -1,9 +1,10 @@
 """Columns that follow the price, such as a fee, a tax, a loan or a valuation.
 
-As a feature, such a column would explain the market away. An exact function of the price is a fact.
-Any other amount gets odds: from signs among sales of one time, and from whether it has a price
-index of its own. Ever larger homes in a flat market can look just like a rising valuation, so the
-odds may stay open. Then the likelier reading is taken, and both answers are stated.
+As a feature, such a column would explain the market away. An exact function of the price, alone or
+with one other column, is a fact. Any other amount gets odds: from signs among sales of one time,
+and from whether it has a price index of its own. Ever larger homes in a flat market can look just
+like a rising valuation, so the odds may stay open. Then the likelier reading is taken, and both
+answers are stated.
 """
 
 from collections.abc import Iterator
@@ -14,12 +15,13 @@ import pandas as pd
 from scipy import special
 
 from hpi_teach.data import limits
-from hpi_teach.data.hints import names_a_code, names_a_rate, names_a_size
+from hpi_teach.data.hints import names_a_rate, names_a_size
 from hpi_teach.data.screening.model import Appraisal
 from hpi_teach.data.screening.sample import (
     ENOUGH,
     FEW_LEVELS,
     HARDLY,
+    IN_ORDER,
     MATERIAL,
     Sample,
     correlation,
@@ -34,6 +36,7 @@ _SETTLED = 2  # odds are in powers of ten: 100 to 1 refuses a column, and 1 to 1
 _PRIOR, _SIGN = -1, 1.5  # the odds with no sign either way, and what one sign adds
 _HARMLESS = 0.005  # the change in the log index (root mean square) that a doubt must risk
 _EXACTLY = 0.9995  # the rank correlation that rounding leaves
+_ROUGHLY = 0.8  # the share of pairs in order, both ways, for a size and an asking price per area
 _LINKED = 0.45  # a correlation that is no accident
 _MONEY = 0.8  # a home that is 1% dearer has nearly 1% more of any money, but 0.6% more floor area
 _METRES, _FEET = (30, 150), (600, 2_500)  # the median floor area of most registers
@@ -41,6 +44,8 @@ _DISGUISED = 0.75  # a column with this R² may be a class of value, or the loga
 # How far the mix of homes may drift, as a correlation with the date, and the chance of each.
 _DRIFTS = {0.03: 0.5, 0.2: 0.45, 1.0: 0.05}
 _SHARES = {1: 0.8, 0.5: 0.2}  # likewise, how much of the market a follower shows: some are capped
+
+Pair = tuple[str, str]
 
 
 class Suspicion(NamedTuple):
@@ -54,9 +59,14 @@ def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     """Each column that probably follows the price, or that may and would then change the index."""
     faults = {n: "is worked out from the price" for n in sample.telling if _is_function(n, sample)}
     names = list(dict.fromkeys([*sample.telling, *sample.columns]))[: limits.MAX_FEATURES]
+    ties, factors = _ties(sample, [name for name in names if name not in faults])
+    for name, other in ties:  # the other is judged for itself: it may be a list price, or rooms
+        may_be_size = (name, other) in factors and not _is_ratio(name, other, sample)
+        may_be_source = (other, name) in ties and sample.by_line[name] > sample.by_line[other]
+        if not (may_be_size or may_be_source or names_a_size(name)):
+            faults.setdefault(name, f"is worked out from the price and {other!r}")
     amounts = dict(_amounts(sample, [name for name in names if name not in faults]))
-    measures = [name for name in amounts if not names_a_code(name)]  # a code has no unit
-    faults |= {n: why for n in measures if (why := why_not_one_unit(sample, n, amounts[n]))}
+    faults |= {n: why for n in amounts if (why := why_not_one_unit(sample, n, amounts[n]))}
 
     odds = {name: _PRIOR + _SIGN * _signs(name, sample, logs) for name, logs in amounts.items()}
     unclear = {*faults, *(name for name in odds if odds[name] >= _PRIOR)}
@@ -68,10 +78,10 @@ def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     for name, logs in amounts.items():
         odds[name] += _moves_with_market(sample, logs, fit.quality - fit.effects.get(name, 0))
     found = {name: Suspicion(REFUSED, why) for name, why in faults.items()}
-    for pair in _factors_of_price(sample, amounts):  # only one of the two can hold the market
-        size, rate = sorted(pair, key=odds.__getitem__)
+    for pair in [pair for pair in factors if not faults.keys() & pair]:
+        size, rate = sorted(pair, key=lambda name: odds.get(name, _PRIOR))  # one holds the market
         verdict, why = REFUSED, f"is the price divided by {size!r}"
-        if odds[rate] - odds[size] < _SIGN:
+        if odds.get(rate, _PRIOR) - odds.get(size, _PRIOR) < _SIGN:
             verdict, why = NOT_CHOSEN, f"{why}, or the other way round. Name the size"
         found.setdefault(rate, Suspicion(verdict, why))
         odds[size] = -np.inf
@@ -128,18 +138,40 @@ def _amounts(sample: Sample, names: list[str]) -> Iterator[tuple[str, np.ndarray
             yield name, logs
 
 
-def _factors_of_price(sample: Sample, amounts: dict[str, np.ndarray]) -> Iterator[tuple[str, str]]:
-    """The pairs of columns whose product is about the price, as of a size and a price per area."""
-    rows, names = spread_evenly(np.arange(len(sample)), 300), list(amounts)
-    changes = np.array([np.diff(logs[rows]) for logs in amounts.values()])
-    for first, change in enumerate(changes):
-        misses = np.abs(np.diff(sample.log_prices[rows]) - change - changes[:first])
-        least = np.minimum(abs(change), abs(changes[:first]))
-        moved = least > HARDLY
-        is_near = misses < np.maximum(least / 3, HARDLY)  # asking is not paid
-        exact, tried = np.sum(moved & is_near, axis=1), moved.sum(axis=1)
-        for second in np.flatnonzero(exact > np.maximum(tried / 2, ENOUGH)):
-            yield names[second], names[first]
+def _ties(sample: Sample, names: list[str]) -> tuple[list[Pair], list[Pair]]:
+    """Each column that is set by the price over another, or less another, with that other.
+
+    The closest come first. The second list has the pairs whose product is about the price.
+
+    Sales near in time are compared. Only their order counts, so a percentage or a logarithm is
+    found too. It must hold both where the price overrules the other column and where it does not.
+    """
+    names = [name for name in names if sample.columns[name].known.any()]
+    values = np.array([np.exp(sample.log_prices), *(sample.columns[it].numbers for it in names)])
+    values = values[:, spread_evenly(sample.in_turn, 1_000)]
+    plain, logs = (
+        np.hstack([it[:, lag:] - it[:, :-lag] for lag in (1, 2, 3)])
+        for it in (values, np.log(np.where(values > 0, values, np.nan)))
+    )
+    moves, shares = np.sign(np.nan_to_num(plain[1:])), []
+    moves[[len(sample.columns[name].levels) <= ENOUGH for name in names]] = 0
+    for changes in (logs, plain):
+        gaps = np.sign(np.nan_to_num(changes[0] - changes[1:]))
+        told = np.array([(gaps * (gaps * alone < 0)).T for alone in (changes[0], -changes[1:])])
+        net = moves @ told / np.maximum(np.abs(moves) @ np.abs(told), 2 * ENOUGH)
+        shares.append((1 + np.maximum(net.min(axis=0), -net.max(axis=0))) / 2)
+    closest, is_product = np.maximum(*shares), np.minimum(shares[0], shares[0].T) > _ROUGHLY
+    tied = sorted(np.argwhere(is_product | (closest > IN_ORDER)), key=lambda at: -closest[*at])
+    ties = [(names[first], names[second]) for first, second in tied]
+    return ties, [pair for pair, at in zip(ties, tied, strict=True) if is_product[*at]]
+
+
+def _is_ratio(name: str, other: str, sample: Sample) -> bool:
+    """Whether a factor of the price is a pure number: the `other` is as large as a price."""
+    low, high = np.exp(np.quantile(sample.log_prices, [HARDLY, 1 - HARDLY]))
+    own, others = (it[it > 0] for it in (sample.columns[n].numbers for n in (name, other)))
+    # A price per square foot is as large as a price in thousands.
+    return low < np.median(others) < high and not (names_a_rate(other) or _is_area(own, _FEET))
 
 
 def _signs(name: str, sample: Sample, logs: np.ndarray) -> int:

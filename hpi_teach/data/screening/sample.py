@@ -16,6 +16,7 @@ SURE = 3  # standard errors: beyond chance
 ENOUGH = 15  # the fewest sales from which a test concludes anything
 FEW_LEVELS = 50  # more different numbers than this are amounts, not counts, grades or codes
 HARDLY = 0.01  # a share that is as good as none
+IN_ORDER = 0.97  # the share of pairs of sales that a rule puts in order; chance gives a half
 MATERIAL = 0.25  # a gap in log price that wear, taste and bargaining seldom make
 YEAR = np.timedelta64(365, "D")
 LEAP_YEAR = np.timedelta64(366, "D")  # where dates are years alone, neighbours lie so far apart

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hpi_teach.data.errors import InputError, option
+from hpi_teach.data.hints import names_a_code
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.screening.facts import typical_price
 from hpi_teach.data.screening.model import Appraisal
@@ -45,7 +46,7 @@ def why_not_one_unit(sample: Sample, name: str, logs: np.ndarray) -> str | None:
     """The evidence that an area has two units: it forms two clusters whose homes cost alike."""
     known, rows = logs[np.isfinite(logs)], np.isfinite(logs)
     is_high, prices = known > np.quantile(known, [0.02, 0.98]).mean(), sample.excess[rows]
-    if min(is_high.sum(), (~is_high).sum()) < ENOUGH:
+    if min(is_high.sum(), (~is_high).sum()) < ENOUGH or names_a_code(name):  # a code has no unit
         return None
     gap, dearer = (it[is_high].mean() - it[~is_high].mean() for it in (known, prices))
     alike, least = known - gap * is_high, _CLEARLY + SURE / np.sqrt(len(known))
