@@ -17,7 +17,7 @@ from hpi_teach.data.parsing import cells, numbers
 from hpi_teach.data.parsing.date_parts import join_date_parts
 from hpi_teach.data.parsing.dates import format_shown, parse_dates
 from hpi_teach.data.parsing.where import rows_where
-from hpi_teach.data.sales import Sales, as_names
+from hpi_teach.data.sales import Sales, as_names, require_options
 
 
 def read_sales(
@@ -66,6 +66,9 @@ def read_sales(
     >>> len(sales), sales.date, sales.price
     (43313, 'sale_date', 'sale_price')
     """
+    require_options(freq, decimal)
+    if date_format == "%Y" and freq != "year":
+        raise InputError(f'These dates are years alone. Give "year" to {option("freq")}.')
     table = read_table(paths := as_paths(path), sheet, encoding)
     if len(table.columns) < 2:
         raise InputError(
@@ -74,8 +77,6 @@ def read_sales(
         )
     parts, price = choose_date(table, as_names(date), date_format), choose_price(table, price)
     require_in_each_file(table, [*parts, price])
-    if date_format == "%Y" and freq != "year":
-        raise InputError(f'These dates are years alone. Give "year" to {option("freq")}.')
     ids = [find_column(table, name) for name in (*as_names(property_id), *as_names(sale_id))]
     losses = Losses()
     table = losses.without(table, not_sales.find(table))

@@ -13,7 +13,7 @@ from hpi_teach.data.names import find_column
 from hpi_teach.data.origin import Losses, Origin
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.dates import parse_dates
-from hpi_teach.data.parsing.numbers import parse_numbers
+from hpi_teach.data.parsing.numbers import DECIMAL_OPTION, OTHER_MARK, parse_numbers
 from hpi_teach.data.screening.facts import unreadable_or_empty
 from hpi_teach.data.screening.followers import Suspicion, find_suspects
 from hpi_teach.data.screening.sample import Sample
@@ -90,7 +90,7 @@ class Sales:
         if not isinstance(table, pd.DataFrame):
             raise InputError("Sales needs a pandas DataFrame. To read a file, use read_sales.")
         limits.require_at_most(len(table), limits.MAX_ROWS, "rows", "Split the table by region.")
-        require_known(freq, FREQUENCIES, "frequency")
+        require_options(freq, decimal)
         self.date, self.price = find_column(table, date), find_column(table, price)
         if self.date == self.price:
             raise InputError(f"The date and the price cannot both be the column {self.date!r}.")
@@ -299,12 +299,9 @@ def uncovered_kinds(sales: Sales) -> dict[str, list[str]]:
 
 
 def suspects_of(sales: Sales, names: Sequence[str]) -> dict[str, Suspicion]:
-    """Which of these columns may follow the price. One that was not screened is tested now."""
+    """The columns that may follow the price. Any of `names` not yet screened is tested now."""
     late = {} if sales._screened.issuperset(names) else find_suspects(sample_of(sales))
-    found = {
-        name: (sales._suspects if name in sales._screened else late).get(name) for name in names
-    }
-    return {name: suspicion for name, suspicion in found.items() if suspicion}
+    return sales._suspects | {name: late[name] for name in late.keys() - sales._screened}
 
 
 def identifies_homes(sales: Sales, name: str) -> bool:
@@ -318,6 +315,13 @@ def as_names(names: str | Sequence[str] | None) -> tuple[str, ...]:
     if names is None:
         return ()
     return tuple(names) if pd.api.types.is_list_like(names) else (names,)  # type: ignore[return-value]
+
+
+def require_options(freq: str, decimal: str | None) -> None:
+    """Catch a slip in an option, before any file is read."""
+    require_known(freq, FREQUENCIES, "frequency")
+    if decimal not in (None, *OTHER_MARK):
+        raise InputError(f"The decimal mark cannot be {decimal!r}. Give {DECIMAL_OPTION}.")
 
 
 def require_sales(sales: Sales) -> None:

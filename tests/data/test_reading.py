@@ -381,3 +381,16 @@ def test_a_damaged_file_never_gives_a_traceback(tmp_path_factory, form, place, d
     path.write_bytes(content[:place] + damage + content[place + 3 :])
     with contextlib.suppress(hpi.InputError):
         assert len(hpi.read_sales(path)) <= len(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"decimal": ";"}, "--decimal"),
+        ({"freq": "mnoth"}, "'month'"),
+        ({"date_format": "%Y"}, "--freq"),
+    ],
+)
+def test_a_slip_in_an_option_is_caught_before_the_file_is_opened(options, said, tmp_path):
+    with pytest.raises(hpi.InputError, match=said):
+        hpi.read_sales(tmp_path / "absent.csv", **options)

@@ -41,8 +41,6 @@ def parse_numbers(column: pd.Series, decimal: str | None = None, money: bool = T
     >>> parse_numbers(pd.Series(["650.000", "€ 1.240.000", " - "])).tolist()
     [650000.0, 1240000.0, nan]
     """
-    if decimal not in (None, *OTHER_MARK):
-        raise InputError(f"The decimal mark cannot be {decimal!r}. Give {DECIMAL_OPTION}.")
     if column.dtype.kind in "iuf":
         return column.astype(float)
     if column.dtype.kind in "bmMc":
