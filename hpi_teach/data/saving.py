@@ -86,20 +86,18 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
     (write_csv if Path(path).suffix.lower() == ".csv" else _write_excel)(table, path)
 
 
-def write_csv(
-    table: pd.DataFrame, path: str | Path, bom: bool = True, quote_all: bool = False
-) -> None:
+def write_csv(table: pd.DataFrame, path: str | Path, quote_all: bool = False) -> None:
     """Save a table whose text stays text in a spreadsheet, where ``=1+1`` would be a formula.
 
     The file is UTF-8. Excel on Windows assumes that only after a byte order mark, so a file with
-    any character beyond ASCII starts with one. Give ``bom=False`` for a reader that rejects it.
+    any character beyond ASCII starts with one.
     """
     safe = pd.DataFrame({n: _as_text(column) for n, (_, column) in enumerate(table.items())})
     safe.columns = pd.Index(_as_text(table.columns.to_series()))
     quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
     text = safe.to_csv(index=False, lineterminator="\n", quoting=quoting)
     with replacing(path) as draft:
-        draft.write_bytes(text.encode("utf-8-sig" if bom and not text.isascii() else "utf-8"))
+        draft.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 
 
 def _as_text(column: pd.Series) -> pd.Series:

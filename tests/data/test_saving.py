@@ -57,7 +57,6 @@ def test_an_interruption_leaves_the_earlier_file_and_nothing_else(tmp_path):
         (PLAIN, {}, b"id,comment\ns1,Good\n"),
         (PLAIN, {"quote_all": True}, b'"id","comment"\n"s1","Good"\n'),
         (ACCENTED, {}, b"\xef\xbb\xbfid,comment\ns1,Tr\xc3\xa8s bien\n"),
-        (ACCENTED, {"bom": False}, b"id,comment\ns1,Tr\xc3\xa8s bien\n"),
     ],
 )
 def test_a_byte_order_mark_only_where_excel_needs_one(tmp_path, table, options, expected):

@@ -118,16 +118,13 @@ def _prices(table: pd.DataFrame) -> list[str]:
     of_the_sale = [name for name in amounts if has_word(name, SALE_WORDS) and name not in priced]
     found = ([name for name in priced if _numeric(table[name])] or priced) + of_the_sale or amounts
     # Beside a column called just "price", only sums of its size are rivals, as an asking price is.
-    bare = [_digits(table[name]) for name in found if re.fullmatch(_PRICE_ALONE, plain_name(name))]
-    return [name for name in found if not (bare and _digits(table[name]) < bare[0] - 1)]
-
-
-def _digits(column: pd.Series) -> float:
-    """How many digits a typical cell has before any decimals."""
-    return _whole_digits(column).str.len().median()
+    digits = {name: _whole_digits(table[name]).str.len().median() for name in found}
+    bare = [digits[name] for name in found if re.fullmatch(_PRICE_ALONE, plain_name(name))]
+    return [name for name in found if not (bare and digits[name] < bare[0] - 1)]
 
 
 def _whole_digits(column: pd.Series) -> pd.Series:
+    """The digits of some cells, before any decimals."""
     return cells.sample(column).str.replace(r"[.,]\d\d?\D*$|\D", "", regex=True)
 
 

@@ -75,7 +75,10 @@ class Screening:
         give(np.flatnonzero(facts.are_copies(self._table, self._deeds)), REPEATED)
         if not self.set_aside.clear.any():
             return
-        self._screen_tokens_and_strays()
+        rows, days, prices = self._remaining()
+        real = ~facts.are_nominal(days, prices)
+        give(rows[~real], "nominal price (under 1% of the median)")
+        give(rows[real][facts.are_strays(days[real])], "stray date (years from the rest)")
         appraisal = self._screen_sales() if screen else None
         rows = np.flatnonzero(self.set_aside.clear & (self._deeds >= 0))
         give(rows[pd.Index(self._deeds[rows]).duplicated()], REPEATED)
@@ -86,12 +89,6 @@ class Screening:
         """The positions, days and prices of the rows not set aside, in order of day and price."""
         rows = self._order[self.set_aside.clear[self._order]]
         return rows, self._days[rows], self._prices[rows]
-
-    def _screen_tokens_and_strays(self) -> None:
-        give, (rows, days, prices) = self.set_aside.give, self._remaining()
-        real = ~facts.are_nominal(days, prices)
-        give(rows[~real], "nominal price (under 1% of the median)")
-        give(rows[real][facts.are_strays(days[real])], "stray date (years from the rest)")
 
     def _screen_sales(self) -> Appraisal:
         table, give, (rows, days, prices) = self._table, self.set_aside.give, self._remaining()
