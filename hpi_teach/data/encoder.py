@@ -10,7 +10,7 @@ from hpi_teach.data import limits
 from hpi_teach.data.choosing.kinds import infer_features
 from hpi_teach.data.choosing.objections import objections
 from hpi_teach.data.features import Features
-from hpi_teach.data.levels import find_levels, level_codes
+from hpi_teach.data.levels import BLANK, find_levels, level_codes
 from hpi_teach.data.names import find_column
 from hpi_teach.data.parsing.numbers import parse_numbers
 from hpi_teach.data.sales import Sales, require_sales
@@ -107,6 +107,15 @@ class Encoder:
                 numbers[:, len(self.means) + self.gaps.index(name)] = ~known
         codes = {name: level_codes(named[name], levels) for name, levels in self.levels.items()}
         return Encoded(numbers, codes)
+
+    def traits(self, homes: Encoded) -> list[np.ndarray]:
+        """A column for each feature, in which alike homes agree. A blank agrees with nothing."""
+        found = dict(zip(self.means, homes.numbers.T, strict=False)) | homes.codes
+        blanks = dict(zip(self.gaps, homes.numbers.T[len(self.means) :] > 0, strict=True))
+        for name, levels in self.levels.items():
+            blanks[name] = (np.array(levels) == BLANK)[homes.codes[name]]
+        unique = -1e15 - np.arange(len(homes.numbers))
+        return [np.where(blanks.get(name, False), unique, it) for name, it in found.items()]
 
     def _values(self, column: pd.Series) -> np.ndarray:
         if column.name in self.orders:

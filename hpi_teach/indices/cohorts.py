@@ -21,11 +21,16 @@ PIECES = 8  # of a broken line that spans all periods
 
 
 def with_cohorts(
-    model: TimeDummies, period: np.ndarray, lives: np.ndarray, log_prices: np.ndarray
+    model: TimeDummies,
+    period: np.ndarray,
+    lives: np.ndarray,
+    votes: np.ndarray,
+    log_prices: np.ndarray,
 ) -> tuple[TimeDummies, np.ndarray]:
     """The model with any cohorts' columns, and what each adds to the index in each period.
 
-    `lives` has the first and the last period of homes like each one sold.
+    `lives` has the first and the last period of homes like each one sold, and `votes` what each
+    counts for in its cohort's share.
     """
     size = period.max() + 1
     rows = np.flatnonzero((lives != [0, size - 1]).any(axis=1))
@@ -42,7 +47,7 @@ def with_cohorts(
     own = sparse.hstack([member * ramp[period, None] for ramp in ramps.T], "csr")
     own.eliminate_zeros()
 
-    shares = _shares(period, rows, spans, kind) @ np.eye(len(cohorts))[of_kind]
+    shares = _shares(period, votes, rows, spans, kind) @ np.eye(len(cohorts))[of_kind]
     steps = (np.diff(ramps, axis=0)[:, :, None] * shares[:, None]).reshape(size - 1, -1)
     effects = np.pad(steps.cumsum(axis=0), [(1, 0), (0, 0)])
 
@@ -78,18 +83,18 @@ def _worth_adding(
 
 
 def _shares(
-    period: np.ndarray, rows: np.ndarray, spans: np.ndarray, kind: np.ndarray
+    period: np.ndarray, votes: np.ndarray, rows: np.ndarray, spans: np.ndarray, kind: np.ndarray
 ) -> np.ndarray:
     """For each step to the next period: each kind's share of the homes that sell on both sides.
 
     Sales outside `rows` are of one more kind, which lasts throughout. A kind's rate is that of its
     whole life, or the rush of its launch would count most.
     """
-    sales = np.bincount(period)
+    sales = np.bincount(period, votes)
     first, last = pd.Series(period[rows]).groupby(kind).agg(["min", "max"]).to_numpy().T
     periods = np.arange(len(sales))
     sells = (first[:, None] <= periods) & (periods <= last[:, None])
-    counts = np.append(np.bincount(kind), len(period) - len(rows))
+    counts = np.append(np.bincount(kind, votes[rows]), np.delete(votes, rows).sum())
     *rates, lasting = selling_rates(counts, np.vstack([sells, periods >= 0]), sales)
     links = sells[:, :-1] & sells[:, 1:] & (spans[:, :1] <= periods[:-1]) & (np.diff(spans) > 0)
     weights = links.T * rates

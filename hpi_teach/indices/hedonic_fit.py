@@ -3,11 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.features import Features
-from hpi_teach.data.levels import BLANK
 from hpi_teach.data.lifetimes import Lifetimes, is_covered
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.cohorts import with_cohorts
@@ -15,10 +13,8 @@ from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
 from hpi_teach.stats.clusters import Clusters
 from hpi_teach.stats.least_squares import Regression, robust_scale
 from hpi_teach.stats.robust_errors import row_variances
+from hpi_teach.stats.rushes import find_rushes
 
-# A rush is a cluster of this many sales, and this many times as many as its kind of home has in an
-# average period. A busy spring, or a district that is young, stays under that.
-RUSH_SIZE, RUSH_RATIO = 5, 3
 TUKEY_LIMIT = 4.685  # robust standard deviations; keeps 95% of OLS's precision on normal noise
 REWEIGHINGS = 5  # the weights have all but settled by then
 
@@ -50,9 +46,10 @@ class HedonicFit:
         self.design_effects = np.ones(len(sales))
         self.notes: list[str] = []
         if careful := sales.screen and textbook is None:
+            votes = find_rushes(sales.period_codes, self.encoder.traits(self.encoded)).votes
             lives = Lifetimes.learn(sales, self.encoder, self.encoded).of(self.encoded)
             model, self.of_cohorts = with_cohorts(
-                model, sales.period_codes, lives, sales.log_prices
+                model, sales.period_codes, lives, votes, sales.log_prices
             )
         self.model = model
         self.fit = textbook(model) if textbook else model.fit(sales.log_prices)
@@ -72,51 +69,27 @@ class HedonicFit:
         return np.copysign(np.sqrt(variances), self.fit.noise)
 
     def _allow_for_clusters(self) -> None:
-        """Any cluster widens the interval. A batch, which would rule its period, gets one vote.
+        """Any cluster widens the interval. A rush, which would rule its period, also counts less.
 
-        It may be a block sold off cheaply to its tenants, some of whom buy a month later, so all
-        homes of its kind also get Tukey's biweight. Other sales keep their weight, because the
-        index is a mean over homes and not over districts.
+        One that is worth under two sales may be a block sold cheaply to its tenants, some of whom
+        buy a month later, so all homes of its kind get Tukey's biweight. Other sales keep their
+        weight, because the index is a mean over homes and not over districts.
         """
-        period, numbers, labels = (
-            self.sales.period_codes,
-            self.encoded.numbers.T,
-            self.encoded.codes,
-        )
-        features, unique = [*numbers, *labels.values()], -1 - np.arange(len(period))
-        named = [  # a blank makes no two homes alike
-            np.where((np.array(self.encoder.levels[name]) == BLANK)[codes], unique, codes)
-            for name, codes in labels.items()
-        ]
-        clusters = Clusters.find(period, [*numbers, *named], self.fit.residuals)
-        # Identical homes may be a batch even if their residuals are too few to prove a cluster.
-        codes = clusters.codes if clusters.correlation else _alike([period, *features])
-        sizes, self.design_effects = np.bincount(codes)[codes], 1 / clusters.weights
-        if sizes.max() < RUSH_SIZE:
+        traits = self.encoder.traits(self.encoded)
+        clusters = Clusters.find(self.sales.period_codes, traits, self.fit.residuals)
+        self.design_effects, (codes, kinds) = 1 / clusters.weights, clusters.rushes
+        if not (in_rush := codes >= 0).any():
             return
-        member = np.zeros(len(codes), int)
-        member[codes] = np.arange(len(codes))
-        kinds = _alike([0 * codes, *(it for it in features if (it == it[member[codes]]).all())])
-        usual = np.bincount(kinds)[kinds] / np.count_nonzero(counts := np.bincount(period))
-        in_rush = (sizes >= RUSH_SIZE) & (sizes > RUSH_RATIO * usual)
-        # The error that a batch shares outweighs the errors of all its period's sales.
-        shared = sizes**2 * (clusters.correlation or 1)
-        if (in_batch := in_rush & (shared >= counts[period])).any():
-            weights = votes = np.where(in_batch, 1 / sizes, 1)
-            suspect = np.bincount(kinds, in_batch)[kinds] > 0
-            for _ in range(REWEIGHINGS):
-                self.fit = self.model.fit(self.sales.log_prices, weights)
-                misses = self.fit.residuals / np.sqrt(weights)
-                misses /= TUKEY_LIMIT * robust_scale(misses) + 1e-9
-                weights = votes * (1 - (suspect * misses) ** 2).clip(0.01) ** 2
-            count = f"{in_batch.sum():,} sales in batches of alike homes"
-            self.notes.append(f"{count} count as {votes[in_batch].sum():,.0f}.")
+        weights = votes = np.where(in_rush, clusters.weights, 1)
+        codes = codes[in_rush]
+        suspect = np.array(kinds)[np.bincount(codes, votes[in_rush]) < 2].any(axis=0)
+        for _ in range(REWEIGHINGS if suspect.any() else 1):
+            self.fit = self.model.fit(self.sales.log_prices, weights)
+            misses = self.fit.residuals / np.sqrt(weights)
+            misses /= TUKEY_LIMIT * robust_scale(misses) + 1e-9
+            weights = votes * (1 - (suspect * misses) ** 2).clip(0.01) ** 2
+        count = f"{in_rush.sum():,} sales in batches of alike homes"
+        self.notes.append(f"{count} count as {votes[in_rush].sum():,.0f}.")
         # A rush's own design effect: the variance of its sum, over the sum of its variances.
-        sums, squares = (np.bincount(codes, self.fit.noise**n)[codes[in_rush]] for n in (1, 2))
-        self.design_effects[in_rush] = np.maximum(sums**2 / (squares + 1e-18), 1)
-
-
-def _alike(columns: list[np.ndarray]) -> np.ndarray:
-    """A code for the rows that agree in every column. One blend of them is quick to compare."""
-    factors = np.random.default_rng(0).uniform(1, 2, len(columns))
-    return pd.factorize(sum(map(np.multiply, factors, columns)))[0]
+        sums, squares = (np.bincount(codes, self.fit.noise[in_rush] ** n)[codes] for n in (1, 2))
+        self.design_effects[in_rush] = np.maximum(sums**2 / (squares + 1e-18), 1 / votes[in_rush])

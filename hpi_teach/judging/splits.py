@@ -59,7 +59,7 @@ def half_by_cluster(sales: Sales, features: Features, by: str | None) -> np.ndar
     encoded = encoder.encode(sales.table)
     design = period_design(sales, encoder, encoded)
     fitted = design.predict(NormalEquations(design).coefficients(sales.log_prices))
-    columns = [*encoded.numbers.T, *encoded.codes.values()]
+    columns = encoder.traits(encoded)
     clusters = Clusters.find(sales.period_codes, columns, sales.log_prices - fitted).codes
     # A few kinds of home, or the local markets, are strata and not clusters: each half needs all.
     shared = [column for column in columns if cross([clusters, column]).max() == clusters.max()]

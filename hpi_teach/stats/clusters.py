@@ -1,7 +1,7 @@
 """Sales that share their error, such as the flats of one estate that sell in one month.
 
 Thirty such sales say less about the market than thirty unrelated ones. Which features make homes
-alike in this sense differs between registers, so the residuals decide.
+alike in this sense differs between registers, so the residuals decide. A rush is a cluster too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hpi_teach.stats.robust import winsorize
+from hpi_teach.stats.least_squares import robust_scale
+from hpi_teach.stats.robust import group_medians, winsorize
+from hpi_teach.stats.rushes import Rushes, find_rushes
 
 MOST_CROSSED = 5  # columns
 MOST_SEARCHED = 60_000  # rows; more would cost time and change little
@@ -20,10 +22,11 @@ CLEAR = 5  # standard errors; fewer would be chance, because many crosses are tr
 
 @dataclass(frozen=True)
 class Clusters:
-    """A code for each sale's cluster, and the correlation of two errors within one."""
+    """For each sale: a code for its cluster, and what it counts for."""
 
     codes: np.ndarray
-    correlation: float
+    weights: np.ndarray
+    rushes: Rushes
 
     @classmethod
     def find(
@@ -35,52 +38,80 @@ class Clusters:
     ) -> "Clusters":
         """Sales of one period that agree on some `columns`. Each may be a cluster of its own.
 
-        What such homes also share with their like of some periods before is a fault of the model.
-        It is no error of their period, and does not count. Nor does what all the sales of one of
-        the local `markets` share.
-
         >>> estates = np.arange(600) // 10
         >>> errors = np.random.default_rng(0).normal(size=60)[estates]
         >>> round(Clusters.find(estates // 20, [estates], errors).weights.sum())
         60
         """
-        lag = 1 + periods.max() // 12
-        periods = periods + markets * (periods.max() + 1 + lag)
-        residuals = winsorize(residuals, periods)
-        newest = np.argsort(periods, kind="stable")[-MOST_SEARCHED:]
-        when, values = periods[newest], residuals[newest]
+        codes, correlation = _by_residuals(periods, columns, residuals, markets)
+        weights = _weight(np.bincount(codes)[codes], correlation)
+        rushes = find_rushes(periods, columns)
+        if rushes.kinds:
+            residuals = residuals - group_medians(residuals, periods)
+            standard = residuals / (robust_scale(residuals) + 1e-9)
+        for code in range(len(rushes.kinds)):
+            in_rush = rushes.codes == code
+            others = (periods == periods[in_rush][0]) & (rushes.codes < 0)
+            own = _own_correlation(standard[in_rush], standard[others])
+            weights[in_rush] = weights[in_rush].clip(max=_weight(in_rush.sum(), own))
+            codes[in_rush] = -1 - code
+        return cls(cross([codes]), weights, rushes)
 
-        def guesses(cells: np.ndarray, shrinkage: float) -> tuple[np.ndarray, ...]:
-            """Each sale's error, and the mean of its like's: in its period, and `lag` before."""
-            keys = cells * (when.max() + 1 + lag) + when
-            now, before = pd.factorize(np.concatenate([keys, keys - lag]))[0].reshape(2, -1)
-            counts = np.bincount(now, None, 2 * len(now))
-            # A cluster with most of its period's sales would hide in their mean, so it counts less.
-            votes = np.sqrt((np.bincount(when)[when] + 1) / counts[now] - 1).clip(max=1)
-            errors = (
-                values - np.bincount(when, votes * values)[when] / np.bincount(when, votes)[when]
-            )
-            earlier = np.bincount(now, errors, len(counts))[before] / (counts[before] + shrinkage)
-            return errors, left_out_means(now, errors, shrinkage), earlier
 
-        def gains(cells: np.ndarray) -> np.ndarray:
-            errors, *means = guesses(cells, SHRINKAGE)
-            now, before = (errors**2 - (errors - mean) ** 2 for mean in means)
-            return now - before * (before.sum() > 0)
+def _weight(size: np.ndarray, correlation: float) -> np.ndarray:
+    """One over the design effect of a cluster of this size (Kish 1965)."""
+    return 1 / (1 + (size - 1) * correlation)
 
-        chosen = best_cross([column[newest] for column in columns], gains)
-        if not chosen:
-            return cls(np.arange(len(periods)), 0.0)
-        errors, now, before = guesses(cross([columns[n][newest] for n in chosen]), 1e-9)
-        lasting = max(errors @ before, 0)
-        correlation = (errors @ now - lasting) / (errors**2 @ (now != 0) - lasting)
-        codes = cross([periods, *(columns[n] for n in chosen)])
-        return cls(codes, float(np.clip(correlation, 0, 1)))
 
-    @property
-    def weights(self) -> np.ndarray:
-        """What each sale counts for: one over its cluster's design effect (Kish 1965)."""
-        return 1 / (1 + (np.bincount(self.codes)[self.codes] - 1) * self.correlation)
+def _own_correlation(rush: np.ndarray, others: np.ndarray) -> float:
+    """A rush shares its gap from its period's other residuals, which is unsure if they are few."""
+    if not len(others):
+        return 1
+    return min((np.median(rush) - np.median(others)) ** 2 + 1 / len(others), 1)
+
+
+def _by_residuals(
+    periods: np.ndarray,
+    columns: Sequence[np.ndarray],
+    residuals: np.ndarray,
+    markets: np.ndarray | int,
+) -> tuple[np.ndarray, float]:
+    """The clusters that best predict a sale's residual, and one correlation for all of them.
+
+    What such homes also share with their like of some periods before is a fault of the model.
+    It is no error of their period, and does not count. Nor does what all the sales of one of
+    the local `markets` share.
+    """
+    lag = 1 + periods.max() // 12
+    periods = periods + markets * (periods.max() + 1 + lag)
+    residuals = winsorize(residuals, periods)
+    newest = np.argsort(periods, kind="stable")[-MOST_SEARCHED:]
+    when, values = periods[newest], residuals[newest]
+
+    def guesses(cells: np.ndarray, shrinkage: float) -> tuple[np.ndarray, ...]:
+        """Each sale's error, and the mean of its like's: in its period, and `lag` before."""
+        keys = cells * (when.max() + 1 + lag) + when
+        now, before = pd.factorize(np.concatenate([keys, keys - lag]))[0].reshape(2, -1)
+        counts = np.bincount(now, None, 2 * len(now))
+        # A cluster with most of its period's sales would hide in their mean, so it counts less.
+        votes = np.sqrt((np.bincount(when)[when] + 1) / counts[now] - 1).clip(max=1)
+        errors = values - np.bincount(when, votes * values)[when] / np.bincount(when, votes)[when]
+        earlier = np.bincount(now, errors, len(counts))[before] / (counts[before] + shrinkage)
+        return errors, left_out_means(now, errors, shrinkage), earlier
+
+    def gains(cells: np.ndarray) -> np.ndarray:
+        errors, *means = guesses(cells, SHRINKAGE)
+        now, before = (errors**2 - (errors - mean) ** 2 for mean in means)
+        return now - before * (before.sum() > 0)
+
+    chosen = best_cross([column[newest] for column in columns], gains)
+    if not chosen:
+        return np.arange(len(periods)), 0.0
+    errors, now, before = guesses(cross([columns[n][newest] for n in chosen]), 1e-9)
+    lasting = max(errors @ before, 0)
+    correlation = (errors @ now - lasting) / (errors**2 @ (now != 0) - lasting)
+    codes = cross([periods, *(columns[n] for n in chosen)])
+    return codes, float(np.clip(correlation, 0, 1))
 
 
 def cross(columns: Sequence[np.ndarray]) -> np.ndarray:

@@ -38,6 +38,17 @@ def test_a_month_ruled_by_one_cheap_estate_is_no_crash():
     assert change.iloc[19:23].abs().max() < 2.5
 
 
+@pytest.mark.parametrize(("batch", "others"), [(30, 3), (100, 3), (100, 12), (30, 40)])
+def test_a_lone_cheap_batch_of_homes_that_differ_a_little_is_no_crash(batch, others):
+    table = town(1, size=36 * max(others, 12), noise=0.07)
+    table = table.drop(table.index[table["month"] == 20][others:])
+    block = town(2, size=36 * 12 * 2 * batch, noise=0.07).query("month == 20 and estate == 3")
+    table = pd.concat([table, block[:batch].assign(price=0.6 * block["price"][:batch])])
+    hedonic = hpi.hedonic_index(hpi.Sales(table, "sold", "price"), FEATURES)
+    for index in hedonic, fit(table).residual_index():
+        assert index.log_path[20] == pytest.approx(index.log_path[14:27].mean(), abs=0.08)
+
+
 def test_identical_units_sold_thirty_at_a_time_count_once():
     held = []
     for seed in range(8):

@@ -12,6 +12,7 @@ from hpi_teach.stats.design import Design
 from hpi_teach.stats.random_effects import fit_random_effects, left_out
 from hpi_teach.stats.ridge import Ridge
 from hpi_teach.stats.robust import weighted_medians
+from hpi_teach.stats.rushes import find_rushes
 from hpi_teach.stats.smoother import smooth_deviations, smooth_path
 
 MONTHS = pd.period_range("2010-01", periods=48, freq="M")
@@ -119,8 +120,23 @@ def test_clusters_are_found_where_errors_are_shared_within_a_period_alone(shared
     errors = np.sqrt(shared) * random.normal(size=(24, 24))[period, estate]
     errors += np.sqrt(lasting) * random.normal(size=24)[estate] + random.normal(0, 0.5**0.5, 8_000)
     clusters = Clusters.find(period, [floor, estate], errors)
-    assert clusters.correlation == pytest.approx(shared, abs=0.08)
+    sizes = np.bincount(clusters.codes)[clusters.codes]
+    assert 1 / clusters.weights == pytest.approx(1 + (sizes - 1) * shared, rel=0.16)
+    assert shared or sizes.max() == 1
     assert not shared or clusters.codes.max() + 1 == 24 * 24
+
+
+@given(st.integers(0, 999), st.integers(0, 23))
+def test_a_rush_is_found_in_any_period_and_a_busy_market_or_a_new_district_is_none(seed, when):
+    random = np.random.default_rng(seed)
+    period = np.append(random.integers(24, size=1_000), [when] * 300)
+    estate, lift = random.integers(12, size=1_300), random.random(1_300) < 0.02
+    district = (period >= 12) & (random.random(1_300) < 0.4)
+    assert not find_rushes(period, [estate, lift, district]).kinds
+    estate[1_000:] = 5
+    codes = find_rushes(period, [estate, lift]).codes
+    assert np.mean(codes[1_000:] == 0) > 0.9  # it may be those without a lift
+    assert (codes[(period != when) | (estate != 5)] < 0).all()
 
 
 @given(st.integers(0, 99))

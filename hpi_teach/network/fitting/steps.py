@@ -57,7 +57,7 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
 
     # Refinements: more exact movements, and then better weights.
     calibrated = remeasure_main_movements(sample, calibrated, calendar)
-    sample, noise = reweigh(sample, sample.held_out(calibrated.evidence), noise, calendar)
+    sample, noise = reweigh(sample, sample.held_out(calibrated.evidence), noise, inputs)
 
     # Measure the level in each period, and smooth it.
     market = measure_market(sample, calibrated, start.level_covariance, calendar)

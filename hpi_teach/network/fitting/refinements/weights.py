@@ -60,17 +60,17 @@ def weigh(sample: Sample, inputs: Inputs) -> tuple[Sample, Noise]:
     slopes = trust * ridge.fit(sizes).coefficients / sizes.mean()
     noise = Noise(slopes, float(design.predict(slopes).mean()), levels)
 
-    sample = _clustered(replace(sample, precisions=1 / noise.variances(design)), residuals)
+    sample = _clustered(replace(sample, precisions=1 / noise.variances(design)), inputs, residuals)
     lots = pd.Series(sample.lots).groupby(sample.clusters).transform("first")  # held out together
     return replace(sample, lots=lots.to_numpy()), noise
 
 
 def reweigh(
-    sample: Sample, evidence: np.ndarray, noise: Noise, periods: pd.PeriodIndex
+    sample: Sample, evidence: np.ndarray, noise: Noise, inputs: Inputs
 ) -> tuple[Sample, Noise]:
     """Better weights, from held-out evidence: the clusters anew, and the noise of each period."""
-    sample = _clustered(sample, evidence, sample.markets)
-    noise = replace(noise, by_period=_by_period(sample, evidence, periods))
+    sample = _clustered(sample, inputs, evidence, sample.markets)
+    noise = replace(noise, by_period=_by_period(sample, evidence, inputs.model_periods))
     return replace(sample, precisions=sample.precisions / noise.by_period[sample.periods]), noise
 
 
@@ -87,9 +87,12 @@ def variance_of_one_sale(sample: Sample, evidence: np.ndarray, size: int) -> tup
     return max(mean_square * len(totals) / max(freedom, 0.5), 1e-14), freedom
 
 
-def _clustered(sample: Sample, residuals: np.ndarray, markets: np.ndarray | int = 0) -> Sample:
-    columns = [*sample.homes.codes.values(), *sample.homes.numbers.T]
-    clusters = Clusters.find(sample.periods, columns, residuals, markets)
+def _clustered(
+    sample: Sample, inputs: Inputs, residuals: np.ndarray, markets: np.ndarray | int = 0
+) -> Sample:
+    clusters = Clusters.find(
+        sample.periods, inputs.encoder.traits(sample.homes), residuals, markets
+    )
     return replace(sample, clusters=clusters.codes, shares=clusters.weights)
 
 
