@@ -270,8 +270,8 @@ def test_effects_are_those_that_made_the_prices():
     sales = hpi.Sales(homes, "date", "price")
     forest = hpi.forest_index(sales, ["size", "age", "town", "storeys"], num_trees=5)
     effects = drivers.effects([forest], sales).set_index("feature").loc[["size", "age", "town"]]
-    assert effects["change"].tolist() == ["10% more", "10 more", "west instead of east"]
-    np.testing.assert_allclose(effects["effect"], [10, -1, 25])
+    assert effects["change"].tolist() == ["10% more", "10 more", "east instead of west"]
+    np.testing.assert_allclose(effects["effect"], [10, -1, -20])
     assert "cannot be told apart" in report(forest).text
 
 
@@ -285,6 +285,18 @@ def test_a_town_that_the_streets_nearly_tell_does_not_distort_their_effects():
     effects = drivers.effects([hedonic], sales).set_index("change")["effect"].dropna()
     assert effects["2 instead of 0"] == pytest.approx(10, abs=0.1)
     assert effects["11 instead of 0"] == pytest.approx(61, abs=0.2)
+
+
+def test_levels_are_compared_with_the_commonest_and_not_with_one_odd_sale():
+    random = np.random.default_rng(0)
+    homes = pd.DataFrame({"kind": ["attic"] + ["flat"] * 199 + ["house"] * 400})
+    homes["price"] = homes["kind"].map({"attic": 3e5, "flat": 1.6e5, "house": 2e5})
+    homes["price"] *= random.lognormal(0, 0.1, 600)
+    homes["date"] = random.choice(["2020-01-15", "2020-02-15"], 600)
+    sales = hpi.Sales(homes, "date", "price")
+    (row,) = drivers.effects([hpi.hedonic_index(sales, ["kind"])], sales).itertuples()
+    assert row.change == "flat instead of house"
+    assert -23 < row.lower < -20 < row.upper < -17
 
 
 def test_text_from_the_file_stays_text():

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpi_teach.data.features import Features
-from hpi_teach.data.levels import find_levels, level_codes
+from hpi_teach.data.levels import label, level_codes
 from hpi_teach.data.sales import Sales
 from hpi_teach.indices.hedonic import hedonic_index
 from hpi_teach.indices.price_index import PriceIndex
@@ -22,18 +21,20 @@ _NO_EFFECT = {"cannot be told apart from the other features": np.full(3, np.nan)
 def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
     """The change in price, in percent, that goes with a change in each feature.
 
-    It comes from the first hedonic index, or else from a regression on the indices' features.
+    It comes from a regression, against the commonest level: the first by name may have sold once.
     """
-    with_features = [index for index in indices if index.features and index.features.columns]
-    if not with_features:
+    features = next((it.features for it in indices if it.features and it.features.columns), None)
+    if features is None:
         return pd.DataFrame()
-    regressions = [index for index in with_features if hasattr(index, "coefficients")]
-    features = (regressions or with_features)[0].features or Features()
-    hedonic = regressions[0] if regressions else hedonic_index(sales, features)
+    columns = map(sales.column, features.categorical)
+    ranks = {it.name: level_codes(it, [*it.map(label).value_counts().index]) for it in columns}
+    homes = pd.DataFrame({**sales.table[[sales.date, sales.price, *features.columns]], **ranks})
+    ranked = Sales(homes, sales.date, sales.price, freq=sales.freq, screen=False)
+    hedonic = hedonic_index(ranked, features)
     # Streets mostly tell the town. A term for the odd town would distort those of its streets.
-    distinct = [name for name in features.categorical if _keeps_most_levels(hedonic, sales, name)]
+    distinct = [name for name in features.categorical if _keeps_most_levels(hedonic, ranked, name)]
     if len(distinct) < len(features.categorical):
-        hedonic = hedonic_index(sales, replace(features, categorical=distinct))
+        hedonic = hedonic_index(ranked, replace(features, categorical=distinct))
     table = hedonic.coefficients[["coefficient", "lower", "upper"]].iloc[1:]  # no intercept
     rows = [
         (name, kind, change, *(100 * np.expm1(logs)))
@@ -52,15 +53,14 @@ def _changes(table: pd.DataFrame, column: pd.Series, kind: str) -> dict[str, Any
     """A few changes that a reader can picture, each with its effect on the log price."""
     name = column.name
     if kind == "categorical":
-        found = {f"{name} = {level}": level for level in find_levels(column)}
-        levels = table[table.index.isin(found)].sort_values("coefficient")
-        counts = pd.Series(np.bincount(level_codes(column, [*found.values()])), [*found])
-        counts = counts[levels.index]  # unless the rare levels go, one of a single sale will lead
-        levels = levels[counts >= min(FEWEST_SALES, counts.max())]
+        counts = column.map(label).value_counts()
+        levels = table.reindex([f"{name} = {rank}" for rank in range(len(counts))])
+        levels = levels.set_axis(counts.index).dropna(how="all").sort_values("coefficient")
+        sold = counts[levels.index]  # unless the rare levels go, one of a single sale will lead
+        levels = levels[sold >= min(FEWEST_SALES, sold.max())]
         if len(levels) > MOST_LEVELS:
             levels = pd.concat([levels.head(MOST_LEVELS // 2), levels.tail(MOST_LEVELS // 2)])
-        reference = next(iter(found.values()))
-        changes = {f"{found[term]} instead of {reference}": row for term, row in levels.iterrows()}
+        changes = {f"{it} instead of {counts.index[0]}": row for it, row in levels.iterrows()}
         return changes or _NO_EFFECT
     term = f"log({name})" if kind == "log" else name
     if term not in table.index:
