@@ -12,7 +12,7 @@ _CODE = (
     "|district|zone|zoning|region|borough|county|town|city|municipality|commune|suburb|sector"
     "|neighbou?rhood|nbhd|nghb|subdivision|submarket|block|category|style"
 )
-_COUNTING = "dist|distance|to|per|from|in|on|n|num|count|median|mean|avg"
+_COUNTING = "dist|distance|to|per|from|in|on|n|count|median|mean|avg"
 _SIZE = (
     r"\w*(area|size|sqft|flache|oppervlakte)|sf|sqm|sq|square|m2|ft2|qm|acres?|acreage|lot"
     "|surface|superficie|gla"
@@ -22,7 +22,7 @@ _SIZE = (
 def names_a_code(name: object, words: str = _CODE) -> bool:
     """Whether a name is like ``district_no`` or ``class at sale``, and unlike ``km_to_city``."""
     head = takewhile(lambda word: word not in ("at", "of"), words_of(name))
-    found = [word for word in head if word not in ("no", "nr", "number")]
+    found = [word for word in head if word not in ("no", "nr", "num", "number")]
     return bool(found and re.fullmatch(words, found[-1])) and not has_word(name, _COUNTING)
 
 

@@ -416,6 +416,8 @@ def test_seattle_from_a_file_gets_the_kinds_that_the_course_gives_it(tmp_path):
         ("Postcode", range(1000, 1200), "categorical"),
         ("x", [98101, 98105, 98199] * 20, "categorical"),
         ("TAX CLASS AT PRESENT", [1, 2, 4], "categorical"),
+        ("community_district_num", range(3, 33), "categorical"),
+        ("num_rooms", range(1, 9), "ordinal"),
         ("size of block", range(200, 900), "log"),
         ("days_on_market", range(200), "numeric"),
         ("energy_use", range(80, 300), "numeric"),
@@ -451,6 +453,20 @@ def test_a_price_per_area_is_not_suggested_wherever_it_stands(names, expected):
     table = table.assign(size=table["tot_sf"], rate=(table["sale_price"] / table["tot_sf"]).round())
     table = table[["sale_date", "sale_price", *names]].rename(columns=names)
     assert suggest_features(hpi.Sales(table, "sale_date", "sale_price")) == expected
+
+
+@pytest.mark.parametrize(
+    ("price", "rate"), [("成交价（万元）", "单价每平"), ("総額価格", "坪単価")]
+)
+def test_a_price_is_told_from_its_unit_price_by_their_chinese_or_japanese_names(
+    price, rate, tmp_path
+):
+    table = register().query("sold < '2015-10'")
+    columns = {price: table["price"] / 1e4, rate: (table["price"] / table["x1"]).round()}
+    table[["sold", "x3"]].assign(**columns).to_csv(tmp_path / "sales.csv", index=False)
+    sales = hpi.read_sales(tmp_path / "sales.csv")
+    assert sales.table[sales.price].median() == pytest.approx(columns[price].median())
+    assert suggest_features(sales) == ["x3"]
 
 
 def test_columns_that_give_away_price_or_date_are_not_suggested():

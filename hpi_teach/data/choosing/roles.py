@@ -25,7 +25,7 @@ ID_WORDS = "id|key|ref|reference|uuid|guid|no|nr|number|numero|nummer|identifier
 _AMOUNT_WORDS = "amount|amt|paid|consideration|value|valeur|valor|koopsom"
 _NOT_THE_PRICE = (
     "per|m2|sqm|sqft|sf|psf|log|ln|index|band|range|class|type|code|id|tax|assessed|appraised"
-    "|land|loan|mortgage|rent|estimated?|date|year"
+    "|land|loan|mortgage|rent|estimated?|date|year|.*[单單単][价價価].*"
 )
 _NOT_THE_DATE = (
     "built|build|construction|birth|renovated|renovation|updated|modified|exported|ur[il]|link"
