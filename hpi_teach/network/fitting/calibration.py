@@ -9,10 +9,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import nnls
 
 from hpi_teach.network.preparing.sample import Sample
 from hpi_teach.stats.robust import centred_within, winsorize
 
+# Each member has six movements: lesson 14's factors. An exposure is its loading. Four are general.
+# The other two affect homes by their categories alone, such as the area, and so carry less noise.
+MOVEMENTS, GENERAL = 6, 4
 MOST_STRETCH = 2  # more would only magnify rounding, where prices have no noise
 CLEAR = 3  # standard errors by which a prediction must help, or it is dropped
 
@@ -44,36 +48,35 @@ def calibrate(sample: Sample, predictions: Predictions, scale: float) -> Calibra
     linear, added, exposures, movements = predictions
     periods, _, members = movements.shape
 
-    # Centre the added quality, and the exposures as in lesson 14. Then each home's own growth is
-    # the sum of its exposures times the movements, in the shape (sales, members).
-    centred = added - added.mean(axis=0)
+    # Centre the added quality, and the exposures as in lesson 14. A home's own growth is the sum of
+    # its exposures times the movements. Each of the three parts has the shape (sales, members).
     centres = sample.market_means(exposures)
-    growth = np.sum((exposures - centres[sample.markets]) * movements[sample.periods], axis=1)
+    growth = (exposures - centres[sample.markets]) * movements[sample.periods]
+    general, of_categories = growth[:, :GENERAL].sum(axis=1), growth[:, GENERAL:].sum(axis=1)
+    parts = [added - added.mean(axis=0), general, of_categories]
 
-    # One slope for the added quality. Then one for homes' own growth, on what is left.
-    left = winsorize(sample.log_prices - sample.held_out(linear), sample.periods)
-    slope = min(_slope(sample, left, centred), MOST_STRETCH * scale)
-    left -= slope * sample.held_out(centred)
-    growth_slope = min(_slope(sample, left, growth), MOST_STRETCH * scale)
+    # One regression gives each part a slope.
+    left = sample.log_prices[:, None] - linear
+    slopes = _slopes(sample, left, parts).clip(max=MOST_STRETCH * scale)
+    of_movements = np.repeat(slopes[1:], [GENERAL, MOVEMENTS - GENERAL])
 
     return Calibrated(
-        slope,
-        offset=-slope * float(added.mean()),
+        slope=float(slopes[0]),
+        offset=-float(slopes[0] * added.mean()),
         exposures=exposures.reshape(len(sample), -1),
         centres=centres.reshape(len(centres), -1),
-        movement=growth_slope / members * movements.reshape(periods, -1).astype(float),
-        evidence=sample.log_prices[:, None] - linear - slope * centred - growth_slope * growth,
+        movement=(of_movements[:, None] * movements).reshape(periods, -1) / members,
+        evidence=left - sum(slope * part for slope, part in zip(slopes, parts, strict=True)),
     )
 
 
-def _slope(sample: Sample, target: np.ndarray, predicted: np.ndarray) -> float:
-    """The least-squares slope of the target on the held-out prediction, if it is clearly positive.
+def _slopes(sample: Sample, target: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
+    """Weighted least squares on held-out sales, with no slope below 0 (`nnls`).
 
-    What all the sales of a period share belongs to the level, so it is taken from both.
+    What all the sales of a period share belongs to the level, so it is taken from every column.
     """
-    weights = sample.judging_weights(members=predicted.shape[1])
-    x = centred_within(sample.held_out(predicted), weights, sample.periods)
-    y = centred_within(target, weights, sample.periods)
-    if not sample.is_clear(weights * x * y, CLEAR):
-        return 0.0
-    return float(np.sum(weights * x * y) / np.sum(weights * x**2))
+    weights = sample.judging_weights(members=target.shape[1])
+    y = centred_within(winsorize(sample.held_out(target), sample.periods), weights, sample.periods)
+    columns = [centred_within(sample.held_out(part), weights, sample.periods) for part in parts]
+    x = np.column_stack([it * sample.is_clear(weights * it * y, CLEAR) for it in columns])
+    return nnls(x * np.sqrt(weights)[:, None], y * np.sqrt(weights))[0]

@@ -13,7 +13,7 @@ import numpy as np
 from keras import layers, ops
 
 from hpi_teach.network.batches import as_tensors
-from hpi_teach.network.fitting.calibration import Calibrated, Predictions
+from hpi_teach.network.fitting.calibration import GENERAL, MOVEMENTS, Calibrated, Predictions
 from hpi_teach.network.fitting.refinements.jackknife import jackknife_errors
 from hpi_teach.network.fitting.warm_start import WarmStart
 from hpi_teach.network.model import join, look_up, model_inputs
@@ -23,7 +23,6 @@ from hpi_teach.network.settings import Settings, in_float32
 from hpi_teach.network.side_by_side import SideBySide
 from hpi_teach.stats.design import Design, blocks
 
-MOVEMENTS = 6  # of each member: lesson 14's factors. An exposure is its loading.
 # The strengths of the penalties on squared weights (lesson 13), beside the loss of one sale.
 EXPOSURE_PENALTY, MOVEMENT_PENALTY = 20, 2
 
@@ -96,11 +95,12 @@ class Members:
         # With its absolute value, cheap homes and dear ones can each have a slope of their own.
         hidden = layers.Concatenate()([hidden, quality, ops.abs(quality)])
 
+        general = each.shared(numbers, GENERAL, "exposure_of_numbers", size=0.01, penalty=penalty)
+        general += each.dense(hidden, GENERAL, "exposure_of_hidden", size=0.01, penalty=penalty)
         name = "exposure_of_categories"
         vectors = each.embedding(categories, dummies, MOVEMENTS, name, size=0.001, penalty=penalty)
         total = ops.sum(vectors, axis=1)
-        total += each.shared(numbers, MOVEMENTS, "exposure_of_numbers", size=0.01, penalty=penalty)
-        total += each.dense(hidden, MOVEMENTS, "exposure_of_hidden", size=0.01, penalty=penalty)
+        total += ops.pad(general, [(0, 0), (0, total.shape[1] - general.shape[1])])  # with zeros
         return each.apart(total, "exposures")  # in the shape (sales, movements, members)
 
     def _level(self, period: Any) -> Any:
