@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,14 @@ from hpi_teach.network.preparing.inputs import Arrays, Inputs
 
 if TYPE_CHECKING:
     import keras
+
+
+class Tables(NamedTuple):
+    """The market branch's weights: by period, by local market and period, and by period again."""
+
+    level: np.ndarray
+    deviation: np.ndarray
+    movement: np.ndarray
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import keras
 import numpy as np
 from keras import layers, ops
 
+from hpi_teach.network.fitted import Tables
 from hpi_teach.network.preparing.inputs import Inputs
 
 
@@ -26,7 +27,9 @@ def model_inputs(inputs: Inputs) -> dict[str, Any]:
     return {tensor.name: tensor for tensor in tensors}
 
 
-def join(inputs: Inputs, given: dict[str, Any], quality: Any, exposure: Any, errors: Any) -> Any:
+def join(
+    inputs: Inputs, given: dict[str, Any], quality: Any, exposure: Any, errors: Any, tables: Tables
+) -> Any:
     """Add the cells' effects to the property branch, and join it to the market branch."""
     cells = ops.sum(given["cells"], axis=1)
     size = len(inputs.model_periods)
@@ -44,7 +47,11 @@ def join(inputs: Inputs, given: dict[str, Any], quality: Any, exposure: Any, err
     own_growth = ops.sum(layers.Multiply()([exposure, movement]), axis=1, keepdims=True)
     log_price = layers.Add(name="log_price")([level, deviation, quality, own_growth])
     outputs = {"log_price": log_price, "exposure": exposure, "errors": errors}
-    return keras.Model(given, outputs, name="two_branch")
+    model = keras.Model(given, outputs, name="two_branch")
+    for name, table in tables._asdict().items():
+        layer = model.get_layer(name)
+        layer.set_weights([table.reshape(layer.embeddings.shape)])
+    return model
 
 
 def look_up(codes: Any, rows: int, width: int, name: str, fixed: np.ndarray | None = None) -> Any:

@@ -1,63 +1,108 @@
 """Layers that hold the units of several networks at once, with no weight between the networks.
 
 Five separate models would take TensorFlow longer to set up than to train. So a layer of 16 units
-becomes one of 80, in which unit j belongs to network j % 5.
+becomes one of 80, in which unit j belongs to network j % 5. Concatenating such layers keeps that.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
-from keras import layers
+from keras import layers, ops
+
+from hpi_teach.network.model import look_up
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.preparing.sample import Sample
+from hpi_teach.network.settings import Settings
+
+
+class Same(NamedTuple):
+    """Numbers that all the networks see."""
+
+    numbers: Any
 
 
 class SideBySide:
-    """Each method gives each of `count` networks so many `units`, with random weights.
+    """Each method gives each network a layer of so many `units`, with random weights."""
 
-    In a dense layer, `size` multiplies the usual size. `penalty` charges for squared weights.
-    """
+    same = Same
 
-    def __init__(self, count: int, seed: int) -> None:
-        self.count = count
-        self.random = np.random.default_rng(seed)
+    def __init__(self, settings: Settings, sample: Sample, layout: Inputs) -> None:
+        self.count, self.dropout_rate = settings.num_models, settings.dropout_rate
+        self.levels, self.periods = sum(layout.level_counts), len(layout.model_periods)
+        self.random = np.random.default_rng(settings.seed)
+        self.trains = bool(settings.widths)  # if not, the layers must add nothing
+        # The loss is a weighted mean, so a penalty is divided by the total weight.
+        self.total_weight = np.sum(sample.shares @ ~sample.is_held_out(self.count)) or 1
 
     def dense(
-        self, x: Any, units: int, name: str, size: float = 1, penalty: float = 0, bias: bool = False
+        self,
+        x: list,
+        units: int,
+        name: str,
+        size: float = 1,
+        penalty: float = 0,
+        bias: bool = False,
     ) -> Any:
-        """From each network's own units in the layer before."""
-        layer = layers.Dense(self.count * units, use_bias=bias, **_options("kernel", name, penalty))
-        output, own = layer(x), _OwnNetwork(self.count)
-        layer.kernel.assign(own(self._start(layer, size / np.sqrt(x.shape[1] / self.count))))
-        layer.kernel.constraint = own
-        return output
+        """From each network's own units, and from any numbers that are the `Same` for all."""
+        outputs, options = [], {"kernel_initializer": "zeros"}
+        options["kernel_regularizer"] = self._regularizer(penalty)
+        if own := [it for it in x if not isinstance(it, Same)]:
+            layer = layers.Dense(self.count * units, use_bias=bias, name=name, **options)
+            outputs.append(layer(joined := layers.Concatenate()(own) if own[1:] else own[0]))
+            apart = layer.kernel.constraint = _OwnNetwork(self.count)
+            layer.kernel.assign(
+                apart(self._start(layer, size * (self.count / joined.shape[1]) ** 0.5))
+            )
+        for n, (numbers,) in enumerate(it for it in x if isinstance(it, Same)):
+            layer = layers.Dense(self.count * units, use_bias=False, name=f"{name}_{n}", **options)
+            outputs.append(layer(numbers))
+            layer.kernel.assign(self._start(layer, size / numbers.shape[1] ** 0.5))
+        return sum(outputs[1:], outputs[0])
 
-    def shared(self, x: Any, units: int, name: str, size: float = 1, penalty: float = 0) -> Any:
-        """From numbers that all the networks see."""
-        options = _options("kernel", name, penalty)
-        output = (layer := layers.Dense(self.count * units, use_bias=False, **options))(x)
-        layer.kernel.assign(self._start(layer, size / np.sqrt(x.shape[1])))
-        return output
-
-    def embedding(
-        self, codes: Any, levels: int, units: int, name: str, size: float, penalty: float = 0
-    ) -> Any:
-        """From each of the codes."""
-        options = _options("embeddings", name, penalty)
-        output = (layer := layers.Embedding(levels, self.count * units, **options))(codes)
+    def embedding(self, codes: Any, units: int, name: str, size: float, penalty: float = 0) -> Any:
+        """A vector for each of a home's categories."""
+        layer = self._embedding(self.levels, units, name, penalty)
+        output = layer(codes)
         layer.embeddings.assign(self._start(layer, size))
         return output
 
-    def apart(self, signal: Any, name: str) -> Any:
-        """The same units, with the shape (sales, units, networks)."""
-        return layers.Reshape((signal.shape[1] // self.count, self.count), name=name)(signal)
+    def dummies(self, codes: Any, units: int, name: str, penalty: float) -> Any:
+        """The same as a dense layer on the categories' dummies, starting near zero."""
+        return ops.sum(self.embedding(codes, units, name, 0.001, penalty), axis=1)
+
+    def level(self, period: Any, penalty: float) -> Any:
+        """A weight for each period, starting at zero."""
+        return self._embedding(self.periods, 1, "level", penalty)(period)[:, 0]
+
+    def regression(
+        self, numbers: Any, codes: Any, coefficients: np.ndarray, intercepts: np.ndarray
+    ) -> Any:
+        """Fixed coefficients of the dummies and then the numbers, in a column for each network."""
+        of_dummies, of_numbers = np.split(coefficients, [self.levels])
+        dense = layers.Dense(self.count, kernel_initializer="zeros", trainable=False, name="linear")
+        output = look_up(codes, self.levels, self.count, "linear_dummies", of_dummies)
+        output += dense(numbers)
+        dense.set_weights([of_numbers, intercepts])
+        return output
+
+    def dropout(self, x: Any) -> Any:
+        rate = self.dropout_rate
+        return layers.Dropout(rate, seed=int(self.random.integers(2**31)))(x) if rate else x
+
+    def sum_of_products(self, one: Any, other: Any) -> Any:
+        """Of each network's own units in two layers."""
+        return ops.sum(layers.Reshape((-1, self.count))(one * other), axis=1)
+
+    def _embedding(self, rows: int, units: int, name: str, penalty: float) -> layers.Embedding:
+        regularizer = self._regularizer(penalty)
+        return layers.Embedding(rows, self.count * units, "zeros", regularizer, name=name)
+
+    def _regularizer(self, penalty: float) -> Any:
+        return keras.regularizers.L2(penalty / self.total_weight) if penalty else None
 
     def _start(self, layer: keras.Layer, size: float) -> np.ndarray:
-        return self.random.normal(0, size, layer.weights[0].shape).astype("float32")
-
-
-def _options(weights: str, name: str, penalty: float) -> dict[str, Any]:
-    regularizer = keras.regularizers.L2(penalty) if penalty else None
-    return {"name": name, f"{weights}_initializer": "zeros", f"{weights}_regularizer": regularizer}
+        return self.random.normal(0, size * self.trains, layer.weights[0].shape).astype("float32")
 
 
 class _OwnNetwork(keras.constraints.Constraint):

@@ -86,22 +86,14 @@ class TwoBranchNetwork(Settings):
     def fit(self, sales: Sales, progress: bool = True) -> Self:
         """Learn from the sales, afresh, and return the network itself."""
         require_sales(sales)
-        settings = Settings(**self.get_params())
-        features = infer_features(sales.table, self.features)
-        options = settings.get_params() | {"features": features, "hidden_dims": settings.widths}
-        if self.by is not None:
-            settings.by = find_column(sales.table, self.by)
-            if settings.by not in features.columns:
-                options["features"] = features = features + Features(categorical=[settings.by])
-        if not features.columns:  # the hidden layers would have nothing to see
-            settings.hidden_dims = ()
+        features, settings, options = self._resolved(sales)
         line = "Training: |{bar:20}| epoch {n}/{total_fmt}"
-        with (
+        with (  # a progress bar, and two ways to save time
             tqdm(file=sys.stdout, bar_format=line, disable=not progress) as bar,
             threadpool_limits(1, "blas"),  # on matrices this small, more threads only wait
             without_collecting_garbage(),
         ):
-            fitted = fit_network(sales, features, settings, bar)
+            fitted = fit_network(sales, features, settings, bar)  # all the work is here
             return self._hold(fitted, options, sales)
 
     def residual_index(self) -> PriceIndex:
@@ -260,6 +252,19 @@ class TwoBranchNetwork(Settings):
         count = self._fitted.counts.sum()
         features = self._fitted.inputs.encoder.features
         return f"TwoBranchNetwork fitted to {count:,} sales\n{features!r}"
+
+    def _resolved(self, sales: Sales) -> tuple[Features, Settings, dict[str, Any]]:
+        """The features and checked settings for these sales, and the options to repeat the fit."""
+        settings = Settings(**self.get_params())
+        features = infer_features(sales.table, self.features)
+        options = settings.get_params() | {"features": features, "hidden_dims": settings.widths}
+        if self.by is not None:
+            settings.by = find_column(sales.table, self.by)
+            if settings.by not in features.columns:
+                options["features"] = features = features + Features(categorical=[settings.by])
+        if not features.columns:  # the hidden layers would have nothing to see
+            settings.hidden_dims = ()
+        return features, settings, options
 
     def _hold(self, fitted: Fitted, options: dict[str, Any], sales: Sales | None) -> Self:
         self._readings = Readings(fitted)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import linalg, optimize, special
 
 from hpi_teach.stats.design import Design
 
@@ -128,3 +128,9 @@ def _huber_noise(residuals: np.ndarray, columns: int) -> np.ndarray:
     clipped = _clipped(residuals)
     inside = np.mean(clipped == residuals)
     return clipped / inside * (1 + columns / len(residuals) * (1 - inside) / inside)
+
+
+def nonnegative_slopes(columns: list[np.ndarray], y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted least squares without an intercept, and with no slope below 0."""
+    roots = np.sqrt(weights)
+    return optimize.nnls(np.column_stack(columns) * roots[:, None], y * roots)[0]

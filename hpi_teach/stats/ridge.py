@@ -73,16 +73,17 @@ class Ridge:
         cross = self.design.moments(weights * centred_within(self._target, weights, self.periods))
         return linalg.cho_solve(linalg.cho_factor(gram + np.diag(self.penalties)), cross)
 
-    def level_covariance(self) -> np.ndarray:
+    def level_covariance(self, size: int) -> np.ndarray:
         """What errors in the coefficients add to the levels' covariance, if a sale's variance is 1.
 
-        They reach a level as far as that period's homes differ from those of all periods.
+        They reach a level as far as that period's homes differ from those of all periods. Of the
+        `size` periods, the last may have no sales.
         """
         means = self._within(self._total)[1]
         spread = (
             means - np.average(means, 0, np.bincount(self.periods, self.weights))
         ) @ self._root
-        return spread @ spread.T
+        return np.pad(spread @ spread.T, (0, size - len(spread)))
 
     def _gram(self, weights: np.ndarray) -> np.ndarray:
         """X'WX, where X is a dummy for each period and then the design. It is a sum over sales."""

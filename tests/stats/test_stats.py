@@ -51,7 +51,9 @@ def test_a_ridge_without_a_fold_is_the_penalised_regression_with_period_dummies(
     step = np.array([-1, 1, 0, 0, 0, 0, 0, 0])
     whole = np.linalg.inv(columns.T * weights @ columns + penalty)[6:, 6:]
     of_means = np.diag(1 / np.bincount(periods, weights))
-    assert step @ (of_means + ridge.level_covariance()) @ step == pytest.approx(step @ whole @ step)
+    assert step @ (of_means + ridge.level_covariance(len(step))) @ step == pytest.approx(
+        step @ whole @ step
+    )
 
 
 def test_leverage_gives_what_refitting_without_a_unit_gives():

@@ -18,10 +18,10 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
 from hpi_teach.network.fitted import Fitted
 from hpi_teach.network.fitting.calibration import calibrate
-from hpi_teach.network.fitting.market_branch import write_market_branch
 from hpi_teach.network.fitting.measuring import measure_market
 from hpi_teach.network.fitting.refinements.local_effects import find_effects
 from hpi_teach.network.fitting.refinements.main_movements import remeasure_main_movements
+from hpi_teach.network.fitting.refinements.market_branch import market_branch
 from hpi_teach.network.fitting.refinements.ranges import Ranges
 from hpi_teach.network.fitting.refinements.weights import reweigh, weigh
 from hpi_teach.network.fitting.warm_start import warm_start
@@ -30,54 +30,50 @@ from hpi_teach.network.settings import Settings
 
 
 def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm) -> Fitted:
-    # `sample` is the sales, shuffled, as arrays: `homes`, `log_prices`, `periods`, `weights`, and
-    # `markets`, which are all 0 until lesson 15. `inputs` turns any homes into a table X.
-    inputs, sample = prepare(sales, features, settings)
-    calendar = inputs.model_periods  # the periods of the sales, and the next one
+    # `sample` is the sales, shuffled, as arrays: `homes`, `log_prices`, `periods` and `weights`.
+    # `layout` knows which columns describe a home, and which periods there are.
+    layout, sample = prepare(sales, features, settings)
+    calendar = layout.model_periods  # the periods of the sales, and the next one
 
-    # Refinement: a sale's weight is its share, which is small among many alike sales of one period,
-    # times its precision, which is small if its price is noisy.
-    sample, noise = weigh(sample, inputs)
+    # Refinement: a sale weighs less among many alike sales of one period, or if its price is noisy.
+    sample, noise = weigh(sample, layout)
 
     # 1. A ridge regression finds most of the level and the quality.
-    training = sample.first(inputs.most_sales)  # all, unless there are very many
-    design = inputs.design(training.homes)  # their table X: dummies, numbers, splines and a map
-    start = warm_start(training, design, inputs, settings.num_models)
+    training = sample.first(layout.most_sales)  # all, unless there are very many
+    design = layout.design(training.homes)  # their table X: dummies, numbers, splines and a map
+    start = warm_start(training, design, layout, settings.num_models)
 
     # 2. Each member learns what that left. TensorFlow is slow to load, so bad sales fail first.
-    from hpi_teach.network.fitting.members import Members
+    from hpi_teach.network.fitting.final_model import final_model
+    from hpi_teach.network.fitting.members import build_members
     from hpi_teach.network.fitting.training import train
 
-    members = Members(training, design, inputs, start, settings)
-    history = train(members.model, training, design, start, settings, bar)
+    members = build_members(training, design, layout, start, settings)
+    history = train(members, training, design, start, settings, bar)
+    predictions = members.predict(sample, design, layout)
     del design  # the largest array
 
     # 3. Judge each sale by the member that left it out, and calibrate the members.
-    calibrated = calibrate(sample, members.predict(sample), start.scale)
+    calibrated = calibrate(sample, predictions)
+    del predictions
 
     # Refinements: more exact movements, and then better weights.
     calibrated = remeasure_main_movements(sample, calibrated, calendar)
-    sample, noise = reweigh(sample, sample.held_out(calibrated.evidence), noise, inputs)
+    sample, noise = reweigh(sample, sample.held_out(calibrated.evidence), noise, layout)
 
     # Measure the level in each period, and smooth it.
-    market = measure_market(sample, calibrated, start.level_covariance, calendar)
+    market = measure_market(sample, calibrated, start.level_errors, calendar)
 
-    # Refinement: what is still left gives like homes, say a street's, a premium and a path.
-    local = find_effects(sample, inputs, market.residuals)
-    inputs = replace(inputs, effects=local.effects)
+    # Refinements: what is still left gives each street, say, a premium and a path. The level is
+    # moved to follow the homes that existed at each time. Held-out errors give a price's range.
+    local = find_effects(sample, layout, market.residuals)
+    layout = replace(layout, effects=local.effects)
+    tables, stock, covariances = market_branch(sales, layout, sample, calibrated, market)
+    ranges = Ranges.learn(sales, sample, local, noise, covariances.of_markets)
 
-    # The final model is the members' property branch, and a market branch of what was measured.
-    graph = members.final_model(inputs, calibrated)
-    stock, covariances = write_market_branch(graph, sales, inputs, sample, calibrated, market)
+    # The model to keep, and all that its indices and intervals will need.
+    model = final_model(members, calibrated, tables, layout)
+    counts, background = sample.counts(layout), sample.background(layout)
     return Fitted(
-        inputs,
-        graph,
-        covariances,
-        stock.lifetimes,
-        stock.homes,
-        Ranges.learn(sales, sample, local, noise, covariances.of_markets),  # refinement
-        counts=sample.counts(inputs),
-        history=history,
-        background=sample.background(inputs),
-        source=sales.source,
+        layout, model, covariances, *stock, ranges, counts, history, background, sales.source
     )

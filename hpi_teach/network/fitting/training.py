@@ -9,6 +9,7 @@ from tqdm import tqdm
 from hpi_teach.data.errors import InputError
 from hpi_teach.network.batches import batches, build_ahead
 from hpi_teach.network.fitting.warm_start import WarmStart
+from hpi_teach.network.predicting import Members
 from hpi_teach.network.preparing.sample import Sample
 from hpi_teach.network.settings import Settings, in_float32
 from hpi_teach.stats.design import Design
@@ -21,7 +22,7 @@ HUBER_LIMIT = 0.6  # a residual of more standard deviations than this pulls no h
 
 @in_float32()
 def train(
-    model: keras.Model,
+    members: Members,
     sample: Sample,
     design: Design,
     start: WarmStart,
@@ -29,26 +30,24 @@ def train(
     bar: tqdm,
 ) -> pd.DataFrame:
     """Train the members in place, and return each epoch's losses."""
-    if not settings.widths:
+    if not settings.widths:  # no hidden layers
         return pd.DataFrame(columns=["loss", "held_out_loss"])
     steps = math.ceil(len(sample) / settings.batch_size)  # in an epoch
     usual = min(max(math.ceil(STEPS / steps), LEAST_EPOCHS), MOST_EPOCHS)
     bar.total = epochs = settings.num_epochs or usual
 
-    # As in lesson 8, the rate falls to zero. AdamW also shrinks the weights a little in each step,
-    # which the layers that have a penalty do not need.
-    schedule = keras.optimizers.schedules.CosineDecay(settings.learning_rate, epochs * steps)
-    decay = min(DECAY_PER_EPOCH / steps, 1)
-    optimizer = keras.optimizers.AdamW(schedule, weight_decay=decay, beta_2=0.99)
-    optimizer.exclude_from_weight_decay([it for it in model.trainable_variables if it.regularizer])
-
-    # A weight of 0 holds a sale out (lesson 13). The predictions are scored twice: on each member's
-    # own sales, and on its fold. Only the first loss is learned from.
+    # A weight of 0 holds a sale out (lesson 13). There is a column of weights for each member.
     is_held_out, shares = sample.is_held_out(settings.num_models), sample.shares[:, None]
     weights = {"own": shares * ~is_held_out, "held_out": shares * is_held_out}
+
+    # One prediction is scored twice, and only the loss on a member's own sales is learned from.
+    # Keras averages a loss over the last axis, so a spare one keeps the members apart.
+    inputs = [members.given[name] for name in ("numbers", "levels", "period")]
+    predicted, y = members.residual[:, :, None], start.residuals[:, :, None]
+    model = keras.Model(inputs, {"own": predicted, "held_out": predicted})
     huber = keras.losses.Huber(HUBER_LIMIT, reduction="mean_with_sample_weight")
     model.compile(
-        optimizer,
+        _optimizer(model, settings.learning_rate, epochs, steps),
         loss={"own": huber, "held_out": huber},
         loss_weights={"own": 1, "held_out": 0},
         steps_per_execution=steps,
@@ -56,7 +55,6 @@ def train(
     build_ahead(model)  # this and steps_per_execution only save time
 
     x = design.numbers, design.codes, sample.periods[:, None]
-    y = start.residuals[:, :, None]
     fit = model.fit(
         batches((x, {"own": y, "held_out": y}, weights), steps),
         epochs=epochs,
@@ -70,3 +68,13 @@ def train(
         raise InputError("The loss grew without limit in training. Lower the learning_rate.")
     # Keras's own "loss" includes the penalties, and so would not compare with the held-out one.
     return history[["own_loss", "held_out_loss"]].rename(columns={"own_loss": "loss"})
+
+
+def _optimizer(model: keras.Model, rate: float, epochs: int, steps: int) -> keras.Optimizer:
+    """As in lesson 8, the rate falls to zero. AdamW also shrinks each weight in each step."""
+    schedule = keras.optimizers.schedules.CosineDecay(rate, epochs * steps)
+    decay = min(DECAY_PER_EPOCH / steps, 1)
+    optimizer = keras.optimizers.AdamW(schedule, weight_decay=decay, beta_2=0.99)
+    penalised = [weights for weights in model.trainable_variables if weights.regularizer]
+    optimizer.exclude_from_weight_decay(penalised)
+    return optimizer

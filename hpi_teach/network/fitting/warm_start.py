@@ -25,19 +25,19 @@ class WarmStart:
     residuals: np.ndarray  # (sales, members): log price less level and quality, divided by `scale`
     scale: float  # the standard deviation of a residual, wild prices aside
     quality_scale: float  # that of the quality
-    level_covariance: np.ndarray  # how far errors in the coefficients may move the levels
+    level_errors: np.ndarray  # how far errors in the coefficients may move the levels
 
 
-def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> WarmStart:
+def warm_start(sample: Sample, design: Design, layout: Inputs, members: int) -> WarmStart:
     """`Ridge` chooses a penalty for each group of columns, such as one category's dummies."""
-    ridge = Ridge(design, inputs.groups, sample.periods, sample.weights, sample.folds(members))
+    ridge = Ridge(design, layout.groups, sample.periods, sample.weights, sample.folds(members))
 
     # A first fit shows the wild prices. `winsorize` pulls them in, and the second fit is steadier.
     quality = design.predict(ridge.fit(sample.log_prices).coefficients)
     tamed_logs = quality + winsorize(sample.log_prices - quality, sample.periods)
-    ridge.fit(tamed_logs)
+    second = ridge.fit(tamed_logs)
 
-    coefficients = np.column_stack([ridge.without(fold) for fold in range(members)])
+    coefficients = np.column_stack([second.without(fold) for fold in range(members)])
     qualities = design.predict(coefficients)  # a column for each member
     intercepts = -qualities.mean(axis=0)
     qualities += intercepts
@@ -49,8 +49,8 @@ def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> 
     return WarmStart(
         coefficients,
         intercepts,
-        residuals / scale,  # a network learns best from targets of about size 1 (lesson 9)
+        residuals / scale,  # a network learns best from targets of about size 1 (lesson 5)
         scale,
         quality_scale=float(qualities.var() + 1e-3) ** 0.5,
-        level_covariance=ridge.level_covariance(),
+        level_errors=second.level_covariance(len(layout.model_periods)),
     )

@@ -63,11 +63,6 @@ class Inputs:
         return self.shapes.kinds if self.shapes.limits else np.array(["number"])
 
     @property
-    def coarse_count(self) -> int:
-        """How many of the numbers come before the finest patches of the map, which are many."""
-        return len(self.number_kinds) - sum(len(cover) for cover in self.shapes.covers[1:])
-
-    @property
     def groups(self) -> np.ndarray:
         """A code for the kind of each column of `design`. Each categorical feature is a kind."""
         labels = np.repeat(np.arange(len(self.level_counts)), self.level_counts).astype(str)
@@ -108,11 +103,15 @@ class Inputs:
         numbers = self.shapes.numbers(encoded.numbers) if self.shapes.limits else zeros
         return Design.from_codes(codes, self.level_counts, numbers)
 
-    def number_multipliers(self, design: Design) -> np.ndarray:
+    def coarse(self, numbers: Any) -> Any:
+        """The numbers without the finest patches of the map, which are many."""
+        return numbers[:, : numbers.shape[1] - sum(map(len, self.shapes.covers[1:]))]
+
+    def balanced(self, numbers: Any, design: Design) -> Any:
         """Each kind of number gets a total variance of 1, or its many splines would outvote all."""
         kinds = np.unique(self.number_kinds, return_inverse=True)[1]
         totals = np.bincount(kinds, design.numbers[:BLOCK].var(axis=0))
-        return (totals[kinds] + 1e-3).astype(np.float32) ** -0.5
+        return numbers * (totals[kinds] + 1e-3).astype(np.float32) ** -0.5
 
     @property
     def plain(self) -> "Inputs":

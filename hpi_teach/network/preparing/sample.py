@@ -47,6 +47,11 @@ class Sample:
     def weights(self) -> np.ndarray:
         return self.shares * self.precisions
 
+    @property
+    def index_weights(self) -> np.ndarray:
+        """The weights, but nearly 0 for a kind that the index should not follow, such as shops."""
+        return self.weights * self.covered
+
     def rows(self, which: np.ndarray | slice) -> "Sample":
         arrays = {it.name: getattr(self, it.name)[which] for it in fields(self)[1:]}
         return replace(self, homes=self.homes.rows(which), **arrays)
@@ -79,9 +84,8 @@ class Sample:
 
     def market_means(self, values: np.ndarray) -> np.ndarray:
         """The mean of each market's rows, for the kinds of home that the index follows."""
-        columns = values.reshape(len(self), -1).T
-        means = np.column_stack([weighted_means(it, self.covered, self.markets) for it in columns])
-        return means.astype("f").reshape(-1, *values.shape[1:])
+        means = [weighted_means(column, self.covered, self.markets) for column in values.T]
+        return np.column_stack(means).astype("f")
 
     def market_periods(self, size: int) -> np.ndarray:
         """One code for each sale's local market and its period, of which there are `size`."""

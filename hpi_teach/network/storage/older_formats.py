@@ -14,7 +14,7 @@ from hpi_teach.data.encoder import Encoder
 from hpi_teach.data.features import Features
 from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.network.cohorts import Cohorts
-from hpi_teach.network.fitted import Covariances, Fitted, centred
+from hpi_teach.network.fitted import Covariances, Fitted, Tables, centred
 from hpi_teach.network.fitting.refinements.ranges import Ranges
 from hpi_teach.network.fitting.refinements.weights import Noise
 from hpi_teach.network.model import join, model_inputs
@@ -66,12 +66,10 @@ def convert(header: dict[str, Any], old: Arrays) -> tuple[Fitted, dict[str, Any]
     average = old["weights.average_exposure.embeddings"]
     property_branch = _branch_1 if header["format"] == 1 else _branch_2
     quality, exposure, errors, of_markets = property_branch(inputs, given, header, old)
-    graph = join(inputs, given, quality, exposure, errors)
     movement, deviation = old["market.movement"], old["market.deviation"]
     deviation = (deviation if len(deviation) else 0) - average @ movement.T
-    tables = {"level": old["market.level"], "deviation": deviation, "movement": movement}
-    for name, table in tables.items():
-        graph.get_layer(name).set_weights([table.reshape(graph.get_layer(name).embeddings.shape)])
+    tables = Tables(old["market.level"], deviation, movement)
+    graph = join(inputs, given, quality, exposure, errors, tables)
 
     first = np.zeros(markets, int)
     last = np.full(markets, size - 1)

@@ -4,7 +4,7 @@ Training shrinks a movement, and cosines round its corners. Where the mix of hom
 miss would pass into the level, whose interval would then not hold. Resales gain nothing by it.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -18,22 +18,31 @@ from hpi_teach.stats.smoother import DEVIATION, Path, smooth_path
 MAIN = 2  # movements
 
 
+@dataclass(frozen=True)
+class Remeasured(Calibrated):
+    """`main` has each main movement's blend of the exposures, and the covariance of its path."""
+
+    main: list[tuple[np.ndarray, np.ndarray]]
+
+
 def remeasure_main_movements(
     sample: Sample, calibrated: Calibrated, periods: pd.PeriodIndex
-) -> Calibrated:
+) -> Remeasured:
     """The same members, with better movements and the evidence that goes with those."""
     members = calibrated.evidence.shape[1]
     beside_market = calibrated.exposures - calibrated.centres[sample.markets]
-    movement, evidence = calibrated.movement.copy(), calibrated.evidence.copy()
+    movement, evidence = calibrated.movements.copy(), calibrated.evidence.copy()
     of_member = np.tile(members * np.eye(members), (beside_market.shape[1] // members, 1))
-    found = []  # each one's blend of the exposures, and the covariance of its path
-    for blend, trained in _main_movements(beside_market, calibrated.movement):
+    main = []
+    for blend, trained in _main_movements(beside_market, calibrated.movements):
         exposures = beside_market @ (blend[:, None] * of_member).astype("f")  # to this, by member
         if path := _measured(sample, sample.held_out(evidence), exposures, trained, periods):
             evidence -= exposures * (path.mean - trained)[sample.periods, None]
             movement += np.outer(path.mean - trained, blend)
-            found.append((blend, path.covariance))
-    return replace(calibrated, movement=movement, evidence=evidence, main_movements=tuple(found))
+            main.append((blend, path.covariance))
+    return Remeasured(
+        evidence, calibrated.slope, calibrated.exposures, calibrated.centres, movement, main
+    )
 
 
 def _main_movements(exposures: np.ndarray, movement: np.ndarray) -> list[tuple[np.ndarray, ...]]:

@@ -14,8 +14,8 @@ from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.data.sales import Sales
 from hpi_teach.network.cohorts import Cohorts
 from hpi_teach.network.fitted import centred
-from hpi_teach.network.fitting.calibration import Calibrated
 from hpi_teach.network.fitting.refinements.jackknife import jackknife_errors
+from hpi_teach.network.fitting.refinements.main_movements import Remeasured
 from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.network.preparing.sample import Sample
 from hpi_teach.stats.robust import weighted_means
@@ -34,7 +34,7 @@ def follow_the_stock(
     sales: Sales,
     inputs: Inputs,
     sample: Sample,
-    calibrated: Calibrated,
+    calibrated: Remeasured,
     deviation: np.ndarray,
     movement: np.ndarray,
 ) -> Stock:
@@ -63,20 +63,20 @@ def follow_the_stock(
     of_weights = (len(without_a_fold) - 1) * np.cov(gains, bias=True)  # a jackknife
     of_paths = sum(effect.chained_covariance(its, first, inputs.cosines) for effect, its in cells)
     of_movements = _of_main_movements(stock, sample, calibrated)
-    learned = stock.exposures[:, : calibrated.movement.shape[1]]
+    learned = stock.exposures[:, : calibrated.movements.shape[1]]
     stock = replace(stock, errors=jackknife_errors(learned, calibrated.evidence.shape[1]))
     return Stock(lifetimes, stock, gain(stock), centred(of_weights + of_paths + of_movements))
 
 
-def _of_main_movements(stock: Cohorts, sample: Sample, calibrated: Calibrated) -> np.ndarray:
+def _of_main_movements(stock: Cohorts, sample: Sample, calibrated: Remeasured) -> np.ndarray:
     """The covariance that their errors add to the index.
 
     The level took each movement out by the exposure of the period's sales, and the chain puts it
     back by the stock's. So an error counts as far as those two differ.
     """
-    size, width = calibrated.movement.shape
+    size, width = calibrated.movements.shape
     total, steps = np.zeros((size, size)), np.diff(np.eye(size), axis=0, prepend=np.eye(1, size))
-    for blend, covariance in calibrated.main_movements:
+    for blend, covariance in calibrated.main:
         centres = calibrated.centres @ blend
         of_sales = calibrated.exposures @ blend.astype("f") - centres[sample.markets]
         of_cohorts = stock.exposures[:, :width] @ blend - centres[stock.markets]

@@ -1,0 +1,48 @@
+"""`Members`: the layers of the network in training, and what they say about each sale."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+
+from hpi_teach.network.batches import as_tensors
+from hpi_teach.network.fitting.calibration import Predictions
+from hpi_teach.network.preparing.inputs import Inputs
+from hpi_teach.network.preparing.sample import Sample
+from hpi_teach.stats.design import Design, blocks
+
+
+@dataclass(frozen=True)
+class Members:
+    """The inputs, and the outputs of some layers. Column j of each belongs to member j % 5."""
+
+    given: dict[str, Any]
+    residual: Any  # what they predict of the warm start's residual
+    linear: Any
+    added: Any
+    exposures: Any
+    movements: Any
+    general: int  # how many of a member's movements are general; they come first
+
+    def predict(self, sample: Sample, first: Design, layout: Inputs) -> Predictions:
+        """A few thousand sales at a time. `first` is the design of the first sales, or of all."""
+        calendar = np.arange(len(layout.model_periods))[:, None]
+        movements = np.asarray(keras.Model(self.given["period"], self.movements)(calendar))
+
+        home = [self.given["numbers"], self.given["levels"]]
+        branch, parts = keras.Model(home, [self.linear, self.added, self.exposures]), []
+        for rows in blocks(len(sample)):
+            is_made = min(rows.stop, len(sample)) <= len(first.numbers)
+            design = first.rows(rows) if is_made else layout.design(sample.homes.rows(rows))
+            parts.append(branch(as_tensors([design.numbers, design.codes])))
+        linear, added, exposures = (np.concatenate(part) for part in zip(*parts, strict=True))
+
+        count = linear.shape[1]
+        added += added.mean() - added.mean(axis=0)  # so that all members have one level
+        centres = sample.market_means(exposures)
+        products = (exposures - centres[sample.markets]) * movements[sample.periods]
+        parts = np.split(products.reshape(len(sample), -1, count), [self.general], axis=1)
+        general, by_category = (part.sum(axis=1) for part in parts)
+        paths = np.split(movements.astype(float) / count, [self.general * count], axis=1)
+        return Predictions(linear, added, general, by_category, exposures, centres, *paths)
