@@ -76,7 +76,7 @@ def thin_ends(index: Estimate) -> list[str]:
         "end": counts[counts.index > reliable[-1]],
     }
     return [
-        f"Too few sales to quote at the {end}: "
+        f"Far fewer sales than usual at the {end}, so not quoted: "
         f"{listing(f'{count:,} in {period}' for period, count in thin.items())}."
         for end, thin in ends.items()
         if len(thin)
