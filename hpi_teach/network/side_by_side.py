@@ -16,7 +16,7 @@ from hpi_teach.network.preparing.sample import Sample
 from hpi_teach.network.settings import Settings
 
 
-class Same(NamedTuple):
+class Shared(NamedTuple):
     """Numbers that all the networks see."""
 
     numbers: Any
@@ -25,11 +25,11 @@ class Same(NamedTuple):
 class SideBySide:
     """Each method gives each network a layer of so many `units`, with random weights."""
 
-    same = Same
+    shared = Shared
 
-    def __init__(self, settings: Settings, sample: Sample, layout: Inputs) -> None:
+    def __init__(self, settings: Settings, sample: Sample, inputs: Inputs) -> None:
         self.count, self.dropout_rate = settings.num_models, settings.dropout_rate
-        self.levels, self.periods = sum(layout.level_counts), len(layout.model_periods)
+        self.levels, self.periods = sum(inputs.level_counts), len(inputs.model_periods)
         self.random = np.random.default_rng(settings.seed)
         self.trains = bool(settings.widths)  # if not, the layers must add nothing
         # The loss is a weighted mean, so a penalty is divided by the total weight.
@@ -40,31 +40,32 @@ class SideBySide:
         x: list,
         units: int,
         name: str,
-        size: float = 1,
+        initial: float = 1,
         penalty: float = 0,
         bias: bool = False,
     ) -> Any:
-        """From each network's own units, and from any numbers that are the `Same` for all."""
+        """From each network's own units, and from any numbers that are `Shared`."""
         outputs, options = [], {"kernel_initializer": "zeros"}
         options["kernel_regularizer"] = self._regularizer(penalty)
-        if own := [it for it in x if not isinstance(it, Same)]:
+        if own := [it for it in x if not isinstance(it, Shared)]:
             layer = layers.Dense(self.count * units, use_bias=bias, name=name, **options)
             outputs.append(layer(joined := layers.Concatenate()(own) if own[1:] else own[0]))
             apart = layer.kernel.constraint = _OwnNetwork(self.count)
-            layer.kernel.assign(
-                apart(self._start(layer, size * (self.count / joined.shape[1]) ** 0.5))
-            )
-        for n, (numbers,) in enumerate(it for it in x if isinstance(it, Same)):
+            spread = initial * (self.count / joined.shape[1]) ** 0.5
+            layer.kernel.assign(apart(self._start(layer, spread)))
+        for n, (numbers,) in enumerate(it for it in x if isinstance(it, Shared)):
             layer = layers.Dense(self.count * units, use_bias=False, name=f"{name}_{n}", **options)
             outputs.append(layer(numbers))
-            layer.kernel.assign(self._start(layer, size / numbers.shape[1] ** 0.5))
+            layer.kernel.assign(self._start(layer, initial / numbers.shape[1] ** 0.5))
         return sum(outputs[1:], outputs[0])
 
-    def embedding(self, codes: Any, units: int, name: str, size: float, penalty: float = 0) -> Any:
+    def embedding(
+        self, codes: Any, units: int, name: str, initial: float, penalty: float = 0
+    ) -> Any:
         """A vector for each of a home's categories."""
         layer = self._embedding(self.levels, units, name, penalty)
         output = layer(codes)
-        layer.embeddings.assign(self._start(layer, size))
+        layer.embeddings.assign(self._start(layer, initial))
         return output
 
     def dummies(self, codes: Any, units: int, name: str, penalty: float) -> Any:
@@ -101,8 +102,9 @@ class SideBySide:
     def _regularizer(self, penalty: float) -> Any:
         return keras.regularizers.L2(penalty / self.total_weight) if penalty else None
 
-    def _start(self, layer: keras.Layer, size: float) -> np.ndarray:
-        return self.random.normal(0, size * self.trains, layer.weights[0].shape).astype("float32")
+    def _start(self, layer: keras.Layer, initial: float) -> np.ndarray:
+        weights = self.random.normal(0, initial * self.trains, layer.weights[0].shape)
+        return weights.astype("float32")
 
 
 class _OwnNetwork(keras.constraints.Constraint):

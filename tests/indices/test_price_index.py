@@ -111,4 +111,6 @@ def test_a_last_month_with_a_fraction_of_its_sales_is_not_quoted():
     sold = months.repeat([900, 1000, 200, 950, 500, 200])
     index = hpi.median_index(hpi.Sales(pd.DataFrame({"sold": sold, "paid": 9}), "sold", "paid"))
     assert str(index.latest) == "2020-05"
-    assert index.warnings() == ["Far fewer sales than usual at the end, so not quoted: 200 in 2020-06."]
+    assert index.warnings() == [
+        "Far fewer sales than usual at the end, so not quoted: 200 in 2020-06."
+    ]

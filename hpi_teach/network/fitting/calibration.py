@@ -18,18 +18,16 @@ CLEAR = 3  # standard errors by which a prediction must help, or it is dropped
 
 
 class Predictions(NamedTuple):
-    """Four parts of each log price, with a row for each sale and a column for each member."""
+    """The first four are parts of a log price, with a column for each member."""
 
     linear: np.ndarray  # the warm start's quality
     added: np.ndarray  # what the hidden layers add to that
-    general: np.ndarray  # own growth: centred exposures times the general movements
-    by_category: np.ndarray  # and times the others
-
-    # All members' exposures and their means, and the movements that give the members' mean growth.
-    exposures: np.ndarray
-    centres: np.ndarray
-    general_movements: np.ndarray
+    general_growth: np.ndarray  # the exposures times the general movements
+    category_growth: np.ndarray  # and times the others
+    general_movements: np.ndarray  # of all members, divided by their number to give a mean
     category_movements: np.ndarray
+    exposures: np.ndarray  # these two are only passed on
+    centres: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Calibrated:
     evidence: np.ndarray  # (sales, members): each log price less what its home explains
     slope: float  # of the added quality
     exposures: np.ndarray
-    centres: np.ndarray
+    centres: np.ndarray  # the mean exposures
     movements: np.ndarray  # each multiplied by its slope
 
 
@@ -45,22 +43,24 @@ def calibrate(sample: Sample, said: Predictions) -> Calibrated:
     left = sample.log_prices[:, None] - said.linear
     weights = sample.judging_weights(members=left.shape[1])
 
-    # Take each sale from the member that held it out. What all the sales of a period share belongs
-    # to the level, so subtract the period's mean.
-    y = centred_within(winsorize(sample.held_out(left), sample.periods), weights, sample.periods)
-    added, general, by_category = (
-        centred_within(sample.held_out(part), weights, sample.periods)
-        for part in (said.added, said.general, said.by_category)
-    )
+    def less_period_mean(values: np.ndarray) -> np.ndarray:
+        """What all the sales of a period share belongs to the level."""
+        return centred_within(values, weights, sample.periods)
 
-    # Keep a prediction only if its covariance with y is clearly positive.
+    # `held_out` takes each sale from the column of the member that left it out.
+    y = less_period_mean(winsorize(sample.held_out(left), sample.periods))
+    added = less_period_mean(sample.held_out(said.added))
+    general = less_period_mean(sample.held_out(said.general_growth))
+    by_category = less_period_mean(sample.held_out(said.category_growth))
+
+    # A prediction whose covariance with y is not clearly positive is dropped.
     if not sample.is_clear(weights * added * y, CLEAR):
-        added[:] = 0
+        added = 0 * y
     if not sample.is_clear(weights * (general + by_category) * y, CLEAR):
-        general[:] = by_category[:] = 0
+        general = by_category = 0 * y
 
     slopes = nonnegative_slopes([added, general, by_category], y, weights)
     a, b, c = slopes.clip(max=MOST_STRETCH).tolist()
-    evidence = left - a * said.added - b * said.general - c * said.by_category
+    evidence = left - a * said.added - b * said.general_growth - c * said.category_growth
     movements = np.hstack([b * said.general_movements, c * said.category_movements])
     return Calibrated(evidence, a, said.exposures, said.centres, movements)

@@ -14,7 +14,7 @@ from hpi_teach.network.settings import in_float32
 
 @in_float32()
 def final_model(
-    members: Members, calibrated: Calibrated, tables: Tables, layout: Inputs
+    members: Members, calibrated: Calibrated, tables: Tables, inputs: Inputs
 ) -> keras.Model:
     # The property branch gives the members' mean quality, and all their exposures.
     qualities = members.linear + calibrated.slope * members.added
@@ -24,4 +24,4 @@ def final_model(
     errors = jackknife_errors(members.exposures, members=qualities.shape[1])
 
     # log price = level[period] + quality + exposures · movements[period]
-    return join(layout, members.given, quality, members.exposures, errors, tables)
+    return join(inputs, members.given, quality, members.exposures, errors, tables)

@@ -23,18 +23,12 @@ class Market(NamedTuple):
 
 
 def measure_market(
-    sample: Sample, calibrated: Calibrated, warm_errors: np.ndarray, calendar: pd.PeriodIndex
+    sample: Sample, calibrated: Calibrated, level_covariance: np.ndarray, calendar: pd.PeriodIndex
 ) -> Market:
-    weights, size = sample.index_weights, len(calendar)
+    # Refinement: the members' mean evidence, without wild prices, and the `errors` of its means.
+    # Those are about one sale's variance over the number of sales, plus the warm start's doubt.
+    cleaned = clean_evidence(sample, calibrated, level_covariance, calendar)
 
-    # If one sale has a variance of 1, the mean of n sales has 1 / n. Those variances go on the
-    # diagonal of a table. The warm start adds its errors, which neighbouring periods may share.
-    counts = np.bincount(sample.periods, weights, size)  # as groupby(periods).sum() would give
-    errors = np.diag(1 / counts.clip(1e-9)) + warm_errors
-
-    # Refinement: the members' mean evidence without wild prices, and the variance of one sale.
-    cleaned = clean_evidence(sample, calibrated, errors, calendar)
-
-    means = weighted_means(cleaned.evidence, weights, sample.periods, size)
-    level = smooth_path(means, cleaned.variance * errors, calendar)
+    means = weighted_means(cleaned.evidence, cleaned.weights, sample.periods, len(calendar))
+    level = smooth_path(means, cleaned.errors, calendar)
     return Market(level, cleaned.held_out - level.mean[sample.periods], cleaned)

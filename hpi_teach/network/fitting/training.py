@@ -37,14 +37,12 @@ def train(
     bar.total = epochs = settings.num_epochs or usual
 
     # A weight of 0 holds a sale out (lesson 13). There is a column of weights for each member.
-    is_held_out, shares = sample.is_held_out(settings.num_models), sample.shares[:, None]
-    weights = {"own": shares * ~is_held_out, "held_out": shares * is_held_out}
+    is_held_out = sample.is_held_out(settings.num_models)
+    weights = sample.shares[:, None] * ~is_held_out  # a share is 1, or less among many alike sales
+    held_out_weights = sample.shares[:, None] * is_held_out
 
-    # One prediction is scored twice, and only the loss on a member's own sales is learned from.
-    # Keras averages a loss over the last axis, so a spare one keeps the members apart.
-    inputs = [members.given[name] for name in ("numbers", "levels", "period")]
-    predicted, y = members.residual[:, :, None], start.residuals[:, :, None]
-    model = keras.Model(inputs, {"own": predicted, "held_out": predicted})
+    # The held-out sales are scored too, for the history, but nothing is learned from them.
+    model = members.scored_twice()
     huber = keras.losses.Huber(HUBER_LIMIT, reduction="mean_with_sample_weight")
     model.compile(
         _optimizer(model, settings.learning_rate, epochs, steps),
@@ -54,9 +52,10 @@ def train(
     )
     build_ahead(model)  # this and steps_per_execution only save time
 
-    x = design.numbers, design.codes, sample.periods[:, None]
+    x, y = (design.numbers, design.codes, sample.periods[:, None]), start.residuals[:, :, None]
+    data = x, {"own": y, "held_out": y}, {"own": weights, "held_out": held_out_weights}
     fit = model.fit(
-        batches((x, {"own": y, "held_out": y}, weights), steps),
+        batches(data, steps),
         epochs=epochs,
         steps_per_epoch=steps,
         shuffle=False,  # the sample is in random order

@@ -24,13 +24,16 @@ class WarmStart:
     intercepts: np.ndarray  # they make each member's qualities average zero
     residuals: np.ndarray  # (sales, members): log price less level and quality, divided by `scale`
     scale: float  # the standard deviation of a residual, wild prices aside
-    quality_scale: float  # that of the quality
-    level_errors: np.ndarray  # how far errors in the coefficients may move the levels
+    quality_std: float  # the standard deviation of the quality, to standardise it by
+    level_covariance: np.ndarray  # how far errors in the coefficients may move the levels
 
 
-def warm_start(sample: Sample, design: Design, layout: Inputs, members: int) -> WarmStart:
-    """`Ridge` chooses a penalty for each group of columns, such as one category's dummies."""
-    ridge = Ridge(design, layout.groups, sample.periods, sample.weights, sample.folds(members))
+def warm_start(sample: Sample, design: Design, inputs: Inputs, members: int) -> WarmStart:
+    """`Ridge` allows each period a level, but its `coefficients` are those of the features alone.
+
+    It chooses a penalty for each group of columns, such as one category's dummies.
+    """
+    ridge = Ridge(design, inputs.groups, sample.periods, sample.weights, sample.folds(members))
 
     # A first fit shows the wild prices. `winsorize` pulls them in, and the second fit is steadier.
     quality = design.predict(ridge.fit(sample.log_prices).coefficients)
@@ -51,6 +54,6 @@ def warm_start(sample: Sample, design: Design, layout: Inputs, members: int) -> 
         intercepts,
         residuals / scale,  # a network learns best from targets of about size 1 (lesson 5)
         scale,
-        quality_scale=float(qualities.var() + 1e-3) ** 0.5,
-        level_errors=second.level_covariance(len(layout.model_periods)),
+        quality_std=float(qualities.var() + 1e-3) ** 0.5,
+        level_covariance=second.level_covariance(len(inputs.model_periods)),
     )

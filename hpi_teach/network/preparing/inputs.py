@@ -103,11 +103,11 @@ class Inputs:
         numbers = self.shapes.numbers(encoded.numbers) if self.shapes.limits else zeros
         return Design.from_codes(codes, self.level_counts, numbers)
 
-    def coarse(self, numbers: Any) -> Any:
+    def without_fine_map(self, numbers: Any) -> Any:
         """The numbers without the finest patches of the map, which are many."""
         return numbers[:, : numbers.shape[1] - sum(map(len, self.shapes.covers[1:]))]
 
-    def balanced(self, numbers: Any, design: Design) -> Any:
+    def equal_variance(self, numbers: Any, design: Design) -> Any:
         """Each kind of number gets a total variance of 1, or its many splines would outvote all."""
         kinds = np.unique(self.number_kinds, return_inverse=True)[1]
         totals = np.bincount(kinds, design.numbers[:BLOCK].var(axis=0))

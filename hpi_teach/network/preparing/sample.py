@@ -47,11 +47,6 @@ class Sample:
     def weights(self) -> np.ndarray:
         return self.shares * self.precisions
 
-    @property
-    def index_weights(self) -> np.ndarray:
-        """The weights, but nearly 0 for a kind that the index should not follow, such as shops."""
-        return self.weights * self.covered
-
     def rows(self, which: np.ndarray | slice) -> "Sample":
         arrays = {it.name: getattr(self, it.name)[which] for it in fields(self)[1:]}
         return replace(self, homes=self.homes.rows(which), **arrays)

@@ -20,17 +20,21 @@ from hpi_teach.stats.smoother import Path, smooth_path
 class Cleaned(NamedTuple):
     evidence: np.ndarray  # by all members, and tamed
     held_out: np.ndarray  # by the member that left the sale out, and not tamed
-    variance: float  # of a sale of weight 1
+    weights: np.ndarray  # nearly 0 for a kind that the index should not follow, such as shops
+    errors: np.ndarray  # the covariance of the periods' means
     degrees_of_freedom: int  # about the number of sales; with few, intervals are wider
     deviations: list[Path]  # of each local market's average home from the level
 
 
 def clean_evidence(
-    sample: Sample, calibrated: Calibrated, errors: np.ndarray, periods: pd.PeriodIndex
+    sample: Sample, calibrated: Calibrated, of_warm_start: np.ndarray, periods: pd.PeriodIndex
 ) -> Cleaned:
-    """`errors` is the covariance of the periods' means, if a sale's variance is 1."""
     held_out, size = sample.held_out(calibrated.evidence), len(periods)
-    medians = weighted_medians(held_out, sample.index_weights, sample.periods, size)
+    weights = sample.weights * sample.covered
+    # If one sale has a variance of 1, the mean of n has 1 / n. The warm start adds its errors.
+    errors = np.diag(1 / np.bincount(sample.periods, weights, size).clip(1e-9)) + of_warm_start
+
+    medians = weighted_medians(held_out, weights, sample.periods, size)
     # A median has π/2 of a mean's variance. The gap between two sales has twice that of one.
     gaps = pd.Series(held_out).groupby(sample.periods).diff().dropna().to_numpy()
     of_median = np.pi / 2 * robust_scale(gaps) ** 2 / 2 if len(gaps) else 0
@@ -44,4 +48,6 @@ def clean_evidence(
 
     deviations = local_deviations(sample, evidence - level, variance, periods)
     local = np.array([path.mean for path in deviations])[sample.markets, sample.periods]
-    return Cleaned(evidence - local, held_out - local, variance, freedom, deviations)
+    return Cleaned(
+        evidence - local, held_out - local, weights, variance * errors, freedom, deviations
+    )

@@ -20,7 +20,7 @@ from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.network.preparing.sample import Sample
 
 
-def market_branch(
+def make_tables(
     sales: Sales, inputs: Inputs, sample: Sample, calibrated: Remeasured, market: Market
 ) -> tuple[Tables, tuple[Lifetimes, Cohorts], Covariances]:
     """The tables, the homes that their level follows, and their covariances."""
