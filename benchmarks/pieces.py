@@ -18,7 +18,6 @@ import hpi_teach as hpi
 from hpi_teach.network.fitting import steps
 from hpi_teach.network.fitting.refinements import local_effects, main_movements
 from hpi_teach.stats.clusters import Clusters
-from hpi_teach.stats.rushes import find_rushes
 
 WITHOUT = {
     "nothing": nullcontext,
@@ -29,9 +28,7 @@ WITHOUT = {
         patch.object,
         Clusters,
         "find",
-        lambda periods, *_: Clusters(
-            np.arange(len(periods)), np.ones(len(periods)), find_rushes(periods, [])
-        ),
+        lambda periods, *_: Clusters(np.arange(len(periods)), np.ones(len(periods))),
     ),
     "the main movements": partial(patch.object, main_movements, "MAIN", 0),
     "comparable homes": partial(patch.object, local_effects, "_comparable", lambda *_: []),

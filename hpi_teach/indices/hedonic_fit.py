@@ -13,7 +13,7 @@ from hpi_teach.indices.time_dummies import TimeDummies, time_dummies
 from hpi_teach.stats.clusters import Clusters
 from hpi_teach.stats.least_squares import Regression, robust_scale
 from hpi_teach.stats.robust_errors import row_variances
-from hpi_teach.stats.rushes import find_rushes
+from hpi_teach.stats.rushes import Rushes, find_rushes
 
 TUKEY_LIMIT = 4.685  # robust standard deviations; keeps 95% of OLS's precision on normal noise
 REWEIGHINGS = 5  # the weights have all but settled by then
@@ -46,15 +46,16 @@ class HedonicFit:
         self.design_effects = np.ones(len(sales))
         self.notes: list[str] = []
         if careful := sales.screen and textbook is None:
-            votes = find_rushes(sales.period_codes, self.encoder.traits(self.encoded)).votes
+            traits = self.encoder.traits(self.encoded)
+            rushes = find_rushes(sales.period_codes, traits)
             lives = Lifetimes.learn(sales, self.encoder, self.encoded).of(self.encoded)
             model, self.of_cohorts = with_cohorts(
-                model, sales.period_codes, lives, votes, sales.log_prices
+                model, sales.period_codes, lives, rushes.votes, sales.log_prices
             )
         self.model = model
         self.fit = textbook(model) if textbook else model.fit(sales.log_prices)
         if careful and self.fit.degrees_of_freedom > 0 and robust_scale(self.fit.noise) > 1e-9:
-            self._allow_for_clusters()
+            self._allow_for_clusters(traits, rushes)
         self.weights = np.broadcast_to(self.fit.solver.root_weights**2, len(sales))
         self.degrees_of_freedom = self.fit.degrees_of_freedom * np.mean(1 / self.design_effects)
 
@@ -68,16 +69,16 @@ class HedonicFit:
         variances = row_variances(self.fit, self.sales.period_codes) * self.design_effects
         return np.copysign(np.sqrt(variances), self.fit.noise)
 
-    def _allow_for_clusters(self) -> None:
+    def _allow_for_clusters(self, traits: list[np.ndarray], rushes: Rushes) -> None:
         """Any cluster widens the interval. A rush, which would rule its period, also counts less.
 
         One that is worth under two sales may be a block sold cheaply to its tenants, some of whom
         buy a month later, so all homes of its kind get Tukey's biweight. Other sales keep their
         weight, because the index is a mean over homes and not over districts.
         """
-        traits = self.encoder.traits(self.encoded)
-        clusters = Clusters.find(self.sales.period_codes, traits, self.fit.residuals)
-        self.design_effects, (codes, kinds) = 1 / clusters.weights, clusters.rushes
+        codes, kinds = rushes
+        clusters = Clusters.find(self.sales.period_codes, traits, self.fit.residuals, codes)
+        self.design_effects = 1 / clusters.weights
         if not (in_rush := codes >= 0).any():
             return
         weights = votes = np.where(in_rush, clusters.weights, 1)

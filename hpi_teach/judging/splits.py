@@ -12,6 +12,7 @@ from hpi_teach.data.features import Features
 from hpi_teach.data.sales import Sales
 from hpi_teach.stats.clusters import Clusters, cross
 from hpi_teach.stats.estimable import NormalEquations
+from hpi_teach.stats.rushes import find_rushes
 
 LEAST_DAYS = 540  # between two sales: quicker resales are often renovations, and show little gain
 MOST_STRATA = 10
@@ -60,7 +61,8 @@ def half_by_cluster(sales: Sales, features: Features, by: str | None) -> np.ndar
     design = period_design(sales, encoder, encoded)
     fitted = design.predict(NormalEquations(design).coefficients(sales.log_prices))
     columns = encoder.traits(encoded)
-    clusters = Clusters.find(sales.period_codes, columns, sales.log_prices - fitted).codes
+    rushes = find_rushes(sales.period_codes, columns).codes
+    clusters = Clusters.find(sales.period_codes, columns, sales.log_prices - fitted, rushes).codes
     # A few kinds of home, or the local markets, are strata and not clusters: each half needs all.
     shared = [column for column in columns if cross([clusters, column]).max() == clusters.max()]
     kinds = cross([0 * clusters, *shared]).max() + 1

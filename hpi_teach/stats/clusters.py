@@ -12,7 +12,6 @@ import pandas as pd
 
 from hpi_teach.stats.least_squares import robust_scale
 from hpi_teach.stats.robust import group_medians, winsorize
-from hpi_teach.stats.rushes import Rushes, find_rushes
 
 MOST_CROSSED = 5  # columns
 MOST_SEARCHED = 60_000  # rows; more would cost time and change little
@@ -26,7 +25,6 @@ class Clusters:
 
     codes: np.ndarray
     weights: np.ndarray
-    rushes: Rushes
 
     @classmethod
     def find(
@@ -34,28 +32,30 @@ class Clusters:
         periods: np.ndarray,
         columns: Sequence[np.ndarray],
         residuals: np.ndarray,
+        rushes: np.ndarray,
         markets: np.ndarray | int = 0,
     ) -> "Clusters":
         """Sales of one period that agree on some `columns`. Each may be a cluster of its own.
 
+        `rushes` has the code of each sale's rush, or -1.
+
         >>> estates = np.arange(600) // 10
         >>> errors = np.random.default_rng(0).normal(size=60)[estates]
-        >>> round(Clusters.find(estates // 20, [estates], errors).weights.sum())
+        >>> round(Clusters.find(estates // 20, [estates], errors, np.full(600, -1)).weights.sum())
         60
         """
         codes, correlation = _by_residuals(periods, columns, residuals, markets)
         weights = _weight(np.bincount(codes)[codes], correlation)
-        rushes = find_rushes(periods, columns)
-        if rushes.kinds:
+        if rushes.max() >= 0:
             residuals = residuals - group_medians(residuals, periods)
             standard = residuals / (robust_scale(residuals) + 1e-9)
-        for code in range(len(rushes.kinds)):
-            in_rush = rushes.codes == code
-            others = (periods == periods[in_rush][0]) & (rushes.codes < 0)
+        for code in range(rushes.max() + 1):
+            in_rush = rushes == code
+            others = (periods == periods[in_rush][0]) & (rushes < 0)
             own = _own_correlation(standard[in_rush], standard[others])
             weights[in_rush] = weights[in_rush].clip(max=_weight(in_rush.sum(), own))
             codes[in_rush] = -1 - code
-        return cls(cross([codes]), weights, rushes)
+        return cls(cross([codes]), weights)
 
 
 def _weight(size: np.ndarray, correlation: float) -> np.ndarray:

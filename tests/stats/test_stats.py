@@ -121,7 +121,7 @@ def test_clusters_are_found_where_errors_are_shared_within_a_period_alone(shared
     period, estate, floor = random.integers(24, size=(3, 8_000))
     errors = np.sqrt(shared) * random.normal(size=(24, 24))[period, estate]
     errors += np.sqrt(lasting) * random.normal(size=24)[estate] + random.normal(0, 0.5**0.5, 8_000)
-    clusters = Clusters.find(period, [floor, estate], errors)
+    clusters = Clusters.find(period, [floor, estate], errors, np.full(8_000, -1))
     sizes = np.bincount(clusters.codes)[clusters.codes]
     assert 1 / clusters.weights == pytest.approx(1 + (sizes - 1) * shared, rel=0.16)
     assert shared or sizes.max() == 1

@@ -20,6 +20,7 @@ from hpi_teach.indices.time_dummies import time_dummies
 from hpi_teach.network.preparing.inputs import Arrays, Inputs
 from hpi_teach.network.settings import Settings
 from hpi_teach.stats.robust import weighted_means
+from hpi_teach.stats.rushes import find_rushes
 
 BACKGROUND = 100  # sales that SHAP compares with
 
@@ -36,6 +37,7 @@ class Sample:
     home_ids: np.ndarray
     covered: np.ndarray  # 1, or nearly 0 for a kind of home that the index should not follow
     lots: np.ndarray  # random, and shared in a cluster; a new month leaves the earlier ones alone
+    rushes: np.ndarray  # a code for the rush of alike homes that it sold in, or -1
     clusters: np.ndarray
     shares: np.ndarray
     precisions: np.ndarray  # one over the variance of the price, where about 1 is usual
@@ -120,6 +122,7 @@ def prepare(sales: Sales, features: Features, settings: Settings) -> tuple[Input
         home_ids=home_ids,
         covered=is_covered(sales, encoder, homes) + 1e-9,  # a period may have no other kind
         lots=(draws * 1e6).astype(int),
+        rushes=find_rushes(sales.period_codes, encoder.traits(homes)).codes,
         clusters=np.arange(len(sales)),  # each is alone, until `weigh` finds the clusters
         shares=np.ones(len(sales)),
         precisions=np.ones(len(sales)),

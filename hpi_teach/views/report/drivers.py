@@ -27,7 +27,7 @@ def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
     if features is None:
         return pd.DataFrame()
     columns = map(sales.column, features.categorical)
-    ranks = {it.name: level_codes(it, [*it.map(label).value_counts().index]) for it in columns}
+    ranks = {it.name: level_codes(it, [*_counts(it).index]) for it in columns}
     homes = pd.DataFrame({**sales.table[[sales.date, sales.price, *features.columns]], **ranks})
     ranked = Sales(homes, sales.date, sales.price, freq=sales.freq, screen=False)
     hedonic = hedonic_index(ranked, features)
@@ -44,6 +44,12 @@ def effects(indices: list[PriceIndex], sales: Sales) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["feature", "kind", "change", "effect", "lower", "upper"])
 
 
+def _counts(column: pd.Series) -> pd.Series:
+    """The sales of each level, the commonest first."""
+    counts = column.value_counts(dropna=False).loc[lambda it: it > 0]
+    return counts.groupby([label(it) for it in counts.index]).sum().sort_values(ascending=False)
+
+
 def _keeps_most_levels(hedonic: PriceIndex, sales: Sales, name: str) -> bool:
     kept = hedonic.coefficients.index.str.startswith(f"{name} = ").sum()
     return kept == 0 or 2 * (kept + 1) > sales.column(name).nunique()
@@ -53,7 +59,7 @@ def _changes(table: pd.DataFrame, column: pd.Series, kind: str) -> dict[str, Any
     """A few changes that a reader can picture, each with its effect on the log price."""
     name = column.name
     if kind == "categorical":
-        counts = column.map(label).value_counts()
+        counts = _counts(column)
         levels = table.reindex([f"{name} = {rank}" for rank in range(len(counts))])
         levels = levels.set_axis(counts.index).dropna(how="all").sort_values("coefficient")
         sold = counts[levels.index]  # unless the rare levels go, one of a single sale will lead

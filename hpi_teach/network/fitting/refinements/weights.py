@@ -90,9 +90,8 @@ def variance_of_one_sale(sample: Sample, evidence: np.ndarray, size: int) -> tup
 def _clustered(
     sample: Sample, inputs: Inputs, residuals: np.ndarray, markets: np.ndarray | int = 0
 ) -> Sample:
-    clusters = Clusters.find(
-        sample.periods, inputs.encoder.traits(sample.homes), residuals, markets
-    )
+    traits = inputs.encoder.traits(sample.homes)
+    clusters = Clusters.find(sample.periods, traits, residuals, sample.rushes, markets)
     return replace(sample, clusters=clusters.codes, shares=clusters.weights)
 
 
