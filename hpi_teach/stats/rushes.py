@@ -2,7 +2,7 @@
 
 It may be a launch, or a block sold off cheaply to its tenants. Either way its sales have one cause,
 and so one error. A rush can rule its period's mean and median, and then no test on residuals finds
-it. Counts do.
+it. Counts do. Notes and docs call it a batch, which in code means a step of training.
 """
 
 from collections.abc import Sequence
