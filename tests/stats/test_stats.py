@@ -123,7 +123,8 @@ def test_clusters_are_found_where_errors_are_shared_within_a_period_alone(shared
     errors += np.sqrt(lasting) * random.normal(size=24)[estate] + random.normal(0, 0.5**0.5, 8_000)
     clusters = Clusters.find(period, [floor, estate], errors, np.full(8_000, -1))
     sizes = np.bincount(clusters.codes)[clusters.codes]
-    assert 1 / clusters.weights == pytest.approx(1 + (sizes - 1) * shared, rel=0.16)
+    correlations = (1 / clusters.weights - 1) / np.maximum(sizes - 1, 1)  # by Kish's formula
+    assert correlations == pytest.approx(shared, abs=0.08)
     assert shared or sizes.max() == 1
     assert not shared or clusters.codes.max() + 1 == 24 * 24
 
