@@ -48,7 +48,7 @@ class Members:
         added += added.mean() - added.mean(axis=0)  # so that all members have one level
         centres = sample.market_means(exposures)
         products = (exposures - centres[sample.markets]) * movements[sample.periods]
-        parts = np.split(products.reshape(len(sample), -1, count), [self.general], axis=1)
-        general, by_category = (part.sum(axis=1) for part in parts)
+        kinds = np.split(products.reshape(len(sample), -1, count), [self.general], axis=1)
+        general, by_category = (kind.sum(axis=1) for kind in kinds)
         of_all, of_some = np.split(movements.astype(float) / count, [self.general * count], axis=1)
         return Predictions(linear, added, general, by_category, of_all, of_some, exposures, centres)

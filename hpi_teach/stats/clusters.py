@@ -46,9 +46,10 @@ class Clusters:
         """
         codes, correlation = _by_residuals(periods, columns, residuals, markets)
         weights = _weight(np.bincount(codes)[codes], correlation)
-        if rushes.max() >= 0:
-            residuals = residuals - group_medians(residuals, periods)
-            standard = residuals / (robust_scale(residuals) + 1e-9)
+        if rushes.max() < 0:
+            return cls(codes, weights)
+        residuals = residuals - group_medians(residuals, periods)
+        standard = residuals / (robust_scale(residuals) + 1e-9)
         for code in range(rushes.max() + 1):
             in_rush = rushes == code
             others = (periods == periods[in_rush][0]) & (rushes < 0)

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hpi_teach.stats.clusters import cross
+
 RATIO = 3  # times the kind's usual sales
-NEARBY = np.array(
-    [-4, -3, -2, -1, 1, 2, 3, 4]
-)  # periods; with quarters, they reach the same season
+NEARBY = np.array([-4, -3, -2, -1, 1, 2, 3, 4])  # periods; four quarters reach the same season
 CLEAR = 5  # standard errors; fewer would be chance, because many kinds and periods are tried
 
 
@@ -40,8 +40,7 @@ def find_rushes(periods: np.ndarray, columns: Sequence[np.ndarray]) -> Rushes:
     31
     """
     ways = [pd.factorize(column)[0] for column in columns]
-    blend = np.random.default_rng(0).random(len(ways)) @ np.reshape(ways, (-1, len(periods)))
-    ways.append(pd.factorize(blend)[0])
+    ways.append(cross([0 * periods, *ways]))
     found = [(*rush, kinds) for kinds in ways for rush in _clear_rushes(periods, kinds)]
 
     codes, taken = np.full(len(periods), -1), list[np.ndarray]()

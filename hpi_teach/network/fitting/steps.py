@@ -72,8 +72,15 @@ def fit_network(sales: Sales, features: Features, settings: Settings, bar: tqdm)
     ranges = Ranges.learn(sales, sample, local, noise, covariances.of_markets)
 
     # The model to keep, and all that its indices and intervals will need.
-    model = final_model(members, calibrated, tables, inputs)
-    counts, background = sample.counts(inputs), sample.background(inputs)
     return Fitted(
-        inputs, model, covariances, *stock, ranges, counts, history, background, sales.source
+        inputs,
+        final_model(members, calibrated, tables, inputs),
+        covariances,
+        stock.lifetimes,
+        stock.homes,
+        ranges,
+        counts=sample.counts(inputs),
+        history=history,
+        background=sample.background(inputs),
+        source=sales.source,
     )

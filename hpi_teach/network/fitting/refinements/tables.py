@@ -9,20 +9,18 @@ far each is from the whole.
 
 import numpy as np
 
-from hpi_teach.data.lifetimes import Lifetimes
 from hpi_teach.data.sales import Sales
-from hpi_teach.network.cohorts import Cohorts
 from hpi_teach.network.fitted import Covariances, Tables
 from hpi_teach.network.fitting.measuring import Market
 from hpi_teach.network.fitting.refinements.main_movements import Remeasured
-from hpi_teach.network.fitting.refinements.stock import follow_the_stock
+from hpi_teach.network.fitting.refinements.stock import Stock, follow_the_stock
 from hpi_teach.network.preparing.inputs import Inputs
 from hpi_teach.network.preparing.sample import Sample
 
 
 def make_tables(
     sales: Sales, inputs: Inputs, sample: Sample, calibrated: Remeasured, market: Market
-) -> tuple[Tables, tuple[Lifetimes, Cohorts], Covariances]:
+) -> tuple[Tables, Stock, Covariances]:
     """The tables, the homes that their level follows, and their covariances."""
     # A street's own path is a weighted sum of the cosines. `join` puts those weights after the
     # thirty learned exposures, so the cosines come after the thirty movements.
@@ -43,4 +41,4 @@ def make_tables(
         deviations=np.array([path.covariance for path in deviations], np.float32),
         degrees_of_freedom=max(freedom, 1),
     )
-    return tables, (stock.lifetimes, stock.homes), covariances
+    return tables, stock, covariances
