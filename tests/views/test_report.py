@@ -271,8 +271,8 @@ def test_effects_are_those_that_made_the_prices():
     forest = hpi.forest_index(sales, ["size", "age", "town", "storeys"], num_trees=5)
     effects = drivers.effects([forest], sales).set_index("feature").loc[["size", "age", "town"]]
     assert effects["change"].tolist() == ["10% more", "10 more", "east instead of west"]
-    np.testing.assert_allclose(effects["effect"], [10, -1, -20])
-    assert "cannot be told apart" in report(forest).text
+    np.testing.assert_allclose(effects["effect"], [10, -1, -20], atol=0.001)
+    assert "cannot be measured" in report(forest).text
 
 
 def test_a_town_that_the_streets_nearly_tell_does_not_distort_their_effects():
@@ -285,6 +285,49 @@ def test_a_town_that_the_streets_nearly_tell_does_not_distort_their_effects():
     effects = drivers.effects([hedonic], sales).set_index("change")["effect"].dropna()
     assert effects["2 instead of 0"] == pytest.approx(10, abs=0.1)
     assert effects["11 instead of 0"] == pytest.approx(61, abs=0.2)
+
+
+def overlapping_effects(homes, features):
+    random = np.random.default_rng(0)
+    homes["price"] *= random.lognormal(0, 0.1, len(homes))
+    homes["date"] = random.choice(["2020-01-15", "2020-02-15"], len(homes))
+    sales = hpi.Sales(homes, "date", "price", screen=False)
+    effects = drivers.effects([hpi.hedonic_index(sales, features)], sales)
+    return effects.set_index(["feature", "change"])
+
+
+def test_each_of_two_nearly_equal_categories_shows_their_whole_effect():
+    homes = pd.DataFrame({"now": ["flat"] * 600 + ["house"] * 300 + ["shop"] * 100})
+    homes["price"] = homes["now"].map({"flat": 1e5, "house": 2e5, "shop": 3e5})
+    homes["then"] = homes["now"].mask(homes.index == 0, "shop")
+    homes.loc[0, "price"] = 1e4  # this one sale alone tells the two apart
+    effects = overlapping_effects(homes, hpi.Features(categorical=["now", "then"]))["effect"]
+    for name in ("now", "then"):
+        assert effects[name].tolist() == pytest.approx([100, 200], rel=0.1)
+
+
+def test_a_town_shows_the_mean_of_its_streets_and_a_street_includes_its_town():
+    homes = pd.DataFrame({"street": np.repeat([*"abcd"], [400, 200, 200, 200])})
+    homes["town"] = homes["street"].map({"a": "east", "b": "east", "c": "west", "d": "west"})
+    homes["miles"] = homes["street"].map({"a": 1.0, "b": 5.0, "c": 2.0, "d": 7.0})
+    homes["price"] = homes["street"].map({"a": 1e5, "b": 1e5, "c": 1e5, "d": 4e5})
+    effects = overlapping_effects(homes.copy(), hpi.Features(categorical=["town", "street"]))
+    assert effects["effect"]["town", "west instead of east"] == pytest.approx(100, abs=4)
+    effects = overlapping_effects(homes, hpi.Features(["miles"], categorical=["town", "street"]))
+    row = effects.loc["street", "d instead of a"]
+    assert 285 < row.lower < 300 < row.upper < 315
+
+
+def test_a_count_and_its_near_copy_each_show_their_whole_effect():
+    random = np.random.default_rng(1)
+    homes = pd.DataFrame({"rooms": random.integers(1, 8, 1_000)})
+    homes["size"] = random.uniform(50, 200, 1_000)
+    homes["price"] = 1e3 * homes["size"] * 1.1 ** homes["rooms"]
+    homes["all rooms"] = homes["rooms"] + (homes.index == 0)
+    homes.loc[0, "price"] /= 2
+    features = hpi.Features(ordinal=["rooms", "all rooms"], log=["size"])
+    effects = overlapping_effects(homes, features)["effect"]
+    assert effects.tolist() == pytest.approx([10, 10, 10], abs=0.5)
 
 
 def test_levels_are_compared_with_the_commonest_and_not_with_one_odd_sale():
