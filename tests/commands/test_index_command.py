@@ -1,5 +1,6 @@
 """`hpi-teach index`, from its options to the files that it writes."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -113,6 +114,16 @@ def test_the_columns_that_were_not_chosen_are_shown(capsys):
     (line,) = [line for line in capsys.readouterr().out.splitlines() if "Not features:" in line]
     assert "Price per m2 (refused or in doubt)" in line
     assert "Grade" not in line and "Parcel" in line and "Deed" in line
+
+
+@pytest.mark.parametrize(("is_own", "name"), [(True, "Grade"), (False, "latitude")])
+def test_one_chosen_feature_can_be_dropped(capsys, is_own, name):
+    def chosen(more=""):
+        index(f"{practice_file() if is_own else ''} --method hedonic --freq year {more}")
+        shown = capsys.readouterr().out
+        return set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^  [a-z]+ +(.*)", shown))))
+
+    assert chosen() ^ chosen(f"--without {name.upper()}") == {name}
 
 
 def test_a_file_with_an_id_and_no_features_is_sent_to_repeat_sales(capsys):
@@ -234,6 +245,8 @@ def test_methods_far_apart_are_the_first_finding(capsys):
         ("tiny.csv --log home", "list it as categorical"),
         ("tiny.csv --features price", "is the price"),
         ("tiny.csv --features home --no-features", "--no-features"),
+        ("tiny.csv --features home --without home", "--without"),
+        ("tiny.csv --without hom", "Did you mean 'home'"),
         ("tiny.csv --location home", "two columns"),
         ("tiny.csv --freq year", "one period"),
         ("tiny.csv --method repeat-sales", "--id"),

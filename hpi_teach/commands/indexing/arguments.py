@@ -33,6 +33,7 @@ def add_sales_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("features").add_argument
     for option, form, meaning in _FEATURE_OPTIONS:
         add(option, metavar=form, type=names, action="extend", help=meaning)
+    add("--without", metavar="A,B", type=names, action="extend", help="choose them, but not these")
     add("--no-features", action="store_true", help="use none")
 
 

@@ -60,14 +60,14 @@ def choose_features(
 ) -> Features:
     """The features that are named, or else those that suit the sales. The choice is printed."""
     features = _named(args, sales)
-    if features.columns and args.no_features:
-        raise InputError("--no-features cannot go with options that name features.")
+    if sum(map(bool, [features.columns, args.without, args.no_features])) > 1:
+        raise InputError("Either name the features, or give --without, or give --no-features.")
     if set(methods).isdisjoint(methods_with("features")):
         return features
     remark, left_out = "as named", ""
     if not (features.columns or args.no_features):
         features, left_out = _suggested(args, sales, homes)
-        remark = "chosen for you; name your own with --features, or give --no-features"
+        remark = "chosen for you; drop some with --without, or name your own with --features"
     print(f"{'Features:':<14}{remark if features.columns else without_features(sales)}")
     for kind in KINDS:
         if names := getattr(features, kind):
@@ -86,9 +86,11 @@ def _named(args: Namespace, sales: Sales) -> Features:
 
 def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None) -> tuple[Features, str]:
     """The features, and why the other columns are not."""
-    if not args.files and homes is None:
-        return datasets.SEATTLE_FEATURES, ""
-    reasons = review_columns(sales)
+    is_seattle = not args.files and homes is None
+    reasons = (
+        dict.fromkeys(datasets.SEATTLE_FEATURES.columns) if is_seattle else review_columns(sales)
+    )
+    reasons |= {find_column(sales.table, name): "as you asked" for name in args.without or ()}
     if getattr(args, "weights", None):
         reasons[find_column(sales.table, args.weights)] = "the weights"
     if homes is not None:
