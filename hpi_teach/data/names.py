@@ -9,7 +9,8 @@ from hpi_teach.data.errors import InputError, require_known
 
 DATE_WORDS = r"(s|sales?|sold|deed|closing)?date|dt|\w*datum|fecha|dato|data|日期|日付"
 PRICE_WORDS = (
-    r"\w*(price|preis|prijs|pris)\w?|(sale)?prc|prix|precio|preco|prezzo|cena|hinta|.*[价價価].*"
+    r"\w*(price|preis|prijs|pris)\w?|(sale)?prc|prix|precio|preco|prezzo|cena|hinta"
+    "|.*(?<![评評])[价價価].*"  # 评价 is a rating or an appraisal
 )
 SALE_WORDS = "sales?|sold|transaction|transfer|deed|mutation"
 

@@ -469,6 +469,18 @@ def test_a_price_is_told_from_its_unit_price_by_their_chinese_or_japanese_names(
     assert suggest_features(sales) == ["x3"]
 
 
+@pytest.mark.parametrize("rating", ["小区评价", "社區評價", "評価"])
+def test_a_rating_is_a_feature_and_never_the_price(rating, tmp_path):
+    table, path = register().query("sold < '2015-10'"), tmp_path / "sales.csv"
+    table = table[["sold", "price", "x3"]].rename(columns={"x3": rating})
+    table.rename(columns={"price": "成交价"}).to_csv(path, index=False)
+    sales = hpi.read_sales(path)
+    assert (sales.price, suggest_features(sales)) == ("成交价", [rating])
+    table.rename(columns={"price": "成交金额"}).to_csv(path, index=False)
+    with pytest.raises(hpi.InputError, match="No column is plainly the price"):
+        hpi.read_sales(path)
+
+
 def test_columns_that_give_away_price_or_date_are_not_suggested():
     table = hpi.datasets.seattle().iloc[::10]
     price, year = table["sale_price"], table["sale_date"].dt.year
