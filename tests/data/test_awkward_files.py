@@ -89,6 +89,12 @@ def test_a_price_paid_report_whose_first_sale_is_on_the_line_of_the_header(tmp_p
     assert prices.to_dict() == {1: 100_000, 2: 200_000, 3: 300_000}
 
 
+def test_a_file_with_no_header_whose_months_are_six_digits(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("".join(f"east,1993,20170{month},20{month}000\n" for month in (5, 6, 7)))
+    assert [*map(str, hpi.read_sales(path).periods)] == ["2017-05", "2017-06", "2017-07"]
+
+
 def test_levels_with_three_decimals():
     assert hpi.read_index(CASES / "cpi_three_decimals.csv").values.iloc[0] == pytest.approx(231.407)
 

@@ -18,7 +18,7 @@ from hpi_teach.data.names import (
 )
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.date_parts import find_date_parts
-from hpi_teach.data.parsing.dates import looks_like_date
+from hpi_teach.data.parsing.dates import YEAR_AND_MONTH, looks_like_date
 from hpi_teach.data.parsing.numbers import looks_like_number
 
 ID_WORDS = "id|key|ref|reference|uuid|guid|no|nr|number|numero|nummer|identifier"
@@ -102,10 +102,9 @@ def _dates(table: pd.DataFrame) -> list[str]:
     in_parts = [parts[0] for parts in find_date_parts(table[names])]
     if not any(has_word(name, SALE_WORDS) for name in found):  # it may be the date of a listing
         found += [name for name in in_parts if has_word(name, SALE_WORDS) and name not in found]
-    found = found or in_parts or years
-    return found or [
-        n for n in names if has_word(n, "month|period|day|sold") and _numeric(table[n])
-    ]
+    hinted = [n for n in names if has_word(n, "month|period|day|sold") and _numeric(table[n])]
+    months = [n for n in names if _is_by_position(n) and cells.mostly(table[n], YEAR_AND_MONTH)]
+    return found or in_parts or years or hinted or months
 
 
 def _prices(table: pd.DataFrame) -> list[str]:

@@ -10,6 +10,7 @@ from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.months import MONTHS, in_english
 
+YEAR_AND_MONTH = r"(19|20)\d\d(0[1-9]|1[0-2])"
 _OPTION = option("date_format")
 _OFFSET = r" ?(Z|UTC|GMT)?([-+]\d\d(:?\d\d)?)?$"
 _TIME = r"(T\d{4}|[T ,:]+\d\d?:\d\d).*$"
@@ -98,7 +99,7 @@ def _year_and_month_apart(text: pd.Series) -> pd.Series:
     """Restore months that were stored as numbers: 202110, or 2021.1 beside 2021.09."""
     if cells.matches(text, r"\d{4}\.0\d").any():
         return text.str.replace(r"^(\d{4})\.1$", r"\1/10", regex=True)
-    months = cells.matches(text, r"(19|20)\d\d(0[1-9]|1[0-2])")
+    months = cells.matches(text, YEAR_AND_MONTH)
     # 201105 could be 5 November 2020, but 202105 has no such reading.
     is_settled = (months & ~cells.matches(text, "..(0[1-9]|1[0-2])..")).any()
     if is_settled and months.sum() >= cells.NEARLY_ALL * cells.matches(text, r"\d+").sum():
