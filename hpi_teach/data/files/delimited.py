@@ -21,14 +21,12 @@ from hpi_teach.data.parsing import cells
 _HEAD_BYTES = 500_000
 
 
-def read_delimited(data: bytes) -> pd.DataFrame:
+def read_delimited(data: bytes, added_lines: int = 0) -> pd.DataFrame:
     """Read UTF-8 text whose lines end in ``\\n``. A row with too few fields is left empty.
 
     >>> read_delimited(b"Sales\\n\\nday;paid\\n2020-01-15;250000,50\\n").to_dict("index")
     {4: {'day': '2020-01-15', 'paid': '250000,50'}}
     """
-    # HM Land Registry's reports come with the first sale on the header's line.
-    size, data = len(data), data.replace(b',linked_data_uri"', b',linked_data_uri\n"', 1)
     head = data[:_HEAD_BYTES].decode("utf-8", errors="ignore")
     marks = [mark for mark in SEPARATORS if mark in head] or [","]
     separator = max(marks, key=lambda mark: _merit(_first_rows(head, mark)))
@@ -42,7 +40,7 @@ def read_delimited(data: bytes) -> pd.DataFrame:
     above = line + "".join(map(str, header)).count("\n")
     start = sum(len(text.encode()) + 1 for text in head.split("\n")[:above])
     below = pa.py_buffer(data)[start:] if start < len(data) else b"\n"
-    body = _read_body(below, separator, width, above + 1 - (len(data) - size))
+    body = _read_body(below, separator, width, above + 1 - added_lines)
     for _, spare in body.iloc[:, len(header) :].items():
         if spare.count() and spare[body.notna().any(axis=1)].nunique(dropna=False) > 1:
             raise _too_many_fields(spare.first_valid_index(), width, len(header))

@@ -24,6 +24,12 @@ def column_names(row: Sequence[object]) -> tuple[str, ...] | None:
     return REPORT if str(row[-1]).startswith("http") else BULK
 
 
+def with_header_apart(data: bytes) -> tuple[bytes, int]:
+    """The text, and the lines added to it: a report has its first sale on the header's line."""
+    mended = data.replace(b',linked_data_uri"', b',linked_data_uri\n"', 1)
+    return mended, len(mended) - len(data)
+
+
 def superseded_rows(table: pd.DataFrame) -> dict[object, str]:
     """The records that a later one corrects or deletes, in whatever order the files came."""
     if not set(BULK) <= set(table.columns):

@@ -15,6 +15,7 @@ from hpi_teach.data import limits
 from hpi_teach.data.errors import InputError, option
 from hpi_teach.data.files.delimited import read_delimited, read_list
 from hpi_teach.data.files.parquet import read_parquet
+from hpi_teach.data.files.price_paid import with_header_apart
 from hpi_teach.data.files.stacking import stack
 from hpi_teach.data.files.text import FORMS, read_utf8
 from hpi_teach.data.files.workbooks import read_workbook
@@ -91,8 +92,8 @@ def _read_file(
         elif signature == b"PAR1":
             table = read_parquet(path)
         else:
-            split = read_list if header_first else read_delimited
-            table = split(read_utf8(path, encoding, is_packed=signature[:2] == b"\x1f\x8b"))
+            data = read_utf8(path, encoding, is_packed=signature[:2] == b"\x1f\x8b")
+            table = read_list(data) if header_first else read_delimited(*with_header_apart(data))
         _require_short_cells(table)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
