@@ -86,10 +86,10 @@ def _named(args: Namespace, sales: Sales) -> Features:
 
 def _suggested(args: Namespace, sales: Sales, homes: pd.DataFrame | None) -> tuple[Features, str]:
     """The features, and why the other columns are not."""
-    is_seattle = not args.files and homes is None
-    reasons = (
-        dict.fromkeys(datasets.SEATTLE_FEATURES.columns) if is_seattle else review_columns(sales)
-    )
+    is_seattle, usual = not args.files and homes is None, datasets.SEATTLE_FEATURES
+    if is_seattle and not args.without:
+        return usual, ""
+    reasons = dict.fromkeys(usual.columns) if is_seattle else review_columns(sales)
     reasons |= {find_column(sales.table, name): "as you asked" for name in args.without or ()}
     if getattr(args, "weights", None):
         reasons[find_column(sales.table, args.weights)] = "the weights"
