@@ -12,24 +12,13 @@ from hpi_teach.course.delivery import colab
 
 def add_class_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments that `assign` and `grade` share."""
-    parser.add_argument(
-        "assignment", metavar="ASSIGNMENT", help="1 to 5, or a .py file of your own"
-    )
-    parser.add_argument(
-        "roster",
-        type=Path,
-        metavar="ROSTER",
-        help="a table with one row a student, or a platform's export",
-    )
-    parser.add_argument(
-        "--id-column", metavar="COL", help="the column of ids (default: id, or the platform's)"
-    )
-    parser.add_argument(
-        "--key-file",
-        type=Path,
-        metavar="FILE",
-        help="the course key (default: course.key beside the roster, which assign creates)",
-    )
+    add = parser.add_argument
+    add("assignment", metavar="ASSIGNMENT", help="1 to 5, or a .py file of your own")
+    about = "a table with one row a student, or a platform's export"
+    add("roster", type=Path, metavar="ROSTER", help=about)
+    add("--id-column", metavar="COL", help="the column of ids (default: id, or the platform's)")
+    about = "the course key (default: course.key beside the roster, which assign creates)"
+    add("--key-file", type=Path, metavar="FILE", help=about)
 
 
 def key_file(args: argparse.Namespace) -> Path:
@@ -39,12 +28,11 @@ def key_file(args: argparse.Namespace) -> Path:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_class_arguments(parser)
-    parser.add_argument(
-        "--out", type=Path, metavar="FOLDER", help="where to write (default: handouts/ASSIGNMENT)"
-    )
-    parser.add_argument("--deadline", metavar="TIME", help='such as "2027-03-01 17:00"')
+    add = parser.add_argument
+    add("--out", type=Path, metavar="FOLDER", help="where to write (default: handouts/ASSIGNMENT)")
+    add("--deadline", metavar="TIME", help='such as "2027-03-01 17:00"')
     about = "where --deadline is kept: the --out of `grade` (default: grades/ASSIGNMENT)"
-    parser.add_argument("--grades", type=Path, metavar="FOLDER", help=about)
+    add("--grades", type=Path, metavar="FOLDER", help=about)
     colab.add_option(parser)
 
 

@@ -8,18 +8,11 @@ from hpi_teach.course.delivery import colab
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("address", type=colab.pip_address, metavar="ADDRESS", help=colab.ADDRESS)
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path(colab.FOLDER),
-        metavar="FOLDER",
-        help=f"a new or empty folder, or that of an earlier run (default: {colab.FOLDER})",
-    )
-    parser.add_argument(
-        "--roster", metavar="FILE", help="also make each student's handouts, as `assign` does"
-    )
+    add = parser.add_argument
+    add("address", type=colab.pip_address, metavar="ADDRESS", help=colab.ADDRESS)
+    about = "a new or empty folder, or that of an earlier run (default: %(default)s)"
+    add("folder", nargs="?", type=Path, default=colab.FOLDER, metavar="FOLDER", help=about)
+    add("--roster", metavar="FILE", help="also make each student's handouts, as `assign` does")
 
 
 def run(args: argparse.Namespace) -> None:

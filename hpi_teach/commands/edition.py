@@ -8,14 +8,8 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        nargs="?",
-        type=Path,
-        default=Path("students.zip"),
-        metavar="FILE",
-        help="the archive to write (default: students.zip)",
-    )
+    add, about = parser.add_argument, "the archive to write (default: %(default)s)"
+    add("file", nargs="?", type=Path, default="students.zip", metavar="FILE", help=about)
 
 
 def run(args: argparse.Namespace) -> None:

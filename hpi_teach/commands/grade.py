@@ -26,30 +26,15 @@ _LIMITS = [
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_class_arguments(parser)
-    parser.add_argument(
-        "submissions",
-        type=Path,
-        metavar="SUBMISSIONS",
-        help="a folder or a zip archive of notebooks",
-    )
-    parser.add_argument(
-        "--out", type=Path, metavar="FOLDER", help="where to write (default: grades/ASSIGNMENT)"
-    )
+    add = parser.add_argument
+    about = "a folder or a zip archive of notebooks"
+    add("submissions", type=Path, metavar="SUBMISSIONS", help=about)
+    add("--out", type=Path, metavar="FOLDER", help="where to write (default: grades/ASSIGNMENT)")
     for option, unit, default, meaning in _LIMITS:
-        parser.add_argument(
-            option, type=int, default=default, metavar=unit, help=f"{meaning} (default: {default})"
-        )
-    parser.add_argument(
-        "--share",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="a file or folder that notebooks may read, such as your own data (repeatable)",
-    )
-    parser.add_argument(
-        "--no-sandbox", action="store_true", help="let students' code do whatever your account can"
-    )
+        add(option, type=int, default=default, metavar=unit, help=f"{meaning} (default: {default})")
+    about = "a file or folder that notebooks may read, such as your own data (repeatable)"
+    add("--share", type=Path, action="append", default=[], metavar="PATH", help=about)
+    add("--no-sandbox", action="store_true", help="let students' code do whatever your account can")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -70,13 +55,8 @@ def run(args: argparse.Namespace) -> None:
     roster, key = read_roster(args.roster, args.id_column), read_key(key_file(args))
     assignment, submissions = load_assignment(args.assignment), read_submissions(args.submissions)
     folder = args.out or Path("grades") / assignment.name
-    hidden = [
-        key_file(args),
-        args.roster,
-        args.submissions,
-        folder,
-        *solution_files(args.assignment),
-    ]
+    hidden = [key_file(args), args.roster, args.submissions, folder]
+    hidden += solution_files(args.assignment)
     grader = Grader(
         assignment,
         key,

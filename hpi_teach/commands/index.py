@@ -23,7 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         help=f"one or more of {', '.join(METHODS)} (default: {', '.join(DEFAULT_METHODS)})",
     )
-    add("--freq", metavar="PERIOD", default="month", help="week, month (default), quarter or year")
     add("--by", metavar="COL", help="also measure each local market in this column")
     kinds = "hedonic, repeat-sales: ols, robust or weighted; repeat-sales also arithmetic"
     add("--estimator", metavar="NAME", help=kinds)

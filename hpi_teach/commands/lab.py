@@ -21,19 +21,14 @@ SETTINGS = Path(notebooks.__file__).parent / "jupyter"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path("hpi_course"),
-        metavar="FOLDER",
-        help="where your notebooks and progress are kept (default: hpi_course)",
-    )
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument("--port", type=int, help="the port to listen on (default: 8888)")
-    parser.add_argument("--ip", help="the address to listen on (default: localhost)")
-    parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
-    parser.add_argument("more", nargs=argparse.REMAINDER, help="further options for JupyterLab")
+    add = parser.add_argument
+    about = "where your notebooks and progress are kept (default: %(default)s)"
+    add("folder", nargs="?", type=Path, default="hpi_course", metavar="FOLDER", help=about)
+    add("--no-browser", action="store_true", help="only print the address")
+    add("--port", type=int, help="the port to listen on (default: 8888)")
+    add("--ip", help="the address to listen on (default: localhost)")
+    add("--copy-only", action="store_true", help="do not start JupyterLab")
+    add("more", nargs=argparse.REMAINDER, help="further options for JupyterLab")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -83,12 +78,9 @@ def _describe(changes: "Changes") -> list[str]:
 
 
 def _jupyter_options(args: argparse.Namespace) -> list[str]:
-    options = ["--no-browser"] if args.no_browser else []
-    if args.port is not None:
-        options.append(f"--port={args.port}")
-    if args.ip is not None:
-        options.append(f"--ip={args.ip}")
-    return options + args.more
+    given = {"port": args.port, "ip": args.ip}
+    options = [f"--{name}={value}" for name, value in given.items() if value is not None]
+    return ["--no-browser"] * args.no_browser + options + args.more
 
 
 def _serve(folder: Path, options: list[str]) -> None:

@@ -11,24 +11,13 @@ _MOST_LINES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folders",
-        nargs="+",
-        type=Path,
-        metavar="FOLDER",
-        help="a student's folder, one that holds several, or a platform's download",
-    )
-    parser.add_argument(
-        "--roster", type=Path, metavar="FILE", help="to name the students, and show who is missing"
-    )
-    parser.add_argument("--id-column", metavar="COL", help="the roster's column of ids")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=Path("progress.html"),
-        metavar="FILE",
-        help="the page to write (default: progress.html)",
-    )
+    add = parser.add_argument
+    about = "a student's folder, one that holds several, or a platform's download"
+    add("folders", nargs="+", type=Path, metavar="FOLDER", help=about)
+    add("--roster", type=Path, metavar="FILE", help="to name the students, and show who is missing")
+    add("--id-column", metavar="COL", help="the roster's column of ids")
+    about = "the page to write (default: %(default)s)"
+    add("--out", type=Path, default="progress.html", metavar="FILE", help=about)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -12,21 +12,12 @@ from hpi_teach.course.delivery import colab
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path("site"),
-        metavar="FOLDER",
-        help="a new or empty folder, or the folder of an earlier build (default: site)",
-    )
+    add = parser.add_argument
+    about = "a new or empty folder, or the folder of an earlier build (default: %(default)s)"
+    add("folder", nargs="?", type=Path, default="site", metavar="FOLDER", help=about)
     colab.add_option(parser)
-    parser.add_argument(
-        "--source",
-        type=_web_address,
-        metavar="ADDRESS",
-        help="where instructors get the project's full source; the front page links to it",
-    )
+    about = "where instructors get the project's full source; the front page links to it"
+    add("--source", type=_web_address, metavar="ADDRESS", help=about)
 
 
 def run(args: argparse.Namespace) -> None:

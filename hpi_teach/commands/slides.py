@@ -8,12 +8,11 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     about = "a number, a name such as review_1, or a notebook of your own (default: every lesson)"
-    parser.add_argument("lessons", nargs="*", metavar="LESSON", help=about)
-    parser.add_argument(
-        "--out", type=Path, default=Path("slides"), metavar="FOLDER", help="(default: slides)"
-    )
-    parser.add_argument("--notes", action="store_true", help="put the speaker's notes under each")
+    add("lessons", nargs="*", metavar="LESSON", help=about)
+    add("--out", type=Path, default="slides", metavar="FOLDER", help="(default: %(default)s)")
+    add("--notes", action="store_true", help="put the speaker's notes under each")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -16,7 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--homes", metavar="HOMES", type=path, required=True, help="a row for each home to value")
     add("--out", metavar="FILE.csv", type=path, help="or .xlsx: the homes, with their values")
     add("--period", metavar="PERIOD", help="such as 2020-03 (default: the last with enough sales)")
-    add("--freq", metavar="PERIOD", default="month", help="week, month (default), quarter or year")
     add("--by", metavar="COL", help="a column of local markets, each with its own movement")
     add("--seed", metavar="N", type=int, default=0, help="for the network (default: 0)")
     add_sales_arguments(parser)

@@ -23,6 +23,7 @@ def add_sales_arguments(parser: argparse.ArgumentParser) -> None:
     add("--price", metavar="COL", help="the price, if in doubt")
     add("--id", metavar="COL[,COL]", type=names, action="extend", help="what identifies a home")
     add("--sale-id", metavar="COL", help="what identifies a sale; repeats are set aside")
+    add("--freq", metavar="PERIOD", default="month", help="week, month (default), quarter or year")
     add("--date-format", metavar="FORMAT", help='such as "%%d/%%m/%%Y", or "excel" for day numbers')
     add("--decimal", metavar="MARK", help='the decimal mark, "." or ","')
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
