@@ -100,8 +100,9 @@ def _hedonic(
     covariance = bread @ errors.covariance @ bread.T  # White's sandwich
     tables = {"coefficients": _coefficient_table(fit, covariance, model, sales, hedonic.encoder)}
     fields = {"notes": tuple(notes), "features": features, "_tables": tables}
-    freedom = hedonic.degrees_of_freedom
-    return linear_index("hedonic", sales, path, contrasts @ bread, errors, freedom, bias, **fields)
+    freedom, loadings = hedonic.degrees_of_freedom, contrasts @ bread
+    votes = np.bincount(sales.period_codes, 1 / hedonic.design_effects, len(path))
+    return linear_index("hedonic", sales, path, loadings, errors, freedom, bias, votes, **fields)
 
 
 def _textbook_fit(sales: Sales, estimator: str, weights: Weights, model: TimeDummies) -> Regression:

@@ -9,7 +9,8 @@ from hpi_teach.data.sales import Sales
 from hpi_teach.indices.price_index import PriceIndex
 from hpi_teach.indices.steps.estimate import BIAS
 from hpi_teach.stats.design import Design
-from hpi_teach.stats.shared_errors import RowErrors, Sources
+from hpi_teach.stats.robust import OUTVOTED, WINSOR_LIMIT, running_medians
+from hpi_teach.stats.shared_errors import RowErrors, Sources, named_covariance
 
 
 def linear_index(
@@ -20,16 +21,35 @@ def linear_index(
     errors: RowErrors,
     degrees_of_freedom: float,
     bias: np.ndarray | None = None,
+    votes: np.ndarray | None = None,
     **fields: Any,
 ) -> PriceIndex:
-    """An index whose error is `loadings` times the `errors` of its sums, plus any `bias`."""
+    """An index whose error is `loadings` times the `errors` of its sums, plus any `bias`.
+
+    `votes` is the number of sales that each period rests on, if that is not simply its count.
+    """
     loadings = np.nan_to_num(loadings)
-    sources: Sources = {errors: loadings} | ({} if bias is None else {BIAS: bias[:, None]})
     covariance = loadings @ errors.covariance @ loadings.T
-    covariance += 0 if bias is None else np.outer(bias, bias)
+    others: Sources = {} if bias is None else {BIAS: bias[:, None]}
+    if sales.screen:
+        votes = sales.counts.to_numpy() if votes is None else votes
+        others = {**others, **_wild_periods(path, covariance, votes)}
+    covariance, sources = covariance + named_covariance(others), {errors: loadings, **others}
     return PriceIndex(
         method, sales.counts, path, covariance, degrees_of_freedom, error_sources=sources, **fields
     )
+
+
+def _wild_periods(path: np.ndarray, covariance: np.ndarray, votes: np.ndarray) -> Sources:
+    """A period of very few sales, far from the periods around it, may be off by that whole gap.
+
+    It has too few residuals to show a wild price, which the smoother would then take for a crash.
+    """
+    mean = np.isfinite(path) / np.isfinite(path).sum().clip(1)
+    variances = np.diag(covariance) - 2 * covariance @ mean + mean @ covariance @ mean  # around it
+    gaps = path - running_medians(path)
+    wild = np.flatnonzero((votes <= OUTVOTED) & (gaps**2 > WINSOR_LIMIT**2 * variances)).tolist()
+    return {("wild", it, gaps[it]): gaps[it] * np.eye(len(path), 1, -it) for it in wild}
 
 
 def cell_errors(

@@ -104,7 +104,10 @@ def _repeat_sales(sales: Sales, estimator: str, pairing: str, min_gap: int) -> P
         notes.append(f"So few pairs need a longer period: choose one with {option('freq')}.")
     variant = "arithmetic" if estimator == "arithmetic" else None
     fields = {"variant": variant, "notes": tuple(notes), "_tables": {"pairs": pairs}}
-    return linear_index("repeat-sales", sales, path, loadings, errors, freedom, None, **fields)
+    paired = np.bincount(sales.period_codes[np.unique(rows)], minlength=size)
+    return linear_index(
+        "repeat-sales", sales, path, loadings, errors, freedom, None, paired, **fields
+    )
 
 
 def _pair_errors(

@@ -73,6 +73,7 @@ def _parts(years: np.ndarray, per_year: float) -> list[tuple[float, np.ndarray]]
         (0.02, -(years + np.exp(-years))),  # growth that persists for about a year
         (0.005, -(4 * years + np.exp(-4 * years))),  # and for about three months
         (0.005, -years / 2),  # a random walk
+        (0.002, 1.0 * (years == 0)),  # ups and downs that last for one period
         (0.015, waves[0] if waves else 0 * years),  # the season
         (0.002, overtones),  # and its finer shape
     ]

@@ -7,6 +7,8 @@ from hpi_teach.stats.least_squares import robust_scale
 
 TAILS = (4, 10, 40)  # degrees of freedom of Student-t noise, from heavy tails to nearly normal
 WINSOR_LIMIT = 2.5  # standard deviations
+NEARBY = 11  # periods in a running median
+OUTVOTED = 2  # sales; so few, far from the running median, are more often wild than a spike
 
 
 def group_medians(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -51,6 +53,21 @@ def weighted_medians(
     halfway = np.cumsum(totals) - totals / 2
     middle = np.searchsorted(so_far, [halfway - 1e-9, halfway + 1e-9]).clip(max=len(values) - 1)
     return np.where(totals > 0, values[order][middle].mean(axis=0), np.nan)
+
+
+def running_medians(path: np.ndarray) -> np.ndarray:
+    """The median of the periods around each, along their trend. It keeps a step, but no spike.
+
+    >>> running_medians(np.array([0.0, 1, 2, np.nan, 4, 5, 99])).tolist()
+    [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
+    """
+
+    def around(values: pd.Series) -> pd.Series:
+        return values.rolling(NEARBY, min_periods=1, center=True).median()
+
+    growth = pd.Series(path).interpolate(limit_area="inside").diff()
+    trend = around(growth).fillna(0).cumsum()
+    return (trend + around(path - trend)).to_numpy()
 
 
 def tame(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from hpi_teach.stats.clusters import cross
 
@@ -71,7 +71,7 @@ def _clear_rushes(periods: np.ndarray, kinds: np.ndarray) -> list[tuple[float, i
     own = sales[kind[:, None], nearby].toarray()
     busier = (totals[period] - count)[:, None] / (totals[nearby] - own + 1)
     usual = np.sort((own + 1) * busier.clip(1))[:, -2]  # a rush may spill into one of them
-    scores = 2 * (np.sqrt(count) - np.sqrt(usual))  # the root of a Poisson count varies by a half
+    scores = np.sqrt(2 * special.kl_div(count, usual))  # a Poisson count's deviance residual
     is_rush = (count > RATIO * usual) & (scores > CLEAR)
     scores *= count < totals[period]  # a narrower kind would leave some sales to compare it with
     return list(zip(scores[is_rush], kind[is_rush], period[is_rush], strict=True))

@@ -44,6 +44,24 @@ def test_a_block_sold_off_at_half_price_is_no_crash(method):
     assert hpi.hedonic_index(sales_of(both, screen=False), FEATURES)["2020-07"] < 90
 
 
+@pytest.mark.parametrize("method", ["hedonic", "robust", "repeat-sales", "spar"])
+def test_a_wild_price_alone_in_its_month_widens_the_interval_and_is_smoothed_away(method):
+    table = town(blocks=0).assign(home=np.arange(1800) % 600)
+    table["value"] = 3000 * table["size"].groupby(table["home"]).transform("first")
+    table["price"] *= table["value"] / 3000 / table["size"]
+    table = table.drop(table.query("m == 6").index[1:]).assign(size=lambda it: it["value"] / 3000)
+    table["price"] *= np.where(table["m"] == 6, 0.5, 1)
+    sales = sales_of(table, property_id="home")
+    index = {
+        "hedonic": lambda: hpi.hedonic_index(sales, FEATURES),
+        "robust": lambda: hpi.hedonic_index(sales, FEATURES, "robust"),
+        "repeat-sales": lambda: hpi.repeat_sales_index(sales),
+        "spar": lambda: hpi.spar_index(sales, "value"),
+    }[method]()
+    assert index["2020-07"] < 70 and index.upper["2020-07"] > 106.2
+    assert index.smooth()["2020-07"] == pytest.approx(106.2, abs=3)
+
+
 @pytest.mark.slow
 @each_method
 def test_intervals_are_honest_where_a_quarter_of_the_sales_come_in_blocks(method):

@@ -49,6 +49,30 @@ def test_a_lone_cheap_batch_of_homes_that_differ_a_little_is_no_crash(batch, oth
         assert index.log_path[20] == pytest.approx(index.log_path[14:27].mean(), abs=0.08)
 
 
+@pytest.mark.parametrize("month", [20, 35])
+@pytest.mark.parametrize("sales", [1, 2, 14])
+def test_one_or_two_wild_prices_or_a_batch_alone_in_their_month_are_no_crash(sales, month):
+    table = town(3, size=200, noise=0.05)
+    wild = table[table["month"] == month].iloc[[0] * sales]
+    wild = wild.assign(price=wild["price"] * np.linspace(0.5, 0.52, sales))
+    table = pd.concat([table[table["month"] != month], wild], ignore_index=True)
+    change = fit(table).residual_index().change().iloc[month]
+    assert change["change"] == pytest.approx(0.5, abs=5)
+
+
+def test_a_fall_of_one_month_that_many_kinds_of_home_show_is_kept():
+    table = town(3, size=400, noise=0.05)
+    table["price"] *= np.where(table["month"] == 20, 0.7, 1)
+    assert fit(table).residual_index().change()["change"].iloc[20] == pytest.approx(-30, abs=4)
+
+
+def test_prices_with_two_humps_do_not_make_the_index_jump_between_them():
+    for seed in range(3):
+        table = town(seed, size=600, noise=0.05)
+        table["price"] *= np.where(np.random.default_rng(seed).random(600) < 0.4, 0.6, 1)
+        assert fit(table).residual_index().change()["change"].abs().max() < 5
+
+
 def test_identical_units_sold_thirty_at_a_time_count_once():
     held = []
     for seed in range(8):

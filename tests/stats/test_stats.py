@@ -150,3 +150,12 @@ def test_weighted_medians_are_the_medians_of_repeated_values(seed):
     np.testing.assert_allclose(
         weighted_medians(values, counts, groups, 4), expected.reindex(range(4))
     )
+
+
+def test_the_smoother_follows_ups_and_downs_that_last_one_period():
+    periods, held = pd.period_range("2010-01", periods=96, freq="M"), []
+    for seed in range(5):
+        truth, noise = np.random.default_rng(seed).normal(0, [[0.06], [0.03]], (2, 96))
+        path = smooth_path(truth + noise, 0.03**2 * np.eye(96), periods)
+        held.append(np.abs(path.mean - truth) < 1.645 * np.sqrt(np.diag(path.covariance)))
+    assert 0.85 < np.mean(held) < 0.95

@@ -12,8 +12,7 @@ from hpi_teach.network.fitting.calibration import Calibrated
 from hpi_teach.network.fitting.refinements.local_markets import local_deviations, local_guesses
 from hpi_teach.network.fitting.refinements.weights import variance_of_one_sale
 from hpi_teach.network.preparing.sample import Sample
-from hpi_teach.stats.least_squares import robust_scale
-from hpi_teach.stats.robust import tame, weighted_medians
+from hpi_teach.stats.robust import OUTVOTED, running_medians, tame, weighted_medians
 from hpi_teach.stats.smoother import Path, smooth_path
 
 
@@ -34,10 +33,9 @@ def clean_evidence(
     # If one sale has a variance of 1, the mean of n has 1 / n. The warm start adds its errors.
     errors = np.diag(1 / np.bincount(sample.periods, weights, size).clip(1e-9)) + of_warm_start
 
-    medians = weighted_medians(held_out, weights, sample.periods, size)
-    # A median has π/2 of a mean's variance. The gap between two sales has twice that of one.
-    gaps = pd.Series(held_out).groupby(sample.periods).diff().dropna().to_numpy()
-    of_median = np.pi / 2 * robust_scale(gaps) ** 2 / 2 if len(gaps) else 0
+    of_median = _noise_of_medians(sample, held_out, size)
+    nearby_vote = OUTVOTED + 0.5 if of_median else 0  # no price is wild if none shows any noise
+    medians = _medians(sample, held_out, size, nearby_vote)
     level = smooth_path(medians, of_median * errors, periods).mean[sample.periods]
     guess = level + local_guesses(sample, held_out - level, size)
 
@@ -51,3 +49,27 @@ def clean_evidence(
     return Cleaned(
         evidence - local, held_out - local, weights, variance * errors, freedom, deviations
     )
+
+
+def _medians(sample: Sample, evidence: np.ndarray, size: int, nearby_vote: float) -> np.ndarray:
+    """Each period's median, in which the periods around it vote as so many sales.
+
+    So a wild price is outvoted even where it is the only one of its period, and so is a lone rush.
+    """
+    votes, periods = sample.shares * sample.covered, sample.periods
+    nearby = running_medians(weighted_medians(evidence, votes, periods, size))
+    sold = np.unique(periods)
+    evidence, votes = np.append(evidence, nearby[sold]), np.append(votes, [nearby_vote] * len(sold))
+    return weighted_medians(evidence, votes, np.append(periods, sold), size)
+
+
+def _noise_of_medians(sample: Sample, evidence: np.ndarray, size: int) -> float:
+    """A median's variance times its sales, from the gaps between two halves of each period.
+
+    The formula for normal noise would give far too little where prices have two humps.
+    """
+    halves, weights = 2 * sample.periods + sample.lots % 2, sample.weights * sample.covered
+    medians = weighted_medians(evidence, weights, halves, 2 * size).reshape(-1, 2)
+    sales = np.bincount(halves, weights, 2 * size).reshape(-1, 2).clip(1e-9)
+    squares = np.diff(medians)[:, 0] ** 2 / np.sum(1 / sales, axis=1)
+    return np.nansum(squares) / max(np.isfinite(squares).sum(), 1)
