@@ -56,16 +56,19 @@ def weighted_medians(
 
 
 def running_medians(path: np.ndarray) -> np.ndarray:
-    """The median of the periods around each, along their trend. It keeps a step, but no spike.
+    """The median of the periods around each. It keeps a step, but no spike.
 
-    >>> running_medians(np.array([0.0, 1, 2, np.nan, 4, 5, 99])).tolist()
-    [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
+    The trend is taken out first, or the ends would lag behind it.
+
+    >>> running_medians(np.array([0.0, 1, 2, np.nan, 4, 5, 6, 7, 99]))[-3:].tolist()
+    [6.0, 7.0, 8.0]
     """
 
     def around(values: pd.Series) -> pd.Series:
         return values.rolling(NEARBY, min_periods=1, center=True).median()
 
-    growth = pd.Series(path).interpolate(limit_area="inside").diff()
+    lag = NEARBY // 2
+    growth = pd.Series(path).interpolate(limit_area="inside").diff(lag).shift(-(lag // 2)) / lag
     trend = around(growth).fillna(0).cumsum()
     return (trend + around(path - trend)).to_numpy()
 

@@ -1,6 +1,7 @@
 """Evidence for the whole market: without wild prices, and without the local markets' own paths.
 
-Medians give a first guess at the market. A price far from that counts for almost nothing.
+A first guess at the market takes each period's mean, with its median in place of any wild price.
+Medians alone would jump where prices have two humps. A price far from the guess then counts little.
 """
 
 from typing import NamedTuple
@@ -12,7 +13,14 @@ from hpi_teach.network.fitting.calibration import Calibrated
 from hpi_teach.network.fitting.refinements.local_markets import local_deviations, local_guesses
 from hpi_teach.network.fitting.refinements.weights import variance_of_one_sale
 from hpi_teach.network.preparing.sample import Sample
-from hpi_teach.stats.robust import OUTVOTED, running_medians, tame, weighted_medians
+from hpi_teach.stats.robust import (
+    OUTVOTED,
+    running_medians,
+    tame,
+    weighted_means,
+    weighted_medians,
+    winsorize,
+)
 from hpi_teach.stats.smoother import Path, smooth_path
 
 
@@ -33,10 +41,13 @@ def clean_evidence(
     # If one sale has a variance of 1, the mean of n has 1 / n. The warm start adds its errors.
     errors = np.diag(1 / np.bincount(sample.periods, weights, size).clip(1e-9)) + of_warm_start
 
-    of_median = _noise_of_medians(sample, held_out, size)
-    nearby_vote = OUTVOTED + 0.5 if of_median else 0  # no price is wild if none shows any noise
-    medians = _medians(sample, held_out, size, nearby_vote)
-    level = smooth_path(medians, of_median * errors, periods).mean[sample.periods]
+    medians = _medians(sample, held_out, size)[sample.periods]
+    gaps = held_out - medians
+    usual = np.where(winsorize(gaps, 0 * sample.periods) == gaps, held_out, medians)
+    means = weighted_means(usual, weights, sample.periods, size)
+    noise = variance_of_one_sale(sample, usual, size)[0] * errors
+    level = smooth_path(means, noise, periods).mean[sample.periods]
+    level += np.median(held_out - level)  # cheap sales pull a mean under the typical price
     guess = level + local_guesses(sample, held_out - level, size)
 
     # The members' mean is the steadier, but only held-out evidence shows how noisy a sale is.
@@ -51,25 +62,13 @@ def clean_evidence(
     )
 
 
-def _medians(sample: Sample, evidence: np.ndarray, size: int, nearby_vote: float) -> np.ndarray:
-    """Each period's median, in which the periods around it vote as so many sales.
+def _medians(sample: Sample, evidence: np.ndarray, size: int) -> np.ndarray:
+    """Each period's median, in which the periods around it outvote one or two sales.
 
-    So a wild price is outvoted even where it is the only one of its period, and so is a lone rush.
+    So a wild price is found even where it is the only one of its period, and so is a lone rush.
     """
-    votes, periods = sample.shares * sample.covered, sample.periods
-    nearby = running_medians(weighted_medians(evidence, votes, periods, size))
-    sold = np.unique(periods)
-    evidence, votes = np.append(evidence, nearby[sold]), np.append(votes, [nearby_vote] * len(sold))
+    votes, periods, sold = sample.shares * sample.covered, sample.periods, np.unique(sample.periods)
+    nearby = running_medians(weighted_medians(evidence, votes, periods, size))[sold]
+    vote = (OUTVOTED + 0.5) * (len(sold) < len(sample))  # none, if no two sales show any noise
+    evidence, votes = np.append(evidence, nearby), np.append(votes, [vote] * len(sold))
     return weighted_medians(evidence, votes, np.append(periods, sold), size)
-
-
-def _noise_of_medians(sample: Sample, evidence: np.ndarray, size: int) -> float:
-    """A median's variance times its sales, from the gaps between two halves of each period.
-
-    The formula for normal noise would give far too little where prices have two humps.
-    """
-    halves, weights = 2 * sample.periods + sample.lots % 2, sample.weights * sample.covered
-    medians = weighted_medians(evidence, weights, halves, 2 * size).reshape(-1, 2)
-    sales = np.bincount(halves, weights, 2 * size).reshape(-1, 2).clip(1e-9)
-    squares = np.diff(medians)[:, 0] ** 2 / np.sum(1 / sales, axis=1)
-    return np.nansum(squares) / max(np.isfinite(squares).sum(), 1)
