@@ -7,6 +7,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from hpi_teach.data.errors import InputError
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _spare_time_and_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show every name
+    warnings.filterwarnings("ignore", "Glyph")  # one for each letter that no installed font has
     try:
         args.run(args)
     except (InputError, OSError) as error:

@@ -12,6 +12,7 @@ import numpy as np
 from hpi_teach.data.encoder import Encoded, Encoder
 from hpi_teach.data.levels import BLANK
 from hpi_teach.data.sales import Sales, uncovered_kinds
+from hpi_teach.data.screening.land import year_built
 
 CHANCE = 1e-6  # thousands of kinds are tested, and none should pass for new by chance
 
@@ -25,7 +26,7 @@ class Lifetimes:
     levels : list of ndarray
         For each categorical feature, the first and the last period of each level.
     years : list of (column, values, first periods)
-        For each of the encoder's numbers that is a year, such as that of construction.
+        One for the year of construction, if that is among the encoder's numbers.
     """
 
     size: int
@@ -52,17 +53,17 @@ class Lifetimes:
             last = size - 1 - is_named * _late_start(table[:, ::-1], named[::-1])
             last[np.isin(encoder.levels[name], uncovered_kinds(sales).get(name, []))] = 0
             levels.append(np.column_stack([first, last]))
-        for column, mean in enumerate(encoder.means.values()):
-            built = encoded.numbers[:, column] + mean
-            if mean > 1800 and np.quantile(built, 0.999) < calendar[-1] + 10:
-                values, codes = np.unique(built.round(), return_inverse=True)
-                or_later = (table := by_period(codes))[::-1].cumsum(axis=0)[::-1]
-                first = _late_start(or_later, market, certain=values > calendar[0])
-                # A few sales before that year were of the plot. If most are, homes sell off plan.
-                is_early = calendar.to_numpy() < values[:, None]
-                were_plots = np.sum(table * is_early, axis=1) < table.sum(axis=1) / 2
-                first = np.maximum(first, were_plots * is_early.sum(axis=1))
-                years.append((column, values - mean - 0.5, np.maximum.accumulate(first)))
+        means = [*encoder.means.values()]
+        numbers = {n: encoded.numbers[:, n] + mean for n, mean in enumerate(means)}
+        if (column := year_built(numbers, calendar[-1])) is not None:
+            values, codes = np.unique(numbers[column].round(), return_inverse=True)
+            or_later = (table := by_period(codes))[::-1].cumsum(axis=0)[::-1]
+            first = _late_start(or_later, market, certain=values > calendar[0])
+            # A few sales before that year were of the plot. If most are, homes sell off plan.
+            is_early = calendar.to_numpy() < values[:, None]
+            were_plots = np.sum(table * is_early, axis=1) < table.sum(axis=1) / 2
+            first = np.maximum(first, were_plots * is_early.sum(axis=1))
+            years.append((column, values - means[column] - 0.5, np.maximum.accumulate(first)))
         return cls(size, levels, years)
 
     def of(self, homes: Encoded) -> np.ndarray:
@@ -72,7 +73,8 @@ class Lifetimes:
             first, last = np.maximum(first, spans[codes, 0]), np.minimum(last, spans[codes, 1])
         for column, values, starts in self.years:
             steps = np.searchsorted(values, homes.numbers[:, column]) - 1
-            first = np.maximum(first, starts[steps.clip(0)])
+            is_known = homes.numbers[:, column] != 0  # the encoder gives a blank the mean
+            first = np.maximum(first, is_known * starts[steps.clip(0)])
         return np.column_stack([first, np.maximum(first, last)])
 
 

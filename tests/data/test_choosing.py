@@ -156,6 +156,22 @@ def test_a_price_per_square_foot_is_no_list_price_beside_prices_in_thousands():
     assert suggest_features(sales) == HOME
 
 
+def test_a_price_per_area_of_each_homes_last_sale_is_refused():
+    table = register().sort_values("sold")
+    table["price"] *= np.exp(0.3 * (table["sold"].dt.year - 2015))
+    rates = (table["price"] / table["x1"]).round().groupby(table["home"]).transform("last")
+    assert sales_of(table.assign(x0=rates)).followers == {"x0": "is the price divided by 'x1'"}
+
+
+@pytest.mark.parametrize("early", [("NA", "NA"), ("Nej", "Ja")])
+def test_a_column_that_is_written_another_way_from_some_date_is_not_chosen(early):
+    table = register()
+    is_early = table["sold"] + pd.to_timedelta(table.index % 60, "D") < "2017-01"
+    spellings = np.array([["0", "1"], early])
+    table["x0"] = spellings[is_early.astype(int), table["home"] % 2]
+    assert suggest_features(sales_of(table)) == HOME
+
+
 def test_a_price_per_room_goes_and_the_rooms_stay():
     sales = sales_of(register().assign(x0=lambda t: (t["price"] / t["x2"]).round()))
     assert sales.followers == {"x0": "is worked out from the price and 'x2'"}

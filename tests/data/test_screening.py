@@ -423,3 +423,19 @@ def test_round_prices_of_one_year_all_teach_the_model():
     prices = table["price"].round(-4).to_numpy()
     order = np.lexsort((prices, days))
     assert Groups(days[order], prices[order]).votes().mean() > 0.9
+
+
+@pytest.mark.parametrize(("share", "are_plots"), [(0.25, True), (0.85, False)])
+def test_plots_that_sold_before_their_house_was_built_go_and_homes_sold_off_plan_stay(
+    share, are_plots
+):
+    table, random = register(), np.random.default_rng(1)
+    built = np.where(np.arange(2000) % 5, random.integers(1900, 2010, 2000), 2017)
+    table["built"], table["renovated"] = built[table["home"]], 2018 - table["home"] % 30
+    year = table["sold"].dt.year
+    is_early = (year < table["built"]) | ((year == table["built"]) & (table.index % 2 == 0))
+    table["price"] *= np.where(is_early, share, 1)
+    sales = sales_of(table)
+    assert rows_of(sales.set_aside) == (set(table.index[is_early]) if are_plots else set())
+    if are_plots:
+        assert error_of(hpi.hedonic_index(sales, [*HOME, "built"])) < 1.5

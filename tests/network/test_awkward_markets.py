@@ -177,6 +177,16 @@ def test_a_few_plots_do_not_make_their_houses_exist_early():
     assert str(paths.iloc[0].first_valid_index()) == "2019-01"
 
 
+def test_a_home_exists_before_its_renovation_and_a_blank_year_is_no_late_one():
+    table, random = town(0, months=96), np.random.default_rng(1)
+    year = table["sold"].dt.year
+    table["built"] = (year - random.integers(3, size=3_000)).mask(table.index % 10 == 0)
+    table["renovated"] = table["built"] + random.integers(1, 3, 3_000)
+    network = fit(table, FEATURES + hpi.Features(numeric=["built", "renovated"]))
+    homes = table.head(2).assign(built=[2014, np.nan], renovated=[2020, np.nan])
+    assert network.home_indices(homes).notna().all(axis=None)
+
+
 def test_a_home_has_no_index_and_no_gain_before_it_was_built(harbour):
     network, table = harbour
     homes = table[table["district"] == "Harbour"].sort_values("year_built").iloc[[0, -1]]

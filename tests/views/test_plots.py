@@ -134,9 +134,13 @@ def test_a_handful_of_homes_is_not_ranked_as_a_group():
     sales = sales.with_column("floors", np.where(rare, 9, np.resize([1, 2, 3], 2_000)))
     features = hpi.Features(ordinal=["floors"], categorical=["use"])
     network = hpi.TwoBranchNetwork(features, hidden_dims=[]).fit(sales, progress=False)
-    panels = hpi.plot_gains_by_feature(network, sales.table).axes
-    named = {label.get_text() for ax in panels for label in ax.get_yticklabels()}
-    assert named == {"flat", "house", "1", "2", "3"}
+
+    def named(homes):
+        panels = hpi.plot_gains_by_feature(network, homes).axes
+        return {label.get_text() for ax in panels for label in ax.get_yticklabels()}
+
+    assert named(sales.table) == {"flat", "house", "1", "2", "3"}
+    assert named(sales.table.assign(floors=np.nan)) == {"flat", "house"}
 
 
 def test_a_year_is_drawn_in_the_middle_of_its_quarters(hedonic):

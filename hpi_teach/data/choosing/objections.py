@@ -15,7 +15,7 @@ from hpi_teach.data.parsing import cells
 from hpi_teach.data.parsing.dates import looks_like_date
 from hpi_teach.data.sales import Sales, as_names, identifies_homes, sample_of, suspects_of
 from hpi_teach.data.screening.followers import left_out
-from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, Sample, explained, spread_evenly
+from hpi_teach.data.screening.sample import ENOUGH, FEW_LEVELS, Sample, spread_evenly
 
 AN_ID, TOO_MANY = "like an id", "too many columns"
 _OLDEST, _LONGEST_LABEL = 130, 60  # years that a usual home has stood; letters
@@ -60,8 +60,8 @@ def objections(sales: Sales, named: Sequence[str] | None = None) -> dict[str, st
             return "named as a price"
         if sample.is_dated(name):
             return "set by the date"
-        if explained(column.levels.isna()[column.codes] * 1.0, sample.spans) > 1 / 2:
-            return "blank for a part of the time"  # its mark for a gap would take in the market
+        if sample.is_patchy(name):
+            return "blank or recoded for a part of the time"  # that would take in the market
         return _why_no_kind(rows, name, sample)
 
     rest = [name for name in sales.table if name not in (sales.date, sales.price, *names)]

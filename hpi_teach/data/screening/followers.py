@@ -8,6 +8,7 @@ answers are stated.
 """
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -161,9 +162,21 @@ def _ties(sample: Sample, names: list[str]) -> tuple[list[Pair], list[Pair]]:
         net = moves @ told / np.maximum(np.abs(moves) @ np.abs(told), 2 * ENOUGH)
         shares.append((1 + np.maximum(net.min(axis=0), -net.max(axis=0))) / 2)
     closest, is_product = np.maximum(*shares), np.minimum(shares[0], shares[0].T) > _ROUGHLY
+    is_product |= _multiply_to_price(sample, names)
     tied = sorted(np.argwhere(is_product | (closest > IN_ORDER)), key=lambda at: -closest[*at])
     ties = [(names[first], names[second]) for first, second in tied]
     return ties, [pair for pair, at in zip(ties, tied, strict=True) if is_product[*at]]
+
+
+def _multiply_to_price(sample: Sample, names: list[str]) -> np.ndarray:
+    """Which two amounts give most prices exactly. The other rows may hold another sale's rate."""
+    exact, rows = np.zeros((len(names),) * 2, bool), spread_evenly(sample.in_turn, 1_000)
+    amounts = {names.index(name): logs[rows] for name, logs in _amounts(sample, names)}
+    for one, other in combinations(amounts, 2):
+        misses = amounts[one] + amounts[other] - sample.log_prices[rows]
+        if len(misses := misses[np.isfinite(misses)]) > 2 * ENOUGH:
+            exact[one, other] = np.median(np.abs(misses - np.median(misses))) < HARDLY
+    return exact | exact.T
 
 
 def _is_ratio(name: str, other: str, sample: Sample) -> bool:

@@ -126,6 +126,16 @@ class Sample:
             counted, most = counted & ~same_day, 1 / 2  # districts may each sell on their own day
         return np.mean(changes[counted] ** 2) / 2 < most * values[rows].var()
 
+    def is_patchy(self, name: str) -> bool:
+        """Whether a column is blank or NA for a part of the time, or goes from words to digits."""
+        codes, levels = self.columns[name].codes, self.columns[name].levels.to_series()
+        forms = [blank := cells.means_nothing(levels)]
+        if cells.is_text(levels):
+            digits = cells.matches(levels, r"\d+")
+            if min(digits.sum(), np.sum(~digits & ~blank)) > 1:  # a lone one may be a new district
+                forms.append(digits)
+        return any(explained(it.to_numpy(float)[codes], self.spans) > 1 / 2 for it in forms)
+
     @cached_property
     def in_turn(self) -> np.ndarray:
         """The positions of the sales in order of date, and by lot within a day."""

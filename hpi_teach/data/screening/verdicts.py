@@ -9,6 +9,7 @@ from hpi_teach.data.screening import facts, resales, units
 from hpi_teach.data.screening.coverage import Shift, greatest_shift
 from hpi_teach.data.screening.deals import Groups
 from hpi_teach.data.screening.followers import Suspicion, find_suspects, left_out
+from hpi_teach.data.screening.land import are_plots
 from hpi_teach.data.screening.marks import find_marks, may_mark
 from hpi_teach.data.screening.model import Appraisal
 from hpi_teach.data.screening.sample import YEAR, Column, Sample, spread_evenly
@@ -112,6 +113,12 @@ class Screening:
             mark = f"{name!r} is {label(level)!r}: {discount:.0%} under like homes"
             marked = whole.levels.get_indexer([level]) == whole.codes
             give(np.flatnonzero(marked), f"not at market price ({mark})")
+
+        def appraise(some: np.ndarray) -> Appraisal:
+            return Appraisal(Sample(table, self._date, self._price, some), followers)
+
+        plots = are_plots(sample, rows, days, prices, appraise)
+        give(rows[plots], "plot of land (sold by its year built, at under half the price)")
         off_scale = units.are_off_scale(appraisal, rows, premiums)
         give(rows[off_scale], "price off the scale (another unit, or no home)")
         self.shift = greatest_shift(appraisal)

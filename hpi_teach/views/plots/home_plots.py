@@ -98,7 +98,8 @@ class Growth:
         for name, kind in self.features.kinds.items():
             groups[name] = _groups(self.column(name), kind == "categorical", self.gains)
             spreads[name] = self.gains.groupby(groups[name], observed=True).transform("mean").var()
-        return dict(sorted(groups.items(), key=lambda item: -np.nan_to_num(spreads[item[0]])))
+        known = [name for name in groups if groups[name].notna().any()]
+        return {it: groups[it] for it in sorted(known, key=lambda it: -np.nan_to_num(spreads[it]))}
 
     def column(self, feature: str) -> pd.Series:
         return self.homes[find_column(self.homes, feature)]
@@ -155,7 +156,7 @@ def _groups(column: pd.Series, is_categorical: bool, gains: pd.Series) -> pd.Cat
     form = "{:,.7g}" if values.max() >= 10_000 else "{:.7g}"  # a year has no comma
     spread = values.quantile(0.9) - values.quantile(0.1)
     decimals = max(1 - math.floor(math.log10(spread)), 0) if spread > 0 and not few else 2
-    spans = values.groupby(ranks).agg(["min", "max"]).round(decimals).map(form.format)
+    spans = values.groupby(ranks).agg(["min", "max"]).round(decimals).map(form.format).astype(str)
     names = spans["min"].where(spans["min"] == spans["max"], spans["min"] + " to " + spans["max"])
     groups = _without_handfuls(ranks).map(names)
     return pd.Categorical(groups, names[names.isin(groups.unique())].unique())
