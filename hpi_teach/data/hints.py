@@ -14,8 +14,8 @@ _CODE = (
 )
 _COUNTING = "dist|distance|to|per|from|in|on|n|count|median|mean|avg"
 _SIZE = (
-    r"\w*(area|size|sqft|flache|oppervlakte)|sf|sqm|sq|square|m2|ft2|qm|acres?|acreage|lot"
-    "|surface|superficie|gla"
+    r"\w*(area|areal|size|sqft|flache|oppervlakte)|sf|sqm|sq|square|m2|ft2|qm|acres?|acreage|lot"
+    "|surface|superficie|gla|.*面[积積].*"
 )
 
 
@@ -36,6 +36,11 @@ def names_a_rate(name: object) -> bool:
     is_per = re.search(r"[$€£¥]\s*/", str(name)) or has_word(name, f"per|pro|{PRICE_WORDS}")
     in_one_word = has_word(name, r"(?!upper)\w*(per|pp)(sq\w*|sf|m2)|ps[fm]")
     return in_one_word or (bool(is_per) and has_word(name, _SIZE))
+
+
+def names_a_value(name: object) -> bool:
+    """Whether a name is like ``land_value`` or ``assessed``."""
+    return has_word(name, "value|valuation|assessed|assessment|appraised|appraisal")
 
 
 def names_a_time(name: object) -> bool:

@@ -149,3 +149,13 @@ def test_a_value_that_an_error_offers_reads_the_file(tmp_path, dates, prices):
         with suppress(hpi.InputError):
             starts.add(tuple(map(str, hpi.read_sales(path, **{option: offered}).periods)))
     assert ("2017-04", "2017-05", "2017-06") in starts
+
+
+def test_a_spare_field_that_is_one_word_or_blank_is_ignored(tmp_path):
+    rows = [
+        f"2020-0{1 + day % 2}-{day},{day}0000,{'' if day % 4 == 0 else 'link'}"
+        for day in range(10, 30)
+    ]
+    (tmp_path / "sales.csv").write_text("\n".join(["date,price", *rows]))
+    prices = hpi.read_sales(tmp_path / "sales.csv").table["price"]
+    assert sorted(prices) == [10_000 * day for day in range(10, 30)]

@@ -172,6 +172,13 @@ def test_a_column_that_is_written_another_way_from_some_date_is_not_chosen(early
     assert suggest_features(sales_of(table)) == HOME
 
 
+def test_a_tax_whose_rate_changed_is_refused_though_it_is_as_large_as_an_area():
+    table = register()
+    table["x0"] = (table["price"] * np.where(table["sold"] < "2016-06", 0.0013, 0.0039)).round(2)
+    assert 600 < table["x0"].median() < 2_500
+    assert sales_of(table).followers == {"x0": "is worked out from the price"}
+
+
 def test_a_price_per_room_goes_and_the_rooms_stay():
     sales = sales_of(register().assign(x0=lambda t: (t["price"] / t["x2"]).round()))
     assert sales.followers == {"x0": "is worked out from the price and 'x2'"}

@@ -110,7 +110,7 @@ def _is_numbering(name: str, sample: Sample) -> bool:
     steps = np.diff(np.unique(values))  # a home that is resold repeats its number
     if len(steps) > max(len(values) / 2, ENOUGH):
         in_order = np.corrcoef(by_date.argsort(), np.arange(len(values)))[0, 1]  # Spearman's
-        if max(np.mean(steps == 1), in_order) > 0.9 or has_word(name, "id"):
+        if max(np.mean(steps == 1), in_order) > 0.9 or has_word(name, "(object)?id"):
             return True
     low, highest = np.quantile(values, [0.02, 0.99])  # a count may hold a slip of the keyboard
     # Parcels are numbered by district, which tells of the price. A lot's size is never tiny.

@@ -28,7 +28,7 @@ _NOT_THE_PRICE = (
     "|land|loan|mortgage|rent|estimated?|date|year|.*[单單単][价價価].*"
 )
 _NOT_THE_DATE = (
-    "built|build|construction|birth|renovated|renovation|updated|modified|exported|ur[il]|link"
+    "built|build|construction|birth|renovated|renovation|updated|mod|modified|exported|ur[il]|link"
 )
 _PRICE_ALONE = "price|preis|prijs|pris|prix|precio|preco|prezzo|cena|hinta"
 _HOME_WORDS = "property|parcel|home|house|building|dwelling"

@@ -42,7 +42,8 @@ def read_delimited(data: bytes, added_lines: int = 0) -> pd.DataFrame:
     below = pa.py_buffer(data)[start:] if start < len(data) else b"\n"
     body = _read_body(below, separator, width, above + 1 - added_lines)
     for _, spare in body.iloc[:, len(header) :].items():
-        if spare.count() and spare[body.notna().any(axis=1)].nunique(dropna=False) > 1:
+        is_idle = spare.nunique() == 1 and spare.count() > body.notna().any(axis=1).sum() / 2
+        if spare.count() and not is_idle:
             raise _too_many_fields(spare.first_valid_index(), width, len(header))
     return headers.with_names(body, header)
 
@@ -100,7 +101,7 @@ def _width(header: Sequence[object], rows: list) -> int:
     usual = statistics.mode([len(row) for row in rows] or [len(header)])
     spare = {"".join(row[len(header) :]) for row in rows if len(row) == usual}
     # A field of 000 is the end of a price whose thousands were taken for another field.
-    is_idle = len(spare) == 1 and len(rows) > 2 and not any("000" in row for row in rows)
+    is_idle = len(spare - {""}) == 1 and len(rows) > 2 and not any("000" in row for row in rows)
     return len(header) if any(header[usual:]) or (any(spare) and not is_idle) else usual
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import special
 
 from hpi_teach.data import limits
-from hpi_teach.data.hints import names_a_rate, names_a_size
+from hpi_teach.data.hints import names_a_rate, names_a_size, names_a_value
 from hpi_teach.data.screening.model import Appraisal
 from hpi_teach.data.screening.sample import (
     ENOUGH,
@@ -116,11 +116,12 @@ def _is_function(name: str, sample: Sample) -> bool:
         both = pd.DataFrame(np.column_stack([numbers, prices])[spread_evenly(rows, 1_000)])
         if abs(both.corr("spearman", ENOUGH).iloc[0, 1]) > _EXACTLY:
             return True
-        # Neighbours in time were deflated alike. But so is an area, where a launch has one rate.
-        changes = np.diff(np.log(both.where(both > 0)[0])), np.diff(both[1])
-        misses = np.abs(np.subtract(*changes))[np.abs(changes[1]) > MATERIAL]
-        is_exact = np.sum(misses < HARDLY) > max(len(misses) / 2, ENOUGH)
-        if is_exact and not _is_area(both[0].to_numpy(), _METRES, _FEET):
+        # Neighbours in time were deflated alike. So is an area, where a launch has one rate, but a
+        # tax's rate lasts far longer than a launch.
+        lag = len(both) // 10 + 1 if _is_area(both[0].to_numpy(), _METRES, _FEET) else 1
+        own, price = (it.diff(lag) for it in (np.log(both[0].where(both[0] > 0)), both[1]))
+        misses = np.abs(own - price)[np.abs(price) > MATERIAL]
+        if np.sum(misses < HARDLY) > max(len(misses) / 2, ENOUGH):
             return True
     if not 2 < len(column.levels) < len(sample) / 10:
         return False
@@ -206,7 +207,7 @@ def _signs(name: str, sample: Sample, logs: np.ndarray) -> int:
         (2, names_a_rate(name)),
         (2, gives_area and _is_round(quotient) and len(np.unique(amount)) > FEW_LEVELS),
         (1, min(links) < -_LINKED and fit > _LINKED / 2),
-        (1, is_money),
+        (1, is_money or names_a_value(name)),
         (1, gives_area and elasticity < 1 / 2 and fit > _LINKED),
         (-1, _is_area(amount, _METRES, _FEET) and not is_money),
         (-1, fit < _LINKED),
