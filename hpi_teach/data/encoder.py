@@ -1,13 +1,13 @@
 """`Encoder`: turn the columns that describe a home into numbers, for every method alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from hpi_teach.data import limits
-from hpi_teach.data.choosing.kinds import infer_features
+from hpi_teach.data.choosing.kinds import are_years, infer_features
 from hpi_teach.data.choosing.objections import objections
 from hpi_teach.data.features import Features
 from hpi_teach.data.levels import BLANK, find_levels, level_codes
@@ -50,6 +50,8 @@ class Encoder:
         The levels of each categorical feature. The first is the reference level.
     orders : dict
         The levels, lowest first, of each ordinal feature that is an ordered category.
+    years : list of str
+        The numbers that are years. With screened sales, a year such as 0 or 206 is a blank.
     """
 
     features: Features
@@ -57,6 +59,7 @@ class Encoder:
     gaps: list[str]
     levels: dict[str, list[str]]
     orders: dict[str, list[str]]
+    years: list[str] = field(default_factory=list)
 
     @classmethod
     def learn(cls, sales: Sales, features: Features | Sequence[str] | None) -> "Encoder":
@@ -75,7 +78,8 @@ class Encoder:
             for name in features.ordinal
             if getattr((column := sales.table[name]).dtype, "ordered", False)
         }
-        encoder = cls(features, {}, [], levels, orders)
+        years = [name for name in features.numeric if sales.screen and are_years(sales.table[name])]
+        encoder = cls(features, {}, [], levels, orders, years)
         for name in (name for name in features.columns if name not in levels):
             values = encoder._values(sales.table[name])
             known = np.isfinite(values)
@@ -124,11 +128,11 @@ class Encoder:
             ranks[known] = level_codes(column[known].astype(str), self.orders[column.name])
             return ranks
         values = _as_numbers(column)
-        return (
-            np.log(np.where(values > 0, values, np.nan))
-            if column.name in self.features.log
-            else values
-        )
+        if column.name in self.features.log:
+            return np.log(np.where(values > 0, values, np.nan))
+        if column.name in self.years:
+            return np.where((values > 999) & (values < 2200), values, np.nan)
+        return values
 
 
 def _as_numbers(column: pd.Series) -> np.ndarray:

@@ -179,6 +179,17 @@ def test_a_tax_whose_rate_changed_is_refused_though_it_is_as_large_as_an_area():
     assert sales_of(table).followers == {"x0": "is worked out from the price"}
 
 
+def test_an_impossible_year_is_a_blank_and_hides_no_year_of_assessment():
+    table = register()
+    table["built"] = (1900 + table["home"] % 110).mask(table.index % 20 == 0)
+    table["year2"] = table["sold"].dt.year.mask(table.index % 100 == 0, table["sold"].dt.year - 1)
+    table.loc[[3, 7], "year2"] = 0
+    blank, zero = sales_of(table), sales_of(table.fillna({"built": 0}))
+    indices = [hpi.hedonic_index(it, [*HOME, "built"]).values for it in (blank, zero)]
+    np.testing.assert_allclose(*indices)
+    assert "year2" not in suggest_features(zero)
+
+
 def test_a_price_per_room_goes_and_the_rooms_stay():
     sales = sales_of(register().assign(x0=lambda t: (t["price"] / t["x2"]).round()))
     assert sales.followers == {"x0": "is worked out from the price and 'x2'"}

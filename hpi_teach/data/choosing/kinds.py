@@ -44,7 +44,10 @@ def infer_features(table: pd.DataFrame, columns: Features | Sequence[str] | None
 
 def are_years(column: pd.Series) -> bool:
     """Whether a column holds calendar years. A zero stands for none."""
-    return column.dtype.kind in "iuf" and column[column > 0].between(1700, 2100).mean() > 0.95
+    if column.dtype.kind not in "iuf":
+        return False
+    values = column.to_numpy(float, na_value=np.nan)
+    return bool(np.sum((values >= 1700) & (values <= 2100)) > 0.95 * np.sum(values > 0))
 
 
 def _location(table: pd.DataFrame, names: list[str]) -> list[str]:
