@@ -78,9 +78,12 @@ def _describe(changes: "Changes") -> list[str]:
 
 
 def _jupyter_options(args: argparse.Namespace) -> list[str]:
-    given = {"port": args.port, "ip": args.ip}
-    options = [f"--{name}={value}" for name, value in given.items() if value is not None]
-    return ["--no-browser"] * args.no_browser + options + args.more
+    options = ["--no-browser"] if args.no_browser else []
+    if args.port is not None:
+        options.append(f"--port={args.port}")
+    if args.ip is not None:
+        options.append(f"--ip={args.ip}")
+    return options + args.more
 
 
 def _serve(folder: Path, options: list[str]) -> None:

@@ -102,9 +102,13 @@ def _dates(table: pd.DataFrame) -> list[str]:
     in_parts = [parts[0] for parts in find_date_parts(table[names])]
     if not any(has_word(name, SALE_WORDS) for name in found):  # it may be the date of a listing
         found += [name for name in in_parts if has_word(name, SALE_WORDS) and name not in found]
-    hinted = [n for n in names if has_word(n, "month|period|day|sold") and _numeric(table[n])]
-    months = [n for n in names if _is_by_position(n) and cells.mostly(table[n], YEAR_AND_MONTH)]
-    return found or in_parts or years or hinted or months
+    return (
+        found
+        or in_parts
+        or years
+        or [n for n in names if has_word(n, "month|period|day|sold") and _numeric(table[n])]
+        or [n for n in names if _is_by_position(n) and cells.mostly(table[n], YEAR_AND_MONTH)]
+    )
 
 
 def _prices(table: pd.DataFrame) -> list[str]:

@@ -30,7 +30,9 @@ def greatest_shift(appraisal: Appraisal) -> Shift | None:
     sample, size, found = appraisal.sample, len(appraisal.sample), []
     cuts = np.flatnonzero(np.diff(sample.days)) + 1
     cuts = cuts[np.minimum(cuts, size - cuts) >= max(size / 10, FEW_LEVELS)]
-    for name in [it for it in appraisal.effects if len(cuts) and not sample.is_patchy(it)]:
+    if not len(cuts):
+        return None
+    for name in [it for it in appraisal.effects if not sample.is_patchy(it)]:
         codes = sample.columns[name].codes
         for code in np.flatnonzero(np.bincount(codes) > size / 20):
             sums = np.cumsum(codes == code)

@@ -60,13 +60,15 @@ def find_suspects(sample: Sample) -> dict[str, Suspicion]:
     """Each column that probably follows the price, or that may and would then change the index."""
     faults = {n: "is worked out from the price" for n in sample.telling if _is_function(n, sample)}
     names = list(dict.fromkeys([*sample.telling, *sample.columns]))[: limits.MAX_FEATURES]
-    ties, factors = _ties(sample, [name for name in names if name not in faults])
+    sound = [name for name in names if name not in faults]
+    amounts = dict(_amounts(sample, sound))
+    ties, factors = _ties(sample, sound, amounts)
     for name, other in ties:  # the other is judged for itself: it may be a list price, or rooms
         may_be_size = (name, other) in factors and not _is_ratio(name, other, sample)
         may_be_source = (other, name) in ties and sample.by_line[name] > sample.by_line[other]
         if not (may_be_size or may_be_source or names_a_size(name)):
             faults.setdefault(name, f"is worked out from the price and {other!r}")
-    amounts = dict(_amounts(sample, [name for name in names if name not in faults]))
+    amounts = {name: logs for name, logs in amounts.items() if name not in faults}
     faults |= {n: why for n in amounts if (why := why_not_one_unit(sample, n, amounts[n]))}
 
     odds = {name: _PRIOR + _SIGN * _signs(name, sample, logs) for name, logs in amounts.items()}
@@ -140,7 +142,9 @@ def _amounts(sample: Sample, names: list[str]) -> Iterator[tuple[str, np.ndarray
             yield name, logs
 
 
-def _ties(sample: Sample, names: list[str]) -> tuple[list[Pair], list[Pair]]:
+def _ties(
+    sample: Sample, names: list[str], amounts: dict[str, np.ndarray]
+) -> tuple[list[Pair], list[Pair]]:
     """Each column that is set by the price over another, or less another, with that other.
 
     The closest come first. The second list has the pairs whose product is about the price.
@@ -163,18 +167,20 @@ def _ties(sample: Sample, names: list[str]) -> tuple[list[Pair], list[Pair]]:
         net = moves @ told / np.maximum(np.abs(moves) @ np.abs(told), 2 * ENOUGH)
         shares.append((1 + np.maximum(net.min(axis=0), -net.max(axis=0))) / 2)
     closest, is_product = np.maximum(*shares), np.minimum(shares[0], shares[0].T) > _ROUGHLY
-    is_product |= _multiply_to_price(sample, names)
+    is_product |= _multiply_to_price(sample, names, amounts)
     tied = sorted(np.argwhere(is_product | (closest > IN_ORDER)), key=lambda at: -closest[*at])
     ties = [(names[first], names[second]) for first, second in tied]
     return ties, [pair for pair, at in zip(ties, tied, strict=True) if is_product[*at]]
 
 
-def _multiply_to_price(sample: Sample, names: list[str]) -> np.ndarray:
+def _multiply_to_price(
+    sample: Sample, names: list[str], amounts: dict[str, np.ndarray]
+) -> np.ndarray:
     """Which two amounts give most prices exactly. The other rows may hold another sale's rate."""
     exact, rows = np.zeros((len(names),) * 2, bool), spread_evenly(sample.in_turn, 1_000)
-    amounts = {names.index(name): logs[rows] for name, logs in _amounts(sample, names)}
-    for one, other in combinations(amounts, 2):
-        misses = amounts[one] + amounts[other] - sample.log_prices[rows]
+    logs = {names.index(name): its[rows] for name, its in amounts.items()}
+    for one, other in combinations(logs, 2):
+        misses = logs[one] + logs[other] - sample.log_prices[rows]
         if len(misses := misses[np.isfinite(misses)]) > 2 * ENOUGH:
             exact[one, other] = np.median(np.abs(misses - np.median(misses))) < HARDLY
     return exact | exact.T
